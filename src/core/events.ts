@@ -1,0 +1,89 @@
+// What every adapter turns its wire into. Ids are unique within one connection; paths are absolute.
+import type { Failure } from './failure';
+import type { Usage } from './usage';
+
+export type ToolKind = 'read' | 'search' | 'edit' | 'command' | 'web' | 'agent' | 'other';
+
+export interface ToolCall {
+  kind: ToolKind;
+  /** What is done, in a word or a short phrase: "Read", "Edit", "Run", or the agent's own title. */
+  title: string;
+  /** What it is done to, where that is not a file: a command line, a pattern, a URL. */
+  subject?: string;
+  paths?: string[];
+  /** The whole input as text for people: the command, or indented JSON. */
+  input?: string;
+}
+
+export type ToolStatus = 'completed' | 'failed' | 'rejected' | 'cancelled';
+
+export interface ProposedEdit {
+  path: string;
+  /**
+   * What the harness would make of the file, given its text on disk (line endings and BOM included; `null` if
+   * absent). Returns `null` for a deletion and `undefined` if the result cannot be told.
+   */
+  apply: (text: string | null) => string | null | undefined;
+}
+
+export type Action =
+  | { kind: 'edit'; edits: ProposedEdit[] }
+  | { kind: 'command'; command: string }
+  | { kind: 'read'; paths: string[] }
+  /** The agent wants to leave its own planning and begin. The text is Markdown. */
+  | { kind: 'plan'; text: string }
+  | { kind: 'other'; title: string; detail?: string };
+
+export type Decision = { allow: true } | { allow: false; reason: string };
+
+export interface Question {
+  text: string;
+  options: { label: string; detail?: string }[];
+  multiple: boolean;
+}
+
+/** For each question, the labels chosen or the user's own words. */
+export type Answers = string[][];
+
+export interface Todo {
+  text: string;
+  status: 'pending' | 'active' | 'done';
+}
+
+export type TurnEnd = { status: 'completed' | 'stopped' } | { status: 'failed'; error: Failure };
+
+/** Events that are only shown. They go into the journal as they are. `parent` is the call of a sub-agent. */
+export type ContentEvent =
+  | { type: 'text' | 'thinking'; id: string; delta: string; parent?: string }
+  /** May come again for the same id, as the harness learns more of the call. */
+  | { type: 'tool-start'; id: string; call: ToolCall; parent?: string }
+  /** Output since the last such event. */
+  | { type: 'tool-output'; id: string; delta: string }
+  /** `output`, if given, is the whole output and replaces the deltas. */
+  | { type: 'tool-end'; id: string; status: ToolStatus; output?: string; exitCode?: number }
+  /** The agent's whole to-do list. */
+  | { type: 'plan'; todos: Todo[] }
+  /** Usage since the last such event: a turn's usage is their sum. */
+  | { type: 'usage'; usage: Usage }
+  /** How full the context window is, and how much of the subscription is used. Times are epoch milliseconds. */
+  | { type: 'limits'; context?: { used: number; size: number }; plan?: { usedPercent?: number; resetsAt?: number } }
+  | { type: 'retry'; attempt: number; reason: string; delayMs?: number }
+  | { type: 'notice'; level: 'info' | 'warning'; text: string };
+
+/**
+ * Content, approvals and questions come between a `turn-start` and its one `turn-end`, also when the agent starts
+ * the turn by itself. The end of a turn closes whatever is still open. After `closed` nothing follows, not even a
+ * `turn-end`.
+ */
+export type Event =
+  | ContentEvent
+  | { type: 'turn-start' }
+  | ({ type: 'turn-end' } & TurnEnd)
+  | { type: 'approval'; id: string; toolId?: string; action: Action }
+  | { type: 'question'; id: string; questions: Question[] }
+  /** The harness no longer waits for this approval or question. */
+  | { type: 'withdrawn'; id: string }
+  /** The harness's own name for the conversation, once it can be resumed by it. */
+  | { type: 'thread'; id: string }
+  /** The process has gone without being asked to. */
+  | { type: 'closed'; error: Failure };

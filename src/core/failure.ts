@@ -1,0 +1,54 @@
+export type FailureKind =
+  | 'not-installed'
+  | 'too-old'
+  | 'signed-out'
+  | 'rate-limited'
+  | 'out-of-credit'
+  | 'provider'
+  | 'timeout'
+  | 'crashed'
+  | 'bad-profile'
+  | 'untrusted';
+
+/** A way out of a failure. The chat shows each as a button. */
+export type Fix =
+  | { action: 'install' | 'update' | 'sign-in'; harness: string }
+  | { action: 'set-secret'; name: string }
+  | { action: 'edit-profiles' | 'install-git' | 'open-folder' | 'trust' | 'show-log' };
+
+/** The message names the cause and the fix, in words fit for the user. */
+export interface Failure {
+  kind: FailureKind;
+  message: string;
+  fixes?: Fix[];
+}
+
+/** Carries a failure up through code that throws. */
+export class FailureError extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof FailureError) return error.failure;
+  return { kind: 'crashed', message: messageOf(error), fixes: [{ action: 'show-log' }] };
+}
+
+const FIX_LABELS: Record<Fix['action'], string> = {
+  install: 'Install',
+  update: 'Update',
+  'sign-in': 'Sign In',
+  'set-secret': 'Set Secret',
+  'edit-profiles': 'Edit Profiles',
+  'install-git': 'Download Git',
+  'open-folder': 'Open Folder',
+  trust: 'Manage Workspace Trust',
+  'show-log': 'Show Log',
+};
+
+export const fixLabel = (fix: Fix): string => FIX_LABELS[fix.action];

@@ -1,0 +1,39 @@
+// The rows of a transcript. Rows are only ever added at the end, so a row's index is its identity.
+import type { Answers, Question, Todo, ToolCall, ToolStatus, TurnEnd } from './events';
+import type { ApprovalOutcome, ApprovalRequest } from './journal';
+import type { Usage } from './usage';
+
+export interface ToolItem {
+  kind: 'tool';
+  call: ToolCall;
+  status: 'running' | ToolStatus;
+  /** All of the output, or its start if `outputFile` is set. */
+  output: string;
+  outputFile?: { file: string; bytes: number };
+  exitCode?: number;
+  nested?: boolean;
+}
+
+/** `nested` marks the work of a sub-agent. */
+export type Item =
+  | { kind: 'prompt'; text: string; turn: string }
+  | { kind: 'text' | 'thinking'; text: string; nested?: boolean }
+  | ToolItem
+  | { kind: 'approval'; request: ApprovalRequest; outcome?: ApprovalOutcome }
+  | { kind: 'question'; id: string; questions: Question[]; open: boolean; answers?: Answers }
+  | { kind: 'todos'; todos: Todo[] }
+  | { kind: 'notice'; level: 'info' | 'warning'; text: string }
+  | { kind: 'end'; end: TurnEnd; cut?: true; profile: string; usage?: Usage; durationMs: number };
+
+export type Patch =
+  /** Replaces a row, or adds one if `index` is the number of rows. */
+  | { op: 'set'; index: number; item: Item }
+  /** Adds to the text of a text or thinking row, or to the output of a tool row. */
+  | { op: 'append'; index: number; text: string };
+
+export function applyPatch(items: Item[], patch: Patch): void {
+  const item = items[patch.index];
+  if (patch.op === 'set') items[patch.index] = patch.item;
+  else if (item?.kind === 'tool') items[patch.index] = { ...item, output: item.output + patch.text };
+  else if (item && 'text' in item) items[patch.index] = { ...item, text: item.text + patch.text };
+}

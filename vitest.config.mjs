@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+const layer = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.{js,mjs}`], ...options } });
+
+export default defineConfig({
+  test: {
+    projects: [
+      layer('unit', { testTimeout: 60_000 }),
+      layer('conformance', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      layer('editor', { testTimeout: 600_000, fileParallelism: false }),
+      layer('ui', { testTimeout: 240_000, hookTimeout: 240_000, fileParallelism: false }),
+    ],
+  },
+});
