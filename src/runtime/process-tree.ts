@@ -1,0 +1,146 @@
+// Finds and ends all that a program started. Its process group is not enough: agents give each command a session
+// of its own, and a command whose parent has died is nobody's child any more.
+
+export interface TreeRoot {
+  pid: number;
+  /** The process that started it. */
+  parent: number;
+  /** A variable in the root's environment, with a name unique to this tree. Orphans are known by it. */
+  mark: string;
+}
+
+export interface ProcessTree {
+  /** Notes today's members, so that they are still known after their parents have gone. */
+  remember(): Promise<void>;
+  /** SIGTERM, then SIGKILL for what is left after `graceMs`. Never rejects. */
+  end(graceMs: number): Promise<void>;
+}
+
+interface Row {
+  pid: number;
+  parent: number;
+  group: number;
+  /** When it started, in the system's own unit. A pid may be given out again; a pid with its start is not. */
+  start: number;
+}
+
+/**
+ * Call it right after starting the root.
+ * The watchdog runs this function's source text, so it must use no import and nothing else from this file but types.
+ */
+export function trackTree(root: TreeRoot): ProcessTree {
+  const { readdir, readFile } = process.getBuiltinModule('node:fs/promises');
+  const { execFile } = process.getBuiltinModule('node:child_process');
+  const { setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
+
+  const output = (file: string, args: string[]) =>
+    new Promise<string>((resolve) => {
+      const options = { env: { ...process.env, LC_ALL: 'C' }, timeout: 5000, maxBuffer: 2 ** 26, windowsHide: true };
+      execFile(file, args, options, (_error, stdout) => resolve(stdout));
+    });
+
+  async function linuxTable(): Promise<Row[]> {
+    const pids = (await readdir('/proc').catch(() => [])).filter((name) => /^\d+$/.test(name));
+    const stats = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '')));
+    return stats.flatMap((stat) => {
+      // The program's name comes in brackets, and may hold brackets and spaces itself.
+      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      if (!stat || fields[0] === 'Z') return [];
+      return { pid: parseInt(stat), parent: Number(fields[1]), group: Number(fields[2]), start: Number(fields[19]) };
+    });
+  }
+
+  async function psTable(): Promise<Row[]> {
+    const text = await output('/bin/ps', ['-A', '-o', 'pid=,ppid=,pgid=,stat=,lstart=']);
+    return text.split('\n').flatMap((line) => {
+      const [pid, parent, group, state, ...date] = line.trim().split(/\s+/);
+      if (!state || state.startsWith('Z')) return [];
+      return { pid: Number(pid), parent: Number(parent), group: Number(group), start: Date.parse(date.join(' ')) };
+    });
+  }
+
+  async function windowsTable(): Promise<Row[]> {
+    const shell = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
+    const query =
+      'Get-CimInstance Win32_Process | ForEach-Object ' +
+      "{ '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }";
+    const text = await output(shell, ['-NoProfile', '-NonInteractive', '-Command', query]);
+    return text.split('\n').flatMap((line) => {
+      const [pid, parent, start] = line.trim().split(' ').map(Number);
+      // Windows has no groups, but an orphan keeps its parent's id, which serves as well.
+      return pid && parent && start ? { pid, parent, group: parent, start } : [];
+    });
+  }
+
+  const table = process.platform === 'linux' ? linuxTable : process.platform === 'win32' ? windowsTable : psTable;
+
+  async function isMarked(pid: number): Promise<boolean> {
+    if (process.platform === 'win32') return false;
+    const environment =
+      process.platform === 'linux'
+        ? await readFile(`/proc/${pid}/environ`).catch(() => '')
+        : await output('/bin/ps', ['-Eww', '-o', 'command=', '-p', String(pid)]);
+    return environment.includes(`${root.mark}=`);
+  }
+
+  /** The start of every member seen so far, by pid. */
+  const known = new Map<number, number>();
+
+  const since = table().then((rows) => {
+    const row = rows.find(({ pid, parent }) => pid === root.pid && parent === root.parent);
+    if (row) known.set(row.pid, row.start);
+    return (row ?? rows.find(({ pid }) => pid === process.pid))?.start ?? Infinity;
+  });
+
+  async function members(): Promise<Row[]> {
+    const earliest = await since;
+    const rows = (await table()).filter(({ start }) => start >= earliest);
+    const live = new Map(rows.map((row) => [row.pid, row]));
+    const isMember = (row: Row) => known.get(row.pid) === row.start;
+    const descendsFrom = (row: Row, pid: number) => {
+      const start = known.get(pid);
+      // If a stranger has the pid by now, its children and its group are not ours.
+      return start !== undefined && start <= row.start && (live.get(pid)?.start ?? start) === start;
+    };
+
+    // Only an orphan needs its mark looked for, and it has been adopted by a process older than the tree.
+    const strays = rows.filter((row) => !isMember(row) && !live.has(row.parent));
+    await Promise.all(strays.map(async (row) => (await isMarked(row.pid)) && known.set(row.pid, row.start)));
+    for (;;) {
+      const more = rows.filter(
+        (row) => !isMember(row) && (descendsFrom(row, row.parent) || descendsFrom(row, row.group)),
+      );
+      if (more.length === 0) return rows.filter(isMember);
+      for (const row of more) known.set(row.pid, row.start);
+    }
+  }
+
+  /** Resolves to whether the tree is gone. It looks again and again, since members may still be starting others. */
+  async function signalAll(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
+    const deadline = Date.now() + waitMs;
+    const signalled = new Set<number>();
+    for (;;) {
+      const rows = await members();
+      if (rows.length === 0) return true;
+      for (const { pid } of rows.filter((row) => !signalled.has(row.pid))) {
+        signalled.add(pid);
+        try {
+          process.kill(pid, signal);
+        } catch {
+          // It has just gone, or runs as another user.
+        }
+      }
+      if (Date.now() >= deadline) return false;
+      await sleep(40);
+    }
+  }
+
+  return {
+    async remember() {
+      await members();
+    },
+    async end(graceMs) {
+      if (!(await signalAll('SIGTERM', graceMs))) await signalAll('SIGKILL', 500);
+    },
+  };
+}

@@ -1,0 +1,167 @@
+// Starts a program and ends it with all that it started. Adapters see streams and never a pid, so the program
+// could as well run in a container or on another machine.
+import { randomBytes } from 'node:crypto';
+import type { Readable, Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { messageOf, type Failure } from '../core/failure';
+import type { Log } from '../core/log';
+import { splitLines } from './lines';
+import { trackTree } from './process-tree';
+import { within } from './time';
+import { guard, startWatchdog } from './watchdog';
+
+// VS Code gives an extension 5 s to deactivate.
+const STOP_MS = 3800;
+const POLITE_MS = 1200;
+const TERM_MS = 1200;
+const DRAIN_MS = 300;
+
+const TAIL_LINES = 8;
+const TAIL_LINE_LENGTH = 400;
+
+export interface ProcessOptions {
+  /** The program as the user knows it, such as "Claude Code". */
+  name: string;
+  command: string;
+  args: readonly string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Record<string, string>;
+  log: Log;
+}
+
+export interface Exit {
+  code?: number;
+  signal?: string;
+  /** What to tell the user if the exit was not wanted. */
+  crashed: Failure;
+}
+
+export interface RunningProcess {
+  readonly name: string;
+  /** Writing after the exit does no harm. */
+  readonly stdin: Writable;
+  /** Start reading at once: output that nobody listens to is dropped. */
+  readonly stdout: Readable;
+  /** The last lines of its error output, without colours. */
+  stderrTail(): string[];
+  /** Resolves once it has gone or failed to start, its output is read and its leftovers are ended. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /**
+   * Ends the whole tree in under 4 s: the polite step, then SIGTERM, then SIGKILL. SIGTERM follows as soon as
+   * `polite` settles, so a step that should make the program leave also awaits `exited`. Never rejects.
+   */
+  stop(polite?: () => Promise<unknown>): Promise<void>;
+  /** Ends a program that cannot be talked to any more. `crashed` then says "<name> <problem>." */
+  abandon(problem: string): void;
+}
+
+function keepTail(stderr: Readable, name: string, log: Log): string[] {
+  const tail: string[] = [];
+  const lines = splitLines({
+    onLine(raw) {
+      const line = stripVTControlCharacters(raw).trimEnd();
+      if (!line) return;
+      log.info(`${name}: ${line}`);
+      tail.push(line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}…` : line);
+      if (tail.length > TAIL_LINES) tail.shift();
+    },
+    onTooLong: () => log.warn(`${name}: passed over a very long line of error output`),
+    maxBytes: 1024 * 1024,
+  });
+  stderr.on('data', (chunk: Buffer) => lines.push(chunk)).on('end', () => lines.end());
+  return tail;
+}
+
+/** A program that cannot be started shows as `exited`. @throws for arguments that no program can take (a NUL). */
+export function startProcess({ name, command, args, cwd, env, log }: ProcessOptions): RunningProcess {
+  const mark = `HITCH_TREE_${randomBytes(8).toString('hex').toUpperCase()}`;
+  startWatchdog(log);
+  const child = execa(command, args, {
+    cwd,
+    env: { ...env, [mark]: '1' },
+    extendEnv: false,
+    buffer: false,
+    reject: false,
+    // A process group of its own, or taskkill on Windows.
+    killDescendants: true,
+    // The watchdog does that, and for the whole tree.
+    cleanup: false,
+  });
+  const { stdin, stdout, stderr, pid, nodeChildProcess } = child;
+  log.info(`Started ${name} (${pid ?? 'failed'}): ${command}`);
+  stdin.on('error', (error) => log.trace(`${name} takes no more input: ${error.message}`));
+  const tail = keepTail(stderr, name, log);
+
+  const root = pid === undefined ? undefined : { pid, parent: process.pid, mark };
+  const tree = root && trackTree(root);
+  const release = root && guard(root);
+
+  let running = root !== undefined;
+  let problem: string | undefined;
+  let ending: Promise<void> | undefined;
+  const endTree = () =>
+    (ending ??= (async () => {
+      await within(TERM_MS + 700, Promise.resolve(tree?.end(TERM_MS)));
+      // For where the process table is slow or cannot be read.
+      if (running) child.kill('SIGKILL');
+    })());
+
+  // execa's own promise waits for the pipes, which a leftover command may hold open.
+  const gone = new Promise<Omit<Exit, 'crashed'>>((resolve) => {
+    if (running) {
+      nodeChildProcess.once('exit', (code, signal) => {
+        running = false;
+        resolve({ code: code ?? undefined, signal: signal ?? undefined });
+      });
+    } else {
+      void child.then((result) => {
+        problem = `could not be started (${result.originalMessage ?? command})`;
+        resolve({});
+      });
+    }
+  });
+
+  const exited = gone.then(async ({ code, signal }): Promise<Exit> => {
+    await endTree();
+    release?.();
+    await within(DRAIN_MS, Promise.allSettled([finished(stdout), finished(stderr)]));
+    for (const stream of [stdin, stdout, stderr]) stream.destroy();
+    const how = signal ? `signal ${signal}` : `exit code ${code}`;
+    log.info(`${name} ${problem ?? `ended (${how})`}`);
+    const summary = `${name} ${problem ?? `stopped unexpectedly (${how})`}.`;
+    const message = tail.length > 0 ? `${summary} Its last output:\n${tail.join('\n')}` : summary;
+    return { code, signal, crashed: { kind: 'crashed', message, fixes: [{ action: 'show-log' }] } };
+  });
+
+  async function stopInSteps(polite?: () => Promise<unknown>): Promise<void> {
+    if (polite && running) {
+      const ask = async () => {
+        await tree?.remember();
+        await polite();
+      };
+      const asked = ask().catch((error: unknown) => log.info(`${name} did not stop when asked: ${messageOf(error)}`));
+      await within(POLITE_MS, Promise.race([asked, gone]));
+    }
+    await endTree();
+    await exited;
+  }
+
+  let stopping: Promise<void> | undefined;
+  const stop = (polite?: () => Promise<unknown>) => (stopping ??= within(STOP_MS, stopInSteps(polite)));
+
+  return {
+    name,
+    stdin,
+    stdout,
+    stderrTail: () => [...tail],
+    exited,
+    stop,
+    abandon(why) {
+      problem ??= why;
+      void stop();
+    },
+  };
+}

@@ -1,0 +1,61 @@
+// An extension host that is killed runs no clean-up, and the agents would work on unseen. So one small process
+// holds a pipe from the host, and ends every tree that is still listed when the pipe closes.
+import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import type { Writable } from 'node:stream';
+import type { Log } from '../core/log';
+import { trackTree, type ProcessTree, type TreeRoot } from './process-tree';
+
+/** The watchdog's program. Each line lists all trees. It runs from its source text: it can use only its argument. */
+function watch(track: typeof trackTree): void {
+  let trees = new Map<string, ProcessTree>();
+  const lines = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
+  lines.on('line', (line) => {
+    const roots = JSON.parse(line) as TreeRoot[];
+    trees = new Map(roots.map((root) => [root.mark, trees.get(root.mark) ?? track(root)]));
+  });
+  lines.on('close', () => {
+    for (const tree of trees.values()) void tree.end(1500);
+  });
+}
+
+const guarded = new Set<TreeRoot>();
+let pipe: Writable | undefined;
+
+const sendList = () => pipe?.write(`${JSON.stringify([...guarded])}\n`);
+
+/** Call it before starting a process: the watchdog takes nothing older than itself for an orphan of ours. */
+export function startWatchdog(log: Log): void {
+  if (pipe) return;
+  const watchdog = spawn(process.execPath, ['-e', `(${watch.toString()})(${trackTree.toString()})`], {
+    // In desktop VS Code the executable is Electron.
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: '' },
+    cwd: dirname(process.execPath),
+    stdio: ['pipe', 'ignore', 'ignore'],
+    // Out of reach of whatever kills the host's process group or job.
+    detached: true,
+    windowsHide: true,
+  });
+  const { stdin } = watchdog;
+  const lost = (why: unknown) => {
+    if (pipe !== stdin) return;
+    pipe = undefined;
+    log.warn(`The watchdog has gone (${String(why)}). It starts again with the next agent.`);
+  };
+  watchdog.on('error', lost).on('exit', (code, signal) => lost(signal ?? code));
+  stdin.on('error', lost);
+  watchdog.unref();
+  (stdin as Socket).unref();
+  pipe = stdin;
+}
+
+/** Has the tree ended if this process dies. Returns the function that calls that off. */
+export function guard(root: TreeRoot): () => void {
+  guarded.add(root);
+  sendList();
+  return () => {
+    guarded.delete(root);
+    sendList();
+  };
+}
