@@ -1,0 +1,67 @@
+// What each npm script does. run.mjs starts this once the dependencies and the pinned Node are there.
+import { build, buildPackage, tool } from './lib/build.mjs';
+import { offlineWrapper } from './lib/offline.mjs';
+import { main, run, SetupError } from './lib/process.mjs';
+import { runSteps } from './lib/steps.mjs';
+import { findChromium } from './tools/chromium.mjs';
+import { installClis } from './tools/clis.mjs';
+import { findCodeServer } from './tools/code-server.mjs';
+import { fetchVsCode } from './tools/vscode.mjs';
+
+const [task, ...args] = process.argv.slice(2);
+
+/** Layers share their set-up, and its failure: neither is repeated. */
+function once(action) {
+  let result;
+  return () => (result ??= action());
+}
+
+const CHECKS = Object.entries({
+  ESLint: [...tool('eslint'), '--max-warnings=0', '.'],
+  Prettier: [...tool('prettier'), '--check', '.'],
+  'tsc (extension)': [...tool('typescript', 'tsc'), '--project', '.'],
+  'tsc (webview)': [...tool('typescript', 'tsc'), '--project', 'src/webview'],
+  'dependency-cruiser': [...tool('dependency-cruiser', 'depcruise'), 'src'],
+  knip: tool('knip'),
+}).map(([name, command]) => ({ name, run: () => run(command) }));
+
+const clis = once(installClis);
+const vsix = once(buildPackage);
+const browserEditor = once(() => findCodeServer().then(findChromium));
+const anyEditor = async () => (await fetchVsCode()) ?? browserEditor();
+
+/** What each layer needs. It is fetched first, because the tests have no network. */
+const LAYERS = {
+  unit: [],
+  conformance: [clis],
+  editor: [vsix, clis, anyEditor],
+  ui: [vsix, clis, browserEditor],
+};
+
+async function runLayers(names, before = []) {
+  const { prefix, note } = await offlineWrapper();
+  const layers = names.map((name) => ({
+    name: `${name} tests`,
+    async run() {
+      for (const need of LAYERS[name]) await need();
+      return run([...prefix, ...tool('vitest'), 'run', '--project', name, ...args]);
+    },
+  }));
+  console.log(note);
+  return runSteps([...before, ...layers], note);
+}
+
+const TASKS = {
+  build: () => build(args),
+  package: buildPackage,
+  format: () => run([...tool('prettier'), '--write', '--log-level=warn', ...(args.length > 0 ? args : ['.'])]),
+  lint: () => runSteps(CHECKS),
+  test: () => runLayers(Object.keys(LAYERS), CHECKS),
+  ...Object.fromEntries(Object.keys(LAYERS).map((name) => [`test:${name}`, () => runLayers([name])])),
+  start: () => run([process.execPath, 'scripts/start.mjs']),
+};
+
+await main(() => {
+  if (!Object.hasOwn(TASKS, task)) throw new SetupError(`The tasks are: ${Object.keys(TASKS).join(', ')}.`);
+  return TASKS[task]();
+});

@@ -1,0 +1,40 @@
+// The pinned agent CLIs. They are a package of their own, so that building Hitch does not need their 2 GB.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isInstalled, npmCommand, readJson } from '../lib/npm.mjs';
+import { outputOf, ROOT, runOrThrow, systemVariables, variablesMatching } from '../lib/process.mjs';
+
+const FOLDER = join(ROOT, 'test/clis');
+
+/** What npm needs to reach its registry. */
+const KEPT = /^(PATH|TMPDIR|TEMP|TMP|npm_config_.*|NPM_TOKEN|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_.*)$/i;
+
+export async function installClis() {
+  if (isInstalled(FOLDER)) return;
+  console.log('Installing the pinned agent CLIs in test/clis (about 2 GB)');
+  const npm = npmCommand();
+  const setting = (name) => outputOf([...npm, 'config', 'get', name]);
+  // The install scripts start the CLIs, which must not meet the developer's keys, config or logins.
+  const home = await mkdtemp(join(tmpdir(), 'hitch-install-'));
+  const env = {
+    ...systemVariables(),
+    ...variablesMatching(KEPT),
+    HOME: home,
+    USERPROFILE: home,
+    npm_config_userconfig: setting('userconfig'),
+    npm_config_cache: setting('cache'),
+  };
+  try {
+    await runOrThrow([...npm, 'ci', '--no-audit', '--no-fund'], { cwd: FOLDER, env });
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+/** The pinned opencode's own binary, which needs no `.cmd` launcher on Windows. */
+export async function findOpencode() {
+  await installClis();
+  const folder = join(FOLDER, 'node_modules/opencode-ai');
+  return join(folder, readJson(join(folder, 'package.json')).bin.opencode);
+}
