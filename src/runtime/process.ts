@@ -165,3 +165,19 @@ export function startProcess({ name, command, args, cwd, env, log }: ProcessOpti
     },
   };
 }
+
+/** Runs a short program to its end and gives the start of its output. The signal ends it early. */
+export async function readOutput(options: ProcessOptions, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
+  const child = startProcess(options);
+  const stop = () => void child.stop();
+  let output = '';
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    if (output.length < 1024 * 1024) output += text;
+  });
+  child.stdin.end();
+  signal.addEventListener('abort', stop);
+  await child.exited;
+  signal.removeEventListener('abort', stop);
+  return output;
+}

@@ -1,0 +1,151 @@
+// One test's world: a sandbox, a scripted model, and a real CLI reached through the registry's `connect`.
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { connect } from '../../src/harnesses';
+import { startModel } from '../support/model.mjs';
+import { eventually } from '../support/processes.mjs';
+import { createSandbox } from '../support/sandbox.mjs';
+
+/**
+ * All that the suite knows about one harness.
+ *
+ * @typedef {object} Driver
+ * @property {string} name
+ * @property {object} tools  Its calls for `read`, `edit`, `write` and `shell`, from support/tools.mjs.
+ * @property {(world: { model: object, sandbox: object }) => object | Promise<object>} profile
+ *   A profile with its secrets filled in. It may also write config files into the sandbox.
+ * @property {string} unknownThread  A well-formed id of a conversation that does not exist.
+ * @property {string} [otherModel]  A model to switch to. Without one, `setModel` must refuse.
+ * @property {Limits} [limits]
+ *
+ * What a harness or its protocol cannot do, each with the reason. The suite then expects the lesser behaviour.
+ *
+ * @typedef {object} Limits
+ * @property {string} [rejectionReason]  The model is not told why the user said no.
+ * @property {string} [usage]  It reports no token counts.
+ * @property {string} [resume]  It cannot go on with a conversation after a restart.
+ * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
+ */
+
+const OUTSIDE_TURNS = new Set(['turn-start', 'thread', 'closed']);
+
+/** Where a stream of events breaks the order that every adapter promises. */
+function breaches(events) {
+  const found = [];
+  const tools = new Set();
+  let state = 'idle';
+  for (const event of events) {
+    if (state === 'closed') found.push(`${event.type} after closed`);
+    else if (state === 'idle' && !OUTSIDE_TURNS.has(event.type)) found.push(`${event.type} outside a turn`);
+    else if (state === 'turn' && event.type === 'turn-start') found.push('turn-start inside a turn');
+    if (event.type === 'tool-start') tools.add(event.id);
+    else if (event.type.startsWith('tool-') && !tools.has(event.id)) found.push(`${event.type} before tool-start`);
+    state = { 'turn-start': 'turn', 'turn-end': 'idle', closed: 'closed' }[event.type] ?? state;
+  }
+  return found;
+}
+
+export const ofType = (events, type) => events.filter((event) => event.type === type);
+
+export const joined = (events, type) =>
+  ofType(events, type)
+    .map(({ delta }) => delta)
+    .join('');
+
+/** The tool calls as the chat would show them in the end. */
+export function toolRows(events) {
+  const rows = new Map();
+  for (const { type, id, ...event } of events) {
+    const row = rows.get(id);
+    if (type === 'tool-start') rows.set(id, { id, output: '', ...row, ...event.call, parent: event.parent });
+    else if (type === 'tool-output') row.output += event.delta;
+    else if (type === 'tool-end') Object.assign(row, event, { output: event.output ?? row.output });
+  }
+  return [...rows.values()];
+}
+
+/** Everything is ended and removed when the test finishes, and the order of all events is checked. */
+export async function createBench(driver) {
+  const sandbox = await createSandbox();
+  const model = await startModel();
+  const agents = [];
+  const logged = [];
+  const write = (line) => void logged.push(line);
+  const log = { trace: write, info: write, warn: write, error: write };
+  const host = { homes: path.join(sandbox.root, 'homes'), env: sandbox.env, log };
+
+  onTestFailed(() => {
+    const events = agents.flatMap((agent) => agent.events.map((event) => JSON.stringify(event)));
+    console.log([...logged.slice(-40), ...events.slice(-40)].map((line) => line.slice(0, 400)).join('\n'));
+  });
+  onTestFinished(async () => {
+    await Promise.all(agents.map((agent) => agent.connection.close()));
+    await model.close();
+    await sandbox.dispose();
+    expect(agents.flatMap((agent) => breaches(agent.events))).toEqual([]);
+  });
+
+  const profile = { name: 'test', mode: 'ask', env: {}, ...(await driver.profile({ model, sandbox })) };
+
+  async function start({ resume, folders = [sandbox.workspace], signal, ...fields } = {}) {
+    const events = [];
+    let decide;
+    const emit = (event) => {
+      events.push(event);
+      const decision = event.type === 'approval' && decide?.(event);
+      if (decision) queueMicrotask(() => connection.decide(event.id, decision));
+    };
+    signal ??= new AbortController().signal;
+    const connection = await connect(host, { profile: { ...profile, ...fields }, folders, resume, signal, emit });
+
+    /** Sends a prompt. `onApproval` gives the decision, or nothing to leave the approval open. */
+    function send(text, { context = [], onApproval = () => ({ allow: true }) } = {}) {
+      const from = events.length;
+      const seen = () => events.slice(from);
+      const next = (matches, what) => eventually(() => seen().find(matches), what, 60_000);
+      decide = onApproval;
+      connection.prompt({ context, text });
+      return {
+        seen,
+        next: (type, matches = () => true) => next((event) => event.type === type && matches(event), `a ${type} event`),
+        async done() {
+          const end = await next(({ type }) => type === 'turn-end' || type === 'closed', 'the end of the turn');
+          const turn = events.slice(from, events.indexOf(end) + 1);
+          return { end, events: turn, text: joined(turn, 'text'), tools: toolRows(turn) };
+        },
+      };
+    }
+
+    const agent = {
+      connection,
+      events,
+      // Adapters are never told the pid; the log is.
+      pid: Number(logged.map((line) => /^Started .* \((\d+)\): /.exec(line)?.[1]).findLast(Boolean)),
+      thread: () => ofType(events, 'thread').at(-1)?.id,
+      send,
+      turn: (text, options) => send(text, options).done(),
+    };
+    agents.push(agent);
+    return agent;
+  }
+
+  return {
+    sandbox,
+    model,
+    host,
+    profile,
+    logged,
+    start,
+    /** The path of a file in the workspace, which is written if `content` is given. */
+    async file(name, content) {
+      const file = path.resolve(sandbox.workspace, name);
+      if (content === undefined) return file;
+      await mkdir(path.dirname(file), { recursive: true });
+      await writeFile(file, content);
+      return file;
+    },
+    /** The agent's latest model call, leaving out those for titles and summaries. */
+    lastRequest: () => model.requests.findLast(({ tools }) => tools.length > 0),
+  };
+}

@@ -1,0 +1,4 @@
+import { claudeCode } from './drivers/claude-code.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(claudeCode);
