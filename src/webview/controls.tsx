@@ -1,0 +1,93 @@
+// The small parts that rows and the dock share.
+import type { ComponentChildren } from 'preact';
+import { fixLabel, type Fix } from '../core/failure';
+import { post } from './host';
+
+export function Icon({ name }: { name: string }) {
+  const spin = name === 'loading' ? ' codicon-modifier-spin' : '';
+  return <span class={`codicon codicon-${name}${spin}`} aria-hidden="true" />;
+}
+
+/** For a button whose place another one takes: the second half of a double click must not press that one. */
+export const singleClick = (act: () => void) => (event: MouseEvent) => {
+  if (event.detail <= 1) act();
+};
+
+/** Enter, unless it confirms an input method's text. Safari ends the composition first, and only the code tells. */
+export const isEnter = (event: KeyboardEvent): boolean =>
+  event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+
+/** Looks and reads like a link, but opens something in the editor and has no address. */
+export function Link({
+  onClick,
+  title,
+  children,
+}: {
+  onClick: () => void;
+  title?: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <button type="button" role="link" class="link" title={title} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+export function LineCounts({ added, removed }: { added: number; removed: number }) {
+  return (
+    <span class="counts">
+      <span class="added">+{added}</span> <span class="removed">-{removed}</span>
+    </span>
+  );
+}
+
+export function Problem({ level, message, fixes }: { level: 'error' | 'warning'; message: string; fixes?: Fix[] }) {
+  return (
+    <div class={`problem ${level}`}>
+      <Icon name={level} />
+      <div class="problem-body">
+        <p>{message}</p>
+        {fixes && fixes.length > 0 && (
+          <div class="actions">
+            {fixes.map((fix, index) => (
+              <button
+                type="button"
+                class={index === 0 ? 'button primary' : 'button'}
+                title={'harness' in fix ? `${fixLabel(fix)}: ${fix.harness}` : undefined}
+                onClick={() => post({ type: 'fix', fix })}
+              >
+                {fixLabel(fix)}
+              </button>
+            ))}
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
+
+interface FoldProps {
+  class: string;
+  open: boolean;
+  onToggle: () => void;
+  summary: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+/** One quiet line that opens. Its state is the caller's, so that it outlasts the row's time in the DOM. */
+export function Fold({ class: name, open, onToggle, summary, children }: FoldProps) {
+  const toggle = (event: MouseEvent) => {
+    event.preventDefault();
+    onToggle();
+  };
+  return (
+    <details class={`fold ${name}`} open={open}>
+      <summary class="line" onClick={toggle}>
+        {summary}
+        <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+      </summary>
+      {open && children && <div class="fold-body">{children}</div>}
+    </details>
+  );
+}

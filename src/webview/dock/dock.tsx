@@ -1,0 +1,69 @@
+// All that stays put below the conversation.
+import type { ChangeCount } from '../../core/journal';
+import type { ChatState, Phase } from '../../core/messages';
+import { Icon, LineCounts, Link, Problem } from '../controls';
+import { post } from '../host';
+import { lastEnd, viewport } from '../store';
+import { Composer } from './composer';
+
+export function Dock({ state }: { state: ChatState | undefined }) {
+  return (
+    <div class="dock">
+      <Status phase={state?.phase ?? 'idle'} />
+      <div role="alert">{state?.problem && <Problem level="warning" {...state.problem} />}</div>
+      {state && state.changes.files > 0 && <Changes {...state.changes} />}
+      <Composer state={state} />
+    </div>
+  );
+}
+
+const PHASES: Record<Exclude<Phase, 'idle'>, { icon: string; text: string }> = {
+  queued: { icon: 'watch', text: 'Waiting for another session’s turn in this folder' },
+  starting: { icon: 'loading', text: 'Starting the agent…' },
+  working: { icon: 'loading', text: 'Working…' },
+  waiting: { icon: 'bell', text: 'Waiting for your answer' },
+  stopping: { icon: 'loading', text: 'Stopping…' },
+};
+
+const ENDINGS = { completed: 'The agent has finished.', stopped: 'The turn was halted.', failed: 'The turn failed.' };
+
+/** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
+function Status({ phase }: { phase: Phase }) {
+  const shown = phase === 'idle' ? undefined : PHASES[phase];
+  return (
+    <div class="status" data-phase={phase}>
+      {shown && <Icon name={shown.icon} />}
+      <span role="status" class={shown ? 'label' : 'unseen'} title={shown?.text}>
+        {shown?.text ?? (lastEnd.value && ENDINGS[lastEnd.value])}
+      </span>
+      {phase === 'waiting' && (
+        <Link title="Go to the request" onClick={() => viewport.value.toWaiting()}>
+          Show
+        </Link>
+      )}
+    </div>
+  );
+}
+
+const REVIEW_ACTIONS = [
+  ['open', 'Review'],
+  ['keep', 'Keep All'],
+  ['undo', 'Undo All'],
+] as const;
+
+function Changes({ files, added, removed }: ChangeCount) {
+  return (
+    <div class="changes" role="group" aria-label="Pending changes">
+      <span class="changes-count">
+        {files} {files === 1 ? 'file' : 'files'} changed <LineCounts added={added} removed={removed} />
+      </span>
+      <span class="changes-actions">
+        {REVIEW_ACTIONS.map(([what, label]) => (
+          <button type="button" class="flat-button" onClick={() => post({ type: 'review', what })}>
+            {label}
+          </button>
+        ))}
+      </span>
+    </div>
+  );
+}

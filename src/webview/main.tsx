@@ -1,0 +1,32 @@
+import '@vscode/codicons/dist/codicon.css';
+import './styles/base.css';
+import './styles/markdown.css';
+import './styles/code.css';
+import './styles/rows.css';
+import './styles/cards.css';
+import './styles/dock.css';
+import { render } from 'preact';
+import type { HostMessage } from '../core/messages';
+import { Dock } from './dock/dock';
+import { post } from './host';
+import { Log } from './log/log';
+import { chat, empty, receive, viewport } from './store';
+import { Welcome } from './welcome';
+
+function Page() {
+  const state = chat.value;
+  return (
+    <main class="page">
+      <div class="stage">
+        <Log key={viewport.value} viewport={viewport.value} />
+        {state && empty.value && state.phase === 'idle' && <Welcome agents={state.agents} />}
+      </div>
+      <Dock state={state} />
+    </main>
+  );
+}
+
+const root = document.getElementById('root');
+if (root) render(<Page />, root);
+window.addEventListener('message', (event: MessageEvent<HostMessage>) => receive(event.data));
+post({ type: 'ready' });

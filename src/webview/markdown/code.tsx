@@ -1,0 +1,56 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { Icon } from '../controls';
+import { post } from '../host';
+import { highlighterFor } from './highlight';
+
+interface CodeProps {
+  text: string;
+  language: string;
+  /** Whether this part is the top and the bottom of its block. */
+  first: boolean;
+  last: boolean;
+  whole: () => string;
+}
+
+/** Longer lines are minified code or data: colours add nothing, and would cost thousands of elements. */
+const LONGEST_COLOURED_LINE = 500;
+
+export function Code({ text, language, first, last, whole }: CodeProps) {
+  const name = /^[\w+#-]*/.exec(language)?.[0] ?? '';
+  const highlight = highlighterFor(name);
+  const content = useMemo(() => {
+    if (!highlight || text.split('\n').some((line) => line.length > LONGEST_COLOURED_LINE)) return text;
+    return highlight(text).map((span) => (span.scope ? <span class={span.scope}>{span.text}</span> : span.text));
+  }, [highlight, text]);
+
+  return (
+    <div class={`code${first ? ' first' : ''}${last ? ' last' : ''}`}>
+      {first && (
+        <div class="code-bar">
+          <span>{name}</span>
+          <CopyButton text={whole} />
+        </div>
+      )}
+      <pre>{content}</pre>
+    </div>
+  );
+}
+
+function CopyButton({ text }: { text: () => string }) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    if (!copied) return;
+    const timer = setTimeout(() => setCopied(false), 1500);
+    return () => clearTimeout(timer);
+  }, [copied]);
+
+  const copy = () => {
+    post({ type: 'copy', text: text() });
+    setCopied(true);
+  };
+  return (
+    <button type="button" class="icon-button" aria-label="Copy" title={copied ? 'Copied' : 'Copy'} onClick={copy}>
+      <Icon name={copied ? 'check' : 'copy'} />
+    </button>
+  );
+}

@@ -1,0 +1,58 @@
+// The page's copy of what the host owns, and the draft, which is the page's own.
+import { batch, computed, effect, signal } from '@preact/signals';
+import { createRef } from 'preact';
+import type { ChatState, HostMessage } from '../core/messages';
+import { saveDraft, savedDraft } from './host';
+import { Transcript } from './log/transcript';
+import { Viewport } from './log/viewport';
+
+export const viewport = signal(new Viewport(new Transcript([])));
+/** Absent until the host has answered `ready`. */
+export const chat = signal<ChatState>();
+export const running = computed(() => (chat.value?.phase ?? 'idle') !== 'idle');
+export const folders = signal<string[]>([]);
+export const empty = signal(true);
+/** How the last turn ended, if it did so while the page was open. For screen readers. */
+export const lastEnd = signal<'completed' | 'stopped' | 'failed'>();
+
+export const draft = signal(savedDraft());
+effect(() => saveDraft(draft.value));
+
+export const composerInput = createRef<HTMLTextAreaElement>();
+export const focusComposer = (): void => composerInput.current?.focus();
+
+function setState(state: ChatState): void {
+  chat.value = state;
+  // Every tool row reads the folders, and should not be drawn again for each change of phase.
+  if (state.folders.join('\0') !== folders.value.join('\0')) folders.value = state.folders;
+}
+
+export function receive(message: HostMessage): void {
+  batch(() => {
+    switch (message.type) {
+      case 'reset':
+        viewport.value = new Viewport(new Transcript(message.items));
+        setState(message.state);
+        empty.value = message.items.length === 0;
+        lastEnd.value = undefined;
+        break;
+      case 'patches':
+        for (const patch of message.patches) {
+          viewport.value.transcript.apply(patch);
+          if (patch.op === 'set') lastEnd.value = patch.item.kind === 'end' ? patch.item.end.status : undefined;
+        }
+        empty.value = viewport.value.transcript.length === 0;
+        viewport.value.refresh();
+        break;
+      case 'state':
+        setState(message.state);
+        break;
+      case 'restore':
+        draft.value = draft.value ? `${message.text}\n\n${draft.value}` : message.text;
+        break;
+      case 'focus':
+        focusComposer();
+        break;
+    }
+  });
+}

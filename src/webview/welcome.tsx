@@ -1,0 +1,50 @@
+import type { ChatState } from '../core/messages';
+import { Icon } from './controls';
+import { post } from './host';
+
+type Agents = NonNullable<ChatState['agents']>;
+
+export function Welcome({ agents }: { agents: Agents | undefined }) {
+  return (
+    <section class="welcome" aria-label="Welcome">
+      <Icon name="comment-discussion" />
+      <h1>Any agent, one review</h1>
+      <p>Hitch runs the coding agents on your machine. Pick one below and describe a task.</p>
+      {agents ? (
+        <AgentList agents={agents} />
+      ) : (
+        <p class="looking">
+          <Icon name="loading" /> Looking for agents…
+        </p>
+      )}
+      <p>
+        Edits show up in <strong>Changes</strong>, where you keep or undo them.
+      </p>
+    </section>
+  );
+}
+
+function AgentList({ agents }: { agents: Agents }) {
+  return (
+    <ul class="agents" aria-label="Agents">
+      {agents.map(({ harness, name, installed }) => (
+        <li key={harness} class={installed ? 'installed' : undefined}>
+          <Icon name={installed ? 'pass' : 'circle-large'} />
+          <span class="agent-name">{name}</span>
+          {installed ? (
+            <span class="quiet">Found</span>
+          ) : (
+            <button
+              type="button"
+              class="link"
+              aria-label={`Install ${name}`}
+              onClick={() => post({ type: 'fix', fix: { action: 'install', harness } })}
+            >
+              Install
+            </button>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
