@@ -1,4 +1,4 @@
-// The pinned agent CLIs. They are a package of their own, so that building Hitch does not need their 2 GB.
+// The pinned agent CLIs. They are a package of their own, so that building Hitch does not need their size.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,7 +12,7 @@ const KEPT = /^(PATH|TMPDIR|TEMP|TMP|npm_config_.*|NPM_TOKEN|(https?|no)_proxy|N
 
 export async function installClis() {
   if (isInstalled(FOLDER)) return;
-  console.log('Installing the pinned agent CLIs in test/clis (about 2 GB)');
+  console.log('Installing the pinned agent CLIs in test/clis (about 1 GB)');
   const npm = npmCommand();
   const setting = (name) => outputOf([...npm, 'config', 'get', name]);
   // The install scripts start the CLIs, which must not meet the developer's keys, config or logins.
