@@ -1,0 +1,75 @@
+// The process and its stream-JSON: messages one way, and control requests both ways.
+import { randomUUID } from 'node:crypto';
+import type { Event } from '../../core/events';
+import { FailureError } from '../../core/failure';
+import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
+import { startProcess, type RunningProcess } from '../../runtime/process';
+import type { Launch } from '../harness';
+import { commandLine, NAME } from './launch';
+import { labelSchema, messageSchema, type Message } from './wire';
+
+interface Waiter {
+  resolve: (response: unknown) => void;
+  reject: (error: Error) => void;
+}
+
+export class Channel {
+  readonly process: RunningProcess;
+  readonly emit: (event: Event) => void;
+  private readonly waiting = new Map<string, Waiter>();
+  private gone?: FailureError;
+
+  constructor(
+    private readonly launch: Launch,
+    resume: string | undefined,
+    private readonly onMessage: (message: Message) => void,
+  ) {
+    const { command, folders, emit, log } = launch;
+    this.process = startProcess({
+      name: NAME,
+      command: command[0],
+      cwd: folders[0],
+      log,
+      ...commandLine(launch, resume),
+    });
+    this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
+    void this.process.exited.then(({ crashed }) => {
+      this.gone = new FailureError(crashed);
+      for (const waiter of this.waiting.values()) waiter.reject(this.gone);
+    });
+  }
+
+  /** Each text is a block of its own. The CLI's reports on the prompt name it by `uuid`. */
+  prompt(uuid: string, texts: string[]): void {
+    const content = texts.map((text) => ({ type: 'text', text }));
+    writeJsonLine(this.process, { type: 'user', uuid, message: { role: 'user', content }, parent_tool_use_id: null });
+  }
+
+  /** @throws FailureError if the process goes, and Error if the CLI refuses. */
+  request(subtype: string, fields: object = {}): Promise<unknown> {
+    if (this.gone) return Promise.reject(this.gone);
+    const id = randomUUID();
+    writeJsonLine(this.process, { type: 'control_request', request_id: id, request: { subtype, ...fields } });
+    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
+  }
+
+  respond(id: string, reply: { response: object } | { error: string }): void {
+    const subtype = 'error' in reply ? 'error' : 'success';
+    writeJsonLine(this.process, { type: 'control_response', response: { subtype, request_id: id, ...reply } });
+  }
+
+  private receive(value: object): void {
+    const message = messageSchema.safeParse(value).data;
+    if (!message) {
+      const { type, subtype } = labelSchema.parse(value);
+      this.launch.log.trace(`${NAME}: passed over a message (${[type, subtype].filter(Boolean).join(' ')})`);
+    } else if (message.type === 'control_response') {
+      const { request_id: id, subtype, response, error } = message.response;
+      if (subtype === 'success') this.waiting.get(id)?.resolve(response);
+      else this.waiting.get(id)?.reject(new Error(error ?? 'no reason given'));
+      this.waiting.delete(id);
+    } else {
+      this.onMessage(message);
+    }
+  }
+}

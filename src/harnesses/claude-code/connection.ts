@@ -1,0 +1,256 @@
+// The live conversation. A turn lasts from the CLI's "running" to its "idle", not to a `result`: a sub-agent in the
+// background outlives the result, and its edits belong to the turn that started it.
+import { randomUUID } from 'node:crypto';
+import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
+import { FailureError, messageOf, type Failure } from '../../core/failure';
+import { within } from '../../runtime/time';
+import type { Connection, Launch, Model, Prompt } from '../harness';
+import { answerReply, decisionReply, requestEvent, type Reply } from './approvals';
+import { Channel } from './channel';
+import { isRefusedLogin, payerOf, requestFailure, type Payer, type RequestError } from './failures';
+import { fallbackInstructions } from './instructions';
+import { NAME } from './launch';
+import { TodoList } from './todos';
+import { isOwnNote } from './tools';
+import { Translator } from './translate';
+import { initializeSchema, type Message, type MessageOf, type ToolRequest } from './wire';
+
+const SET_MODEL_MS = 30_000;
+
+interface Turn {
+  content: Translator;
+  /** Approvals and questions that wait for the user. */
+  open: Map<string, ToolRequest>;
+  /** The background commands and sub-agents that it has started and that still run. */
+  tasks: Set<string>;
+  /** A prompt that the CLI has not acknowledged. Until it does, an "idle" is about earlier work. */
+  unacknowledged?: string;
+  errorCode?: string;
+  end: TurnEnd;
+}
+
+export async function connect(launch: Launch): Promise<Connection> {
+  const instructions = await fallbackInstructions(launch.folders, launch.log);
+  const start = (resume?: string) => new Conversation(launch, resume).start(instructions);
+  try {
+    return await start(launch.resume);
+  } catch (error) {
+    // The CLI exits rather than begin anew. Any other failure must not cost the user their history.
+    if (!launch.resume || !/No conversation found|--resume requires a valid/.test(messageOf(error))) throw error;
+    launch.log.info(`${NAME} no longer has the conversation ${launch.resume}`);
+    return start();
+  }
+}
+
+class Conversation implements Connection {
+  readonly resumed: boolean;
+  private readonly channel: Channel;
+  private readonly todos = new TodoList();
+  private offered: Model[] = [];
+  private payer: Payer = 'login';
+  private payerShown = false;
+  private thread?: string;
+  private turn?: Turn;
+  private phase: 'starting' | 'open' | 'closed' = 'starting';
+
+  constructor(
+    private readonly launch: Launch,
+    resume: string | undefined,
+  ) {
+    launch.signal.throwIfAborted();
+    this.resumed = Boolean(resume);
+    this.channel = new Channel(launch, resume, (message) => this.receive(message));
+    void this.channel.process.exited.then(({ crashed }) => {
+      this.emit({ type: 'closed', error: crashed });
+      this.phase = 'closed';
+    });
+  }
+
+  async start(appendSystemPrompt: string | undefined): Promise<this> {
+    const { signal, profile } = this.launch;
+    const giveUp = () => void this.close();
+    signal.addEventListener('abort', giveUp);
+    try {
+      const { models, account } = initializeSchema.parse(
+        await this.channel.request('initialize', { appendSystemPrompt }),
+      );
+      signal.throwIfAborted();
+      this.offered = models.map((each) => ({
+        id: each.value,
+        label: each.displayName,
+        detail: each.description ?? undefined,
+      }));
+      this.payer = payerOf(profile, account.apiKeySource);
+      this.phase = 'open';
+      return this;
+    } catch (error) {
+      await this.close();
+      throw error;
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+    }
+  }
+
+  models(): Promise<Model[]> {
+    return Promise.resolve(this.offered);
+  }
+
+  async setModel(model: string): Promise<void> {
+    // The CLI tries a name that it does not know on the provider, which may be slow to answer.
+    const changed = this.channel.request('set_model', { model }).then(() => true);
+    try {
+      if (!(await within(SET_MODEL_MS, changed))) throw new Error('it did not answer');
+    } catch (error) {
+      if (error instanceof FailureError) throw error;
+      const message = `${NAME} could not change to the model "${model}": ${messageOf(error)}`;
+      throw new FailureError({ kind: 'provider', message });
+    }
+  }
+
+  prompt({ context, text }: Prompt): void {
+    const uuid = randomUUID();
+    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
+    this.channel.prompt(uuid, [...context, text].filter(Boolean));
+    this.beginTurn().unacknowledged = uuid;
+    if (this.payer !== 'environment' || this.payerShown) return;
+    this.payerShown = true;
+    this.emit({
+      type: 'notice',
+      level: 'info',
+      text: `${NAME} bills the key in ANTHROPIC_API_KEY, not a subscription.`,
+    });
+  }
+
+  decide(id: string, decision: Decision): void {
+    this.reply(id, (request) => decisionReply(request, decision));
+  }
+
+  answer(id: string, answers?: Answers): void {
+    this.reply(id, (request) => answerReply(request, answers));
+  }
+
+  interrupt(): void {
+    this.abortTurn({ status: 'stopped' });
+  }
+
+  close(): Promise<void> {
+    this.phase = 'closed';
+    // SIGTERM is its polite way out. With its input closed it would work on.
+    return this.channel.process.stop();
+  }
+
+  private emit(event: Event): void {
+    if (this.phase === 'open') this.channel.emit(event);
+  }
+
+  private beginTurn(): Turn {
+    if (this.turn) return this.turn;
+    const content = new Translator(this.launch.folders[0], this.todos);
+    const turn: Turn = { content, open: new Map(), tasks: new Set(), end: { status: 'completed' } };
+    this.turn = turn;
+    this.emit({ type: 'turn-start' });
+    return turn;
+  }
+
+  private abortTurn(end: TurnEnd): void {
+    const { turn } = this;
+    if (!turn) return;
+    turn.end = end;
+    turn.content.stopping = true;
+    const tell = (subtype: string, fields: object) =>
+      void this.channel.request(subtype, fields).catch((error: unknown) => {
+        this.launch.log.info(`${NAME} did not take ${subtype}: ${messageOf(error)}`);
+      });
+    tell('interrupt', { cancel_queued: true });
+    // An interrupt spares commands in the background.
+    for (const task_id of turn.tasks) tell('stop_task', { task_id });
+    for (const id of [...turn.open.keys()]) this.withdraw(id);
+  }
+
+  private withdraw(id: string): void {
+    if (this.turn?.open.delete(id)) this.emit({ type: 'withdrawn', id });
+  }
+
+  private reply(id: string, replyTo: (request: ToolRequest) => Reply): void {
+    const request = this.turn?.open.get(id);
+    if (!request) return;
+    this.turn?.open.delete(id);
+    const response = replyTo(request);
+    if (response.behavior === 'deny') this.turn?.content.rejected.add(request.tool_use_id);
+    this.channel.respond(id, { response });
+  }
+
+  private failure(error: RequestError): Failure {
+    return requestFailure(error, this.payer, this.launch.profile.name);
+  }
+
+  private receive(message: Message): void {
+    if (this.phase === 'closed') return;
+    if (message.type === 'control_request') return this.onRequest(message);
+    if (message.type === 'control_cancel_request') return this.withdraw(message.request_id);
+    if (message.type === 'system' && message.subtype === 'session_state_changed') return this.onState(message.state);
+    const { turn } = this;
+    if (!turn) return;
+    for (const event of turn.content.translate(message)) this.emit(event);
+
+    if (message.type === 'system') this.onSystem(message, turn);
+    else if (message.type === 'result') this.onResult(message, turn);
+    else if (message.type === 'assistant' && !message.parent_tool_use_id) turn.errorCode = message.error ?? undefined;
+    else if (message.type === 'command_lifecycle' && message.command_uuid === turn.unacknowledged) {
+      turn.unacknowledged = undefined;
+    }
+  }
+
+  private onState(state: string): void {
+    const { turn } = this;
+    if (state !== 'idle') {
+      this.beginTurn();
+    } else if (turn && !turn.unacknowledged) {
+      this.turn = undefined;
+      this.emit({ type: 'turn-end', ...turn.end });
+    }
+  }
+
+  private onRequest({ request_id: id, request }: MessageOf<'control_request'>): void {
+    if (!request) return this.channel.respond(id, { error: 'Hitch does not support this request.' });
+    const turn = this.beginTurn();
+    const event = requestEvent(id, request, this.launch.folders[0]);
+    turn.open.set(id, request);
+    if (turn.content.stopping) this.decide(id, { allow: false, reason: 'The user stopped the turn.' });
+    else if (event.type === 'approval' && isOwnNote(event.action, this.launch.home)) this.decide(id, { allow: true });
+    else this.emit(event);
+  }
+
+  private onSystem(message: MessageOf<'system'>, turn: Turn): void {
+    if (message.subtype === 'init') this.noteThread(message.session_id);
+    else if (message.subtype === 'task_started') turn.tasks.add(message.task_id);
+    else if (message.subtype === 'task_notification') turn.tasks.delete(message.task_id);
+    else if (message.subtype === 'api_retry' && message.attempt > 1 && !turn.content.stopping) {
+      // One retry lets the CLI renew an expired token. Nine more would take minutes and change nothing.
+      const error = { code: message.error, status: message.error_status, text: `HTTP ${message.error_status ?? 401}` };
+      if (isRefusedLogin(error)) this.abortTurn({ status: 'failed', error: this.failure(error) });
+    }
+  }
+
+  private onResult(result: MessageOf<'result'>, turn: Turn): void {
+    // "/clear" goes on under a new id.
+    if (result.session_id) this.noteThread(result.session_id);
+    if (turn.content.stopping) return;
+    if (result.terminal_reason?.startsWith('aborted')) {
+      turn.end = { status: 'stopped' };
+    } else if (result.is_error) {
+      const text = result.result ?? result.errors.join('\n');
+      turn.end = {
+        status: 'failed',
+        error: this.failure({ code: turn.errorCode, status: result.api_error_status, text }),
+      };
+    } else {
+      turn.end = { status: 'completed' };
+    }
+  }
+
+  private noteThread(id: string): void {
+    if (id !== this.thread) this.emit({ type: 'thread', id });
+    this.thread = id;
+  }
+}

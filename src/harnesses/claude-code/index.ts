@@ -1,0 +1,13 @@
+import type { Harness } from '../harness';
+import { connect } from './connection';
+import { ID, loginEnv, NAME } from './launch';
+
+export const claudeCode: Harness = {
+  id: ID,
+  name: NAME,
+  // The version that the tests run. Approvals rest on settings that an older one might pass over in silence.
+  program: { name: 'claude', minVersion: '2.1.358', installUrl: 'https://code.claude.com/docs/en/setup' },
+  capabilities: { slashCommands: true },
+  signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: loginEnv(env, home) }),
+  connect,
+};

@@ -1,0 +1,75 @@
+// Claude Code's tools in Hitch's words: as rows of the chat, and as things to approve.
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
+import { previewEdit, previewWrite } from './preview';
+import { editInput, type ToolInput } from './wire';
+
+/** `subject` and `path` name the field of the input that holds each. */
+const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string; path?: string }>([
+  ['Read', { kind: 'read', title: 'Read', path: 'file_path' }],
+  ['Edit', { kind: 'edit', title: 'Edit', path: 'file_path' }],
+  ['Write', { kind: 'edit', title: 'Write', path: 'file_path' }],
+  ['NotebookEdit', { kind: 'edit', title: 'Edit', path: 'notebook_path' }],
+  ['Bash', { kind: 'command', title: 'Run', subject: 'command' }],
+  ['PowerShell', { kind: 'command', title: 'Run', subject: 'command' }],
+  ['Monitor', { kind: 'command', title: 'Watch', subject: 'command' }],
+  ['Grep', { kind: 'search', title: 'Search', subject: 'pattern' }],
+  ['Glob', { kind: 'search', title: 'Search', subject: 'pattern' }],
+  ['WebFetch', { kind: 'web', title: 'Fetch', subject: 'url' }],
+  ['WebSearch', { kind: 'web', title: 'Search the web', subject: 'query' }],
+  ['Agent', { kind: 'agent', title: 'Delegate', subject: 'description' }],
+  ['Skill', { kind: 'other', title: 'Use skill', subject: 'skill' }],
+  ['ToolSearch', { kind: 'other', title: 'Load tools', subject: 'query' }],
+  ['AskUserQuestion', { kind: 'other', title: 'Ask' }],
+  ['EnterPlanMode', { kind: 'other', title: 'Start planning' }],
+  ['ExitPlanMode', { kind: 'other', title: 'Propose a plan' }],
+]);
+
+function field(input: ToolInput, name: string | undefined): string | undefined {
+  const value = name && input[name];
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function toolCall(name: string, input: ToolInput, cwd: string): ToolCall {
+  const tool = TOOLS.get(name) ?? { kind: 'other', title: name.replace(/^mcp__(.+?)__/, '$1: ') };
+  const subject = field(input, tool.subject);
+  const path = field(input, tool.path);
+  return {
+    kind: tool.kind,
+    title: tool.title,
+    ...(subject && { subject }),
+    ...(path && { paths: [resolve(cwd, path)] }),
+    input: (tool.kind === 'command' ? subject : undefined) ?? JSON.stringify(input, null, 2),
+  };
+}
+
+function previewOf(name: string, input: ToolInput): ProposedEdit['apply'] {
+  const content = field(input, 'content');
+  if (name === 'Write' && content !== undefined) return (text) => previewWrite(text, content);
+  const edit = editInput.safeParse(input).data;
+  return (text) => (name === 'Edit' && edit ? previewEdit(text, edit) : undefined);
+}
+
+export function actionOf(name: string, input: ToolInput, cwd: string): Action {
+  const { kind, title, subject, paths, input: detail } = toolCall(name, input, cwd);
+  if (name === 'ExitPlanMode') return { kind: 'plan', text: field(input, 'plan') ?? '' };
+  if (kind === 'command' && subject) return { kind, command: subject };
+  if (kind === 'edit' && paths) return { kind, edits: paths.map((path) => ({ path, apply: previewOf(name, input) })) };
+  if (kind === 'read' && paths) return { kind, paths };
+  if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, field(input, 'path') ?? '.')] };
+  return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail };
+}
+
+/**
+ * The agent keeps its plans and its memory as Markdown in its home. They are not the user's files, and if plan mode
+ * refused them, no plan could be proposed.
+ */
+export function isOwnNote(action: Action, home: string): boolean {
+  return (
+    action.kind === 'edit' &&
+    action.edits.every(({ path }) => {
+      const inside = relative(home, path);
+      return !isAbsolute(inside) && /^(plans|projects\/[^/]+\/memory)\/.+\.md$/.test(inside.replaceAll(sep, '/'));
+    })
+  );
+}

@@ -1,0 +1,149 @@
+// Wire -> the content of one turn. No I/O.
+import type { ContentEvent, ToolStatus } from '../../core/events';
+import { addUsage, type Usage } from '../../core/usage';
+import { retryReason } from './failures';
+import { isTodoTool, type TodoList } from './todos';
+import { toolCall } from './tools';
+import type { Message, MessageOf, ToolData, ToolInput } from './wire';
+
+export class Translator {
+  /** Tool calls that the user refused. On the wire they look like any other failure. */
+  readonly rejected = new Set<string>();
+  stopping = false;
+
+  private readonly calls = new Map<string, { name: string; input: ToolInput }>();
+  /** Sub-agents at work in the background: their calls have returned, but their rows stay open. */
+  private readonly background = new Set<string>();
+  /** Messages whose text has come as deltas, and will come again whole. */
+  private readonly streamed = new Set<string>();
+  private model?: string | null;
+  private context = { input: 0, output: 0 };
+
+  constructor(
+    private readonly cwd: string,
+    private readonly todos: TodoList,
+  ) {}
+
+  translate(message: Message): ContentEvent[] {
+    switch (message.type) {
+      case 'stream_event':
+        return this.delta(message);
+      case 'assistant':
+        return message.error ? [] : this.blocks(message);
+      case 'user':
+        return message.message.content.flatMap(({ tool_use_id, content, is_error }) =>
+          this.toolResult(tool_use_id, content, is_error === true, message.tool_use_result),
+        );
+      case 'system':
+        return this.system(message);
+      case 'result':
+        return this.usage(message);
+      case 'rate_limit_event': {
+        const { resetsAt, utilization } = message.rate_limit_info;
+        const usedPercent = typeof utilization === 'number' ? utilization * 100 : undefined;
+        return [{ type: 'limits', plan: { usedPercent, resetsAt: resetsAt ? resetsAt * 1000 : undefined } }];
+      }
+      default:
+        return [];
+    }
+  }
+
+  private delta({ event, api_message_id: id, parent_tool_use_id: parent }: MessageOf<'stream_event'>): ContentEvent[] {
+    const tokens = parent ? undefined : (event.message?.usage ?? event.usage);
+    if (tokens) {
+      const cached = (tokens.cache_read_input_tokens ?? 0) + (tokens.cache_creation_input_tokens ?? 0);
+      const input = (tokens.input_tokens ?? 0) + cached;
+      this.context = {
+        input: Math.max(input, event.message ? 0 : this.context.input),
+        output: tokens.output_tokens ?? 0,
+      };
+    }
+    const delta = event.delta?.text ?? event.delta?.thinking;
+    if (!delta || !id) return [];
+    this.streamed.add(id);
+    const type = event.delta?.text ? 'text' : 'thinking';
+    return [{ type, id: `${id}:${event.index}`, delta, ...(parent && { parent }) }];
+  }
+
+  private blocks({ uuid, message, parent_tool_use_id: parent }: MessageOf<'assistant'>): ContentEvent[] {
+    const nested = parent ? { parent } : {};
+    return message.content.flatMap((block, index): ContentEvent[] => {
+      if (block.type === 'tool_use') {
+        const { id, name, input } = block;
+        this.calls.set(id, { name, input });
+        return isTodoTool(name) ? [] : [{ type: 'tool-start', id, call: toolCall(name, input, this.cwd), ...nested }];
+      }
+      // Sub-agents and the CLI's own slash commands do not stream.
+      const delta = block.type === 'text' ? block.text : block.thinking;
+      if (!delta || this.streamed.has(message.id)) return [];
+      return [{ type: block.type, id: `${uuid}:${index}`, delta, ...nested }];
+    });
+  }
+
+  private toolResult(id: string, content: string, failed: boolean, data: ToolData): ContentEvent[] {
+    const call = this.calls.get(id);
+    if (!call) return [];
+    this.calls.delete(id);
+    if (isTodoTool(call.name)) {
+      const todos = failed ? undefined : this.todos.apply(call.name, call.input, data);
+      return todos ? [{ type: 'plan', todos }] : [];
+    }
+    if (call.name === 'Agent' && data.isAsync) {
+      this.background.add(id);
+      return [];
+    }
+    // What follows a rejection or a stop is written for the model, not for the user.
+    if (this.rejected.has(id)) return [{ type: 'tool-end', id, status: 'rejected' }];
+    if (failed && this.stopping) return [{ type: 'tool-end', id, status: 'cancelled' }];
+
+    const exit = failed ? /^Exit code (\d+)\n?/.exec(content) : null;
+    const output = content.slice(exit?.[0].length).replace(/^<tool_use_error>([^]*)<\/tool_use_error>$/, '$1');
+    const status = failed ? 'failed' : 'completed';
+    return [{ type: 'tool-end', id, status, output, ...(exit && { exitCode: Number(exit[1]) }) }];
+  }
+
+  private system(message: MessageOf<'system'>): ContentEvent[] {
+    switch (message.subtype) {
+      case 'init':
+        this.model = message.model;
+        return [];
+      case 'api_retry': {
+        const reason = retryReason({ code: message.error, status: message.error_status });
+        return [{ type: 'retry', attempt: message.attempt, reason, delayMs: message.retry_delay_ms ?? undefined }];
+      }
+      case 'compact_boundary':
+        return [{ type: 'notice', level: 'info', text: 'The conversation so far was summarised to free the context.' }];
+      case 'task_notification': {
+        const id = message.tool_use_id;
+        if (!id || !this.background.delete(id)) return [];
+        const statuses: Record<string, ToolStatus> = { completed: 'completed', stopped: 'cancelled' };
+        return [{ type: 'tool-end', id, status: statuses[message.status] ?? 'failed', output: message.summary ?? '' }];
+      }
+      default:
+        return [];
+    }
+  }
+
+  private usage({ model_usage_since_last_result: byModel }: MessageOf<'result'>): ContentEvent[] {
+    const models = Object.values(byModel);
+    const priced = models.every(({ costBasis }) => costBasis !== 'unknown');
+    const usage = models.reduce<Usage | undefined>(
+      (total, model) =>
+        addUsage(total, {
+          input: model.inputTokens ?? undefined,
+          output: model.outputTokens ?? undefined,
+          // The CLI says 0 also when the server gave no count.
+          reasoning: model.thinkingTokens === 0 ? undefined : (model.thinkingTokens ?? undefined),
+          cacheRead: model.cacheReadInputTokens ?? undefined,
+          cacheWrite: model.cacheCreationInputTokens ?? undefined,
+          costUsd: priced ? (model.costUSD ?? undefined) : undefined,
+        }),
+      undefined,
+    );
+    const events: ContentEvent[] = usage ? [{ type: 'usage', usage }] : [];
+    const size = priced && this.model && byModel[this.model]?.contextWindow;
+    const used = this.context.input + this.context.output;
+    if (size && used) events.push({ type: 'limits', context: { used, size } });
+    return events;
+  }
+}
