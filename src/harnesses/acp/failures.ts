@@ -1,0 +1,44 @@
+// An agent's JSON-RPC error, as a failure.
+import { RequestError } from '@agentclientprotocol/sdk';
+import * as z from 'zod';
+import { failureOf, type Failure } from '../../core/failure';
+import type { ResolvedProfile } from '../../core/profile';
+import { providerFailure } from '../provider-failure';
+import { errorDetailSchema } from './wire';
+
+const AUTH_REQUIRED = -32000;
+
+function fromJson(text: string): string {
+  try {
+    const body = errorDetailSchema.parse(JSON.parse(text));
+    return body.error?.message ?? body.message ?? text;
+  } catch {
+    return text;
+  }
+}
+
+/** The agent's own words, which may be in the message, in a JSON body there, or in the data. */
+export function wordsOf({ message, data }: RequestError): string {
+  const detail = errorDetailSchema.safeParse(data).data;
+  const more = typeof data === 'string' ? data : (detail?.error?.message ?? detail?.message ?? detail?.details);
+  return more && !message.includes(more) ? `${fromJson(message)}: ${fromJson(more)}` : fromJson(message);
+}
+
+export function agentFailure(error: unknown, name: string, profile: ResolvedProfile): Failure {
+  if (error instanceof z.ZodError) {
+    const message = `${name} gave an answer that the Agent Client Protocol does not allow:\n${z.prettifyError(error)}`;
+    return { kind: 'crashed', message, fixes: [{ action: 'show-log' }] };
+  }
+  if (!(error instanceof RequestError)) return failureOf(error);
+  const message = wordsOf(error);
+  if (error.code === AUTH_REQUIRED) {
+    return {
+      kind: 'signed-out',
+      message: `${name} is not signed in: ${message.replace(/\.$/, '')}. Sign in with its own command in a terminal, or give it a key in the "env" of the profile "${profile.name}".`,
+      fixes: [{ action: 'edit-profiles' }],
+    };
+  }
+  const isHttp = error.code >= 400 && error.code < 600;
+  const status = isHttp ? error.code : errorDetailSchema.safeParse(error.data).data?.http_status;
+  return providerFailure({ name, profile, canSignIn: false, status, message });
+}

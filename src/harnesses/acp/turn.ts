@@ -1,0 +1,67 @@
+// One turn: the answer to a prompt, or what the agent does by itself.
+import type { Event, TurnEnd } from '../../core/events';
+import { Requests } from './requests';
+import { Translator, usageOf } from './translate';
+import type { PromptResult } from './wire';
+
+// The protocol has no end for a turn that no prompt began, so silence ends it. A running tool may be silent for longer.
+const QUIET_MS = 2000;
+const QUIET_TOOL_MS = 60_000;
+
+const CUT_SHORT: Record<string, string> = {
+  max_tokens: "The answer was cut off at the model's output limit.",
+  max_turn_requests: 'The agent stopped at its limit of model calls for one turn.',
+  refusal: 'The model refused to go on.',
+};
+
+export class Turn {
+  readonly translator: Translator;
+  readonly requests: Requests;
+  over = false;
+  private heard = Date.now();
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    number: number,
+    readonly prompted: boolean,
+    cwd: string,
+    private readonly send: (event: Event) => void,
+  ) {
+    this.translator = new Translator(number, cwd);
+    this.requests = new Requests(number, this.translator, cwd, (event) => this.emit(event));
+    if (!prompted) this.timer = setInterval(() => this.endIfQuiet(), QUIET_MS / 4).unref();
+  }
+
+  emit(event: Event): void {
+    this.heard = Date.now();
+    if (!this.over) this.send(event);
+  }
+
+  interrupt(): void {
+    this.translator.stopping = true;
+    this.requests.close();
+    if (!this.prompted) this.end({ status: 'stopped' });
+  }
+
+  finish({ stopReason, usage }: PromptResult): void {
+    if (usage) this.emit({ type: 'usage', usage: usageOf(usage) });
+    const text = CUT_SHORT[stopReason];
+    if (text) this.emit({ type: 'notice', level: 'warning', text });
+    this.end({ status: stopReason === 'cancelled' ? 'stopped' : 'completed' });
+  }
+
+  end(end: TurnEnd): void {
+    if (this.over) return;
+    this.over = true;
+    clearInterval(this.timer);
+    this.requests.close();
+    // Some agents answer a cancelled prompt with an error, or as if it had run its course.
+    this.send({ type: 'turn-end', ...(this.translator.stopping ? { status: 'stopped' } : end) });
+  }
+
+  private endIfQuiet(): void {
+    const limit = this.translator.hasRunningTools ? QUIET_TOOL_MS : QUIET_MS;
+    if (this.requests.waiting) this.heard = Date.now();
+    else if (Date.now() - this.heard >= limit) this.end({ status: 'completed' });
+  }
+}

@@ -1,0 +1,104 @@
+// The `opencode serve` process and the HTTP client that talks to it.
+import { randomBytes } from 'node:crypto';
+import { createParser } from 'eventsource-parser';
+import { messageOf } from '../../core/failure';
+import { splitLines } from '../../runtime/lines';
+import { startProcess, type RunningProcess } from '../../runtime/process';
+import { within } from '../../runtime/time';
+import type { Launch } from '../harness';
+import { instructionFiles } from './home';
+import { SERVE_ARGS, serverEnv, USERNAME } from './launch';
+import { parseFrame, type WireEvent } from './wire';
+
+/** When the process dies, its sockets close a moment before its exit is known. */
+export const EXIT_GRACE_MS = 2500;
+
+export class HttpError extends Error {}
+
+export class Server {
+  readonly child: RunningProcess;
+  private readonly origin: Promise<string>;
+  private readonly password = randomBytes(24).toString('base64url');
+  private readonly stopped = new AbortController();
+  private listening = false;
+
+  constructor(private readonly launch: Launch) {
+    const { folders, log } = launch;
+    const [command, ...args] = launch.command;
+    const env = serverEnv(launch, this.password, instructionFiles(folders));
+    this.child = startProcess({ name: 'opencode', command, args: [...args, ...SERVE_ARGS], cwd: folders[0], env, log });
+    void this.child.exited.then(() => this.stopped.abort());
+    this.origin = new Promise((resolve) => {
+      const lines = splitLines({
+        onLine: (line) => {
+          log.info(`opencode: ${line}`);
+          const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1];
+          if (!origin) return;
+          this.listening = true;
+          resolve(origin);
+        },
+        onTooLong: () => log.warn('opencode: passed over a very long line of output'),
+      });
+      this.child.stdout.on('data', (chunk: Buffer) => lines.push(chunk));
+    });
+  }
+
+  private async fetch(method: 'GET' | 'POST', route: string, body?: object): Promise<Response> {
+    const response = await fetch(
+      `${await this.origin}${route}?directory=${encodeURIComponent(this.launch.folders[0])}`,
+      {
+        method,
+        headers: {
+          authorization: `Basic ${Buffer.from(`${USERNAME}:${this.password}`).toString('base64')}`,
+          'content-type': 'application/json',
+        },
+        body: body && JSON.stringify(body),
+        signal: this.stopped.signal,
+      },
+    );
+    if (response.ok) return response;
+    const text = (await response.text()).slice(0, 500);
+    throw new HttpError(`opencode answered ${method} ${route} with ${response.status}: ${text}`);
+  }
+
+  async get(route: string): Promise<unknown> {
+    return (await this.fetch('GET', route)).json();
+  }
+
+  async post(route: string, body: object = {}): Promise<unknown> {
+    const text = await (await this.fetch('POST', route, body)).text();
+    return text ? JSON.parse(text) : undefined;
+  }
+
+  /** Resolves once events flow. If they ever stop, the process is ended: what it does could no longer be seen. */
+  async subscribe(onEvent: (event: WireEvent) => void): Promise<void> {
+    const { log } = this.launch;
+    const { body } = await this.fetch('GET', '/global/event');
+    const connected = Promise.withResolvers<undefined>();
+    const parser = createParser({
+      onEvent({ data }) {
+        try {
+          const event = parseFrame(data);
+          if (typeof event === 'string') log.trace(`opencode: passed over ${event}`);
+          else if (event.type === 'server.connected') connected.resolve(undefined);
+          else onEvent(event);
+        } catch (error) {
+          log.error(`Could not handle an event from opencode: ${messageOf(error)}`);
+        }
+      },
+    });
+    const read = async () => {
+      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) parser.feed(text);
+    };
+    void read()
+      .catch((error: unknown) => log.trace(`opencode's event stream broke: ${messageOf(error)}`))
+      .then(() => within(EXIT_GRACE_MS, this.child.exited))
+      .then((exit) => exit ?? this.child.abandon('was stopped because its event stream ended'));
+    await connected.promise;
+  }
+
+  /** SIGTERM alone would leave a running command behind. */
+  stop(): Promise<void> {
+    return this.child.stop(this.listening ? () => this.post('/global/dispose') : undefined);
+  }
+}

@@ -1,0 +1,69 @@
+// opencode's tool calls as rows, and its permission requests as actions.
+import path from 'node:path';
+import type { Action, ToolCall, ToolKind } from '../../core/events';
+import { isInside, realPath } from '../../runtime/paths';
+import { proposedEdits } from './edits';
+import type { PermissionRequest, ToolPart } from './wire';
+
+const TOOLS: Record<string, { kind: ToolKind; title: string; subject?: string }> = {
+  read: { kind: 'read', title: 'Read' },
+  edit: { kind: 'edit', title: 'Edit' },
+  apply_patch: { kind: 'edit', title: 'Edit' },
+  write: { kind: 'edit', title: 'Write' },
+  bash: { kind: 'command', title: 'Run', subject: 'command' },
+  grep: { kind: 'search', title: 'Search', subject: 'pattern' },
+  glob: { kind: 'search', title: 'Search', subject: 'pattern' },
+  webfetch: { kind: 'web', title: 'Fetch', subject: 'url' },
+  websearch: { kind: 'web', title: 'Search the web', subject: 'query' },
+  task: { kind: 'agent', title: 'Delegate', subject: 'description' },
+  skill: { kind: 'other', title: 'Use skill', subject: 'name' },
+};
+
+function field(part: ToolPart | undefined, name: string | undefined): string | undefined {
+  const value = name && part?.state.input[name];
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function toolCall(part: ToolPart, cwd: string): ToolCall {
+  const { kind = 'other', title = part.tool, subject: subjectField } = TOOLS[part.tool] ?? {};
+  if (part.state.status === 'pending') return { kind, title };
+  const subject = field(part, subjectField);
+  const file = field(part, 'filePath');
+  const paths = file ? [path.resolve(cwd, file)] : proposedEdits(part, cwd).map((edit) => edit.path);
+  const plain = kind === 'command' ? subject : field(part, 'patchText');
+  return {
+    kind,
+    title,
+    ...(subject !== undefined && { subject }),
+    ...(paths.length > 0 && { paths }),
+    input: plain ?? JSON.stringify(part.state.input, null, 2),
+  };
+}
+
+/** Undefined for a request that needs no decision. */
+export function actionOf(
+  { permission, patterns, metadata }: PermissionRequest,
+  part: ToolPart | undefined,
+  folders: [string, ...string[]],
+): Action | undefined {
+  const [cwd] = folders;
+  const call = part && toolCall(part, cwd);
+  if (permission === 'external_directory') {
+    // The request for the edit or the command itself follows.
+    if (call?.kind === 'edit' || call?.kind === 'command') return undefined;
+    if (metadata.filepath) {
+      const file = path.resolve(cwd, metadata.filepath);
+      return folders.some((folder) => isInside(folder, realPath(file))) ? undefined : { kind: 'read', paths: [file] };
+    }
+  }
+  if (permission === 'read' && call?.paths) return { kind: 'read', paths: call.paths };
+  if (permission === 'bash' && metadata.command) {
+    const folder = path.resolve(cwd, field(part, 'workdir') ?? '');
+    return { kind: 'command', command: folder === cwd ? metadata.command : `# in ${folder}\n${metadata.command}` };
+  }
+  const edits = permission === 'edit' && part ? proposedEdits(part, cwd) : [];
+  if (edits.length > 0) return { kind: 'edit', edits };
+  if (permission === 'doom_loop')
+    return { kind: 'other', title: 'Repeat the same call again', detail: patterns.join('\n') };
+  return { kind: 'other', title: call?.title ?? permission, detail: call?.input ?? patterns.join('\n') };
+}

@@ -1,0 +1,137 @@
+// What opencode's server sends, as far as Hitch reads it.
+import * as z from 'zod';
+
+const id = z.string();
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), properties: z.object(shape) });
+
+const errorSchema = z.object({
+  name: z.string(),
+  data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).default({}),
+});
+
+const partBase = { id, sessionID: id, messageID: id };
+
+const toolPartSchema = z.object({
+  ...partBase,
+  type: z.literal('tool'),
+  tool: z.string(),
+  callID: id,
+  state: z.object({
+    status: z.enum(['pending', 'running', 'completed', 'error']),
+    // The model wrote this, and it may be anything.
+    input: z.record(z.string(), z.unknown()).catch({}),
+    output: z.string().optional(),
+    error: z.string().optional(),
+    metadata: z
+      .object({ output: z.string().optional(), exit: z.number().nullish(), sessionId: id.optional() })
+      .catch({}),
+  }),
+});
+
+const stepSchema = z.object({
+  ...partBase,
+  type: z.literal('step-finish'),
+  reason: z.string().optional(),
+  cost: z.number(),
+  tokens: z.object({
+    input: z.number(),
+    output: z.number(),
+    reasoning: z.number(),
+    cache: z.object({ read: z.number(), write: z.number() }),
+  }),
+});
+
+const partSchema = z.discriminatedUnion('type', [
+  z.object({ ...partBase, type: z.enum(['text', 'reasoning']), text: z.string() }),
+  toolPartSchema,
+  stepSchema,
+]);
+
+const permissionEvent = event('permission.asked', {
+  id,
+  sessionID: id,
+  permission: z.string(),
+  patterns: z.array(z.string()),
+  metadata: z.object({ filepath: z.string().optional(), command: z.string().optional() }).catch({}),
+  tool: z.object({ messageID: id, callID: id }).optional(),
+});
+
+const questionEvent = event('question.asked', {
+  id,
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+      multiple: z.boolean().optional(),
+    }),
+  ),
+});
+
+const eventSchema = z.discriminatedUnion('type', [
+  event('server.connected', {}),
+  event('message.updated', {
+    info: z.object({
+      id,
+      sessionID: id,
+      role: z.string(),
+      providerID: id.optional(),
+      modelID: id.optional(),
+      summary: z.unknown().optional(),
+      time: z.object({ completed: z.number().optional() }),
+    }),
+  }),
+  event('message.part.updated', { part: partSchema }),
+  event('message.part.delta', { partID: id, field: z.string(), delta: z.string() }),
+  event('todo.updated', { sessionID: id, todos: z.array(z.object({ content: z.string(), status: z.string() })) }),
+  event('session.status', {
+    sessionID: id,
+    status: z.discriminatedUnion('type', [
+      z.object({ type: z.enum(['idle', 'busy']) }),
+      z.object({ type: z.literal('retry'), attempt: z.number(), message: z.string(), next: z.number() }),
+    ]),
+  }),
+  event('session.error', { sessionID: id.optional(), error: errorSchema }),
+  event('session.compacted', { sessionID: id }),
+  permissionEvent,
+  event('permission.replied', { requestID: id }),
+  questionEvent,
+]);
+
+const frameSchema = z.object({ payload: z.looseObject({ type: z.string() }) });
+
+export type WireEvent = z.infer<typeof eventSchema>;
+export type WireError = z.infer<typeof errorSchema>;
+export type Part = z.infer<typeof partSchema>;
+export type ToolPart = z.infer<typeof toolPartSchema>;
+export type Step = z.infer<typeof stepSchema>;
+export type PermissionRequest = z.infer<typeof permissionEvent>['properties'];
+export type QuestionRequest = z.infer<typeof questionEvent>['properties'];
+
+/** One frame of the event stream, or the type of one that Hitch does not read. @throws if it is no frame at all. */
+export function parseFrame(data: string): WireEvent | string {
+  const { payload } = frameSchema.parse(JSON.parse(data));
+  return eventSchema.safeParse(payload).data ?? payload.type;
+}
+
+export const sessionSchema = z.object({ id, directory: z.string() });
+
+/** The reply also holds API keys in clear. Parsing drops them. */
+export const providersSchema = z.object({
+  providers: z.array(
+    z.object({
+      id,
+      name: z.string(),
+      models: z.record(
+        id,
+        z.object({
+          name: z.string().optional(),
+          limit: z.object({ context: z.number() }).optional(),
+          cost: z.object({ input: z.number(), output: z.number() }).optional(),
+        }),
+      ),
+    }),
+  ),
+});
+
+export type Providers = z.infer<typeof providersSchema>;

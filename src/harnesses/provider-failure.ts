@@ -1,0 +1,38 @@
+// A model server's error, as a failure that tells the user what to do.
+import type { Failure } from '../core/failure';
+import type { ResolvedProfile } from '../core/profile';
+
+const NO_CREDIT = /insufficient[_ ](quota|credits?|funds|balance)|credit balance|exceeded your current quota/i;
+
+interface ProviderError {
+  /** The harness as the user knows it. */
+  name: string;
+  profile: ResolvedProfile;
+  /** Whether the harness's own sign-in can be offered. */
+  canSignIn: boolean;
+  status?: number;
+  /** The provider's own words. */
+  message: string;
+}
+
+export function providerFailure({ name, profile, canSignIn, status, message }: ProviderError): Failure {
+  const said = `${message.trim().replace(/\.$/, '')}${status ? ` (HTTP ${status})` : ''}.`;
+  if (status === 402 || NO_CREDIT.test(message)) {
+    return { kind: 'out-of-credit', message: `${name} is out of credit: ${said} Add credit, or use another profile.` };
+  }
+  if (status === 429) {
+    return { kind: 'rate-limited', message: `${name} hit a rate limit: ${said} Wait, or use another profile.` };
+  }
+  if (status === 401) {
+    const refused = `The provider did not accept ${name}'s login or key: ${said}`;
+    return canSignIn && !profile.provider
+      ? { kind: 'signed-out', message: `${refused} Sign in.`, fixes: [{ action: 'sign-in', harness: profile.harness }] }
+      : {
+          kind: 'signed-out',
+          message: `${refused} Check the key of the profile "${profile.name}".`,
+          fixes: [{ action: 'edit-profiles' }],
+        };
+  }
+  const advice = status && status >= 500 ? ' Try again later.' : '';
+  return { kind: 'provider', message: `${name} could not answer: ${said}${advice}`, fixes: [{ action: 'show-log' }] };
+}
