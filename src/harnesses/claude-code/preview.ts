@@ -15,13 +15,14 @@ export function previewWrite(text: string | null, content: string): string {
   return text?.startsWith(BOM) && content && !content.startsWith(BOM) ? BOM + content : content;
 }
 
-/** Undefined where the CLI would refuse the edit. */
+/** Undefined where the CLI would refuse the edit, or the result would take too long to work out. */
 export function previewEdit(text: string | null, edit: Replacement): string | undefined {
   if (text === null) return edit.old_string === '' ? edit.new_string : undefined;
   const bom = text.startsWith(BOM) ? BOM : '';
   const before = text.slice(bom.length);
   const after = replace(before.replaceAll('\r\n', '\n'), edit);
-  return after === undefined ? undefined : bom + restoreLineEndings(before, after);
+  const restored = after === undefined ? undefined : restoreLineEndings(before, after);
+  return restored === undefined ? undefined : bom + restored;
 }
 
 function replace(text: string, { old_string: wanted, new_string: next, replace_all }: Replacement): string | undefined {
@@ -53,7 +54,7 @@ const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const toCrlf = (text: string) => text.replace(/\r?\n/g, '\r\n');
 const endsInLf = (line = '') => /(?<!\r)\n$/.test(line);
 
-function restoreLineEndings(before: string, after: string): string {
+function restoreLineEndings(before: string, after: string): string | undefined {
   if (!before.includes('\r\n')) return after;
   const lines = linesOf(before);
   const lfCount = lines.filter((line) => endsInLf(line)).length;
@@ -62,10 +63,12 @@ function restoreLineEndings(before: string, after: string): string {
   // Mixed endings. Unchanged lines keep theirs; new ones get CRLF only if the file and the place both favour it.
   const mostlyCrlf = lines.filter((line) => line.endsWith('\r\n')).length > lfCount;
   const plain = lines.map((line) => line.replace(/\r\n$/, '\n'));
+  const changes = diffArrays(plain, linesOf(after), { timeout: 200 });
+  if (!changes) return undefined;
   let result = '';
   let at = 0;
   let replaced: string[] = [];
-  for (const { added, removed, value } of diffArrays(plain, linesOf(after))) {
+  for (const { added, removed, value } of changes) {
     if (added) {
       const place = replaced.length > 0 ? replaced : [lines[Math.max(at - 1, 0)]];
       result += mostlyCrlf && !place.some((line) => endsInLf(line)) ? toCrlf(value.join('')) : value.join('');

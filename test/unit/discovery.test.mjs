@@ -1,0 +1,151 @@
+// The programs here are shell scripts that stand for an install, so the file is for POSIX systems.
+import { execFileSync } from 'node:child_process';
+import { mkdir, mkdtemp, readFile, realpath, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { connect, harnessById, isInstalled } from '../../src/harnesses';
+import { findProgram } from '../../src/runtime/discovery';
+import { childEnv } from '../../src/runtime/environment';
+import { eventually, survivors } from '../support/processes.mjs';
+
+const ignore = () => undefined;
+const log = { trace: ignore, info: ignore, warn: ignore, error: ignore };
+const posix = process.platform !== 'win32';
+let home, env, host;
+
+beforeEach(async () => {
+  home = await realpath(await mkdtemp(path.join(tmpdir(), 'hitch-')));
+  env = { HOME: home, PATH: path.join(home, 'on-path') };
+  host = { homes: path.join(home, 'homes'), env, log };
+});
+afterEach(() => {
+  vi.useRealTimers();
+  return rm(home, { recursive: true });
+});
+
+async function install(name, script = '', interpreter = '/bin/sh') {
+  const file = path.join(home, name);
+  await mkdir(path.dirname(file), { recursive: true });
+  await writeFile(file, `#!${interpreter}\n${script}\n`, { mode: 0o755 });
+  return file;
+}
+
+const find = (program) => findProgram(program, { env, cwd: home, log });
+const pidIn = (name) =>
+  eventually(async () => Number(await readFile(path.join(home, name), 'utf8').catch(() => '')), `a pid in ${name}`);
+
+it("keeps the extension host's own variables from a child", () => {
+  const given = { ELECTRON_RUN_AS_NODE: '1', VSCODE_IPC_HOOK: 'x', VSCODE_GIT_IPC_HANDLE: 'git', A: 'host', B: 'host' };
+  expect(childEnv(given, { B: 'profile' })).toEqual({ VSCODE_GIT_IPC_HANDLE: 'git', A: 'host', B: 'profile' });
+});
+
+describe.runIf(posix)('finding a program', () => {
+  it('takes the PATH first, then the login shell, then the usual folders', async () => {
+    env.SHELL = await install(
+      'shell',
+      'echo run >> "$HOME/runs"; printf Welcome; PATH="$HOME/by-shell" /bin/sh -c "$4"',
+    );
+    for (const folder of ['.local/bin', 'by-shell', 'on-path']) {
+      const file = await install(`${folder}/hitch-tool`);
+      expect(await find('hitch-tool')).toMatchObject({ found: true, file });
+    }
+    expect(await readFile(path.join(home, 'runs'), 'utf8')).toBe('run\n');
+  });
+
+  it('gives up on a login shell that hangs, and ends it', async () => {
+    env.SHELL = await install('shell', 'echo $$ > "$HOME/pid"; exec /bin/sleep 50');
+    const file = await install('.hitch-tool/bin/hitch-tool');
+    expect(await find('hitch-tool')).toMatchObject({ file });
+    expect(survivors([await pidIn('pid')])).toEqual([]);
+  });
+
+  it('runs a CLI from nvm with the Node beside it', async () => {
+    await install('on-path/node', 'echo old node');
+    await install('.nvm/versions/node/v9.0.0/bin/hitch-tool');
+    const file = await install('.nvm/versions/node/v22.1.0/bin/hitch-tool', "console.log('ran')", '/usr/bin/env node');
+    await symlink(process.execPath, path.join(path.dirname(file), 'node'));
+    for (const program of ['hitch-tool', '~/.nvm/versions/node/v22.1.0/bin/hitch-tool']) {
+      const found = await find(program);
+      expect(String(execFileSync(found.file, { env: found.env }))).toBe('ran\n');
+    }
+  });
+
+  it('takes nothing from a relative PATH entry', async () => {
+    env.PATH = `.::${path.relative(process.cwd(), home)}`;
+    await install('hitch-tool');
+    expect(await find('hitch-tool')).toMatchObject({ found: false });
+  });
+
+  it('notices a new install without running it', async () => {
+    const harness = { program: { name: 'hitch-tool' } };
+    expect(await isInstalled(harness, host)).toBe(false);
+    await install('.local/bin/hitch-tool', 'echo > "$HOME/ran"');
+    expect(await isInstalled(harness, host)).toBe(true);
+    await expect(stat(path.join(home, 'ran'))).rejects.toThrow();
+    expect(await isInstalled(harnessById('acp'), host)).toBe(false);
+  });
+});
+
+describe.runIf(posix)('connecting', () => {
+  function failure(profile, options) {
+    const launch = { folders: [home], signal: new AbortController().signal, emit: ignore, ...options };
+    const whole = { name: 'mine', harness: 'claude-code', mode: 'edit', env: {}, ...profile };
+    return connect(host, { ...launch, profile: whole }).catch((error) => error.failure);
+  }
+
+  it('lists where it looked for a missing program', async () => {
+    const { kind, message } = await failure({ command: ['hitch-tool'] });
+    expect(kind).toBe('not-installed');
+    for (const place of ['"mine"', env.PATH, path.join(home, '.local/bin'), '/opt/homebrew/bin'])
+      expect(message).toContain(place);
+  });
+
+  it('needs a command for an ACP agent, and a folder that exists', async () => {
+    expect(await failure({ harness: 'acp' })).toMatchObject({
+      kind: 'bad-profile',
+      message: expect.stringContaining('"command"'),
+    });
+    expect(await failure({}, { folders: [path.join(home, 'gone')] })).toMatchObject({
+      fixes: [{ action: 'open-folder' }],
+    });
+  });
+
+  it('refuses an old version, asks in the private home, and notices the update', async () => {
+    const script = (version) =>
+      `[ "$1" = --version ] || exit 9; echo "$CLAUDE_CONFIG_DIR" >> "$HOME/asked"; echo ${version}`;
+    const file = await install('on-path/claude', script('1.0.3'));
+    const old = await failure({});
+    expect(old).toMatchObject({ kind: 'too-old', message: expect.stringContaining(`1.0.3 at ${file}`) });
+    expect(old.fixes[0]).toEqual({ action: 'update', harness: 'claude-code' });
+
+    await install('on-path/claude', script('99.0.0'));
+    expect((await failure({})).message).toContain('exit code 9');
+    await failure({});
+    const privateHome = path.join(host.homes, 'claude-code', 'default');
+    expect(await readFile(path.join(home, 'asked'), 'utf8')).toBe(`${privateHome}\n`.repeat(2));
+    expect((await stat(privateHome)).mode & 0o777).toBe(0o700);
+  });
+
+  const SILENT = '[ "$1" = --version ] && exit; echo $$ > "$HOME/pid"; exec /bin/sleep 50';
+
+  it('ends a program that never gets ready', async () => {
+    await install('on-path/claude', SILENT);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+    const failing = failure({});
+    const pid = await pidIn('pid');
+    vi.advanceTimersByTime(60_000);
+    expect(await failing).toMatchObject({ kind: 'timeout' });
+    expect(survivors([pid])).toEqual([]);
+  });
+
+  it('ends a program whose start is cancelled', async () => {
+    await install('on-path/claude', SILENT);
+    const cancel = new AbortController();
+    const failing = failure({}, { signal: cancel.signal });
+    const pid = await pidIn('pid');
+    cancel.abort();
+    expect((await failing).message).toContain('cancelled');
+    expect(survivors([pid])).toEqual([]);
+  });
+});
