@@ -39,7 +39,6 @@ export async function demoSettings({ opencode, modelUrl, home }) {
           XDG_DATA_HOME: join(home, 'data'),
           XDG_STATE_HOME: join(home, 'state'),
           XDG_CACHE_HOME: join(home, 'cache'),
-          OPENCODE_DISABLE_AUTOUPDATE: '1',
           OPENCODE_DISABLE_MODELS_FETCH: '1',
           OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
         },
