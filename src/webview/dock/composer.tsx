@@ -44,7 +44,7 @@ export function Composer({ state }: { state: ChatState | undefined }) {
       <textarea
         ref={composerInput}
         aria-label="Message"
-        placeholder="Describe a task or ask a question"
+        placeholder="Describe a task"
         rows={2}
         value={draft.value}
         onInput={(event) => (draft.value = event.currentTarget.value)}

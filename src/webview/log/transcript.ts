@@ -37,7 +37,7 @@ interface Layout {
 }
 
 /** How much is drawn beyond the screen on each side: whichever runs out first. */
-const OVERSCAN = { pixels: 4000, elements: 900 };
+export const OVERSCAN = { pixels: 4000, elements: 700 };
 
 const awaitsAnswer = (item: Item) => (item.kind === 'approval' ? !item.outcome : item.kind === 'question' && item.open);
 /** Thinking has a row for its fold before those of its blocks. */
@@ -60,6 +60,10 @@ export class Transcript {
 
   get length(): number {
     return this.items.length;
+  }
+
+  get height(): number {
+    return this.heights.total;
   }
 
   /** The first approval or question that is still open. */
@@ -104,7 +108,7 @@ export class Transcript {
   }
 
   /** The rows for a screen of the given height that starts at `top`, or that ends where the conversation does. */
-  slice(top: number | 'end', screen: number): Slice {
+  slice(top: number | 'end', screen: number, overscan = OVERSCAN): Slice {
     const atEnd = top === 'end';
     const index = atEnd ? this.length - 1 : this.heights.indexAt(top);
     if (!this.items[index]) return { rows: [], above: 0, below: 0 };
@@ -112,8 +116,8 @@ export class Transcript {
     const inside = atEnd ? 0 : top - this.offsetOf(index);
     const part = atEnd ? heights.length : heights.indexAt(inside);
 
-    const before = this.take(this.walk(index, part - 1, -1), atEnd ? screen : 0);
-    const after = atEnd ? [] : this.take(this.walk(index, part, 1), screen + inside - heights.offsetOf(part));
+    const before = this.take(this.walk(index, part - 1, -1), atEnd ? screen : 0, overscan);
+    const after = atEnd ? [] : this.take(this.walk(index, part, 1), screen + inside - heights.offsetOf(part), overscan);
     const rows = [...before.reverse(), ...after];
     const [first, last] = [rows[0], rows.at(-1)];
     if (!first || !last) return { rows, above: 0, below: 0 };
@@ -123,7 +127,7 @@ export class Transcript {
   }
 
   /** Enough rows to fill `visible` pixels, and then the overscan. */
-  private take(source: Iterable<Row>, visible: number): Row[] {
+  private take(source: Iterable<Row>, visible: number, overscan: typeof OVERSCAN): Row[] {
     const rows: Row[] = [];
     let pixels = -visible;
     let elements = 0;
@@ -131,7 +135,7 @@ export class Transcript {
       rows.push(row);
       if (pixels >= 0) elements += elementCount(row.markdown?.block);
       pixels += this.layoutOf(row.index).heights.at(row.part);
-      if (pixels > OVERSCAN.pixels || elements > OVERSCAN.elements) break;
+      if (pixels > overscan.pixels || elements > overscan.elements) break;
     }
     return rows;
   }

@@ -2,10 +2,12 @@
 // so the browser's scroll anchoring holds the reader's place when a row above turns out taller than was guessed.
 import { signal } from '@preact/signals';
 import { holdSelection, selectionIn } from './selection';
-import type { Slice, Transcript } from './transcript';
+import { OVERSCAN, type Slice, type Transcript } from './transcript';
 
 /** Whoever scrolls down to within this many pixels of the end means the end, which streaming keeps moving. */
 const NEAR_END = 40;
+/** How long after the last screenful a flood counts as over. */
+const FLOOD_MS = 250;
 
 export class Viewport {
   /** Changes when the rows should be drawn again, at most once in a frame. */
@@ -16,7 +18,9 @@ export class Viewport {
   /** A row was opened or closed, and has yet to be drawn so. */
   private toggled = false;
   private lastTop = 0;
+  private lastHeight = Infinity;
   private frame = 0;
+  private floodTimer?: number;
   private target?: number;
   private restoreSelection?: () => void;
   private readonly observer = new ResizeObserver((entries) => this.resized(entries));
@@ -36,6 +40,7 @@ export class Viewport {
       detached.abort();
       this.observer.disconnect();
       cancelAnimationFrame(this.frame);
+      clearTimeout(this.floodTimer);
     };
   }
 
@@ -79,7 +84,9 @@ export class Viewport {
     if (!this.toggled) this.readScroll(element);
     this.restoreSelection = holdSelection(element);
     if (target !== undefined) return transcript.slice(transcript.offsetOf(target), element.clientHeight);
-    return transcript.slice(this.following ? 'end' : element.scrollTop, element.clientHeight);
+    const flooded = this.flooded(element);
+    if (!this.following) return transcript.slice(element.scrollTop, element.clientHeight);
+    return transcript.slice('end', element.clientHeight, flooded ? { ...OVERSCAN, pixels: 0 } : OVERSCAN);
   }
 
   drawn(): void {
@@ -96,6 +103,20 @@ export class Viewport {
       card?.focus({ preventScroll: true });
     }
     this.follow(element);
+  }
+
+  /** While a long conversation grows by screenfuls, rows drawn above the screen would be thrown away unseen. */
+  private flooded(element: HTMLElement): boolean {
+    const { height } = this.transcript;
+    if (height - this.lastHeight > element.clientHeight && height > 2 * OVERSCAN.pixels) {
+      clearTimeout(this.floodTimer);
+      this.floodTimer = setTimeout(() => {
+        this.floodTimer = undefined;
+        this.refresh();
+      }, FLOOD_MS);
+    }
+    this.lastHeight = height;
+    return this.floodTimer !== undefined;
   }
 
   private scrolled(): void {

@@ -62,8 +62,9 @@ function readCode(open: Open, fence: Fence, blocks: Block[], line: string): void
     open.fence = undefined;
     return;
   }
+  // Coloured code takes many elements, so its parts are smaller.
   // A cut after a blank line is the least likely to fall inside a comment or string, whose colour it would break.
-  if (fullness(open) >= (isBlank(open.previous) ? 1 : 2)) cut(open, blocks, true);
+  if (fullness(open) >= (isBlank(open.previous) ? 0.5 : 1)) cut(open, blocks, true);
   open.text += line.slice(Math.min(fence.indent, line.search(/[^ ]|$/)));
   open.lines++;
 }

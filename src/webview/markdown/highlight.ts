@@ -76,7 +76,7 @@ export function highlighterFor(language: string): Highlighter | undefined {
   if (!highlighters.has(load)) {
     const slot = signal<Highlighter>();
     highlighters.set(load, slot);
-    loadHighlighter(name, load).then((highlighter) => (slot.value = highlighter), console.error);
+    loadHighlighter(name, load).then((highlighter) => (slot.value = highlighter), reportError);
   }
   return highlighters.get(load)?.value;
 }

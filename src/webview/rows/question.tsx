@@ -43,7 +43,10 @@ function Form({ item: { id, questions }, forms }: QuestionsProps) {
     focusComposer();
   };
   const submitOnEnter = (event: KeyboardEvent) => {
-    if (isEnter(event) && complete && event.target instanceof HTMLInputElement) send(answers);
+    if (!isEnter(event) || !complete || !(event.target instanceof HTMLInputElement)) return;
+    // Or the key would go on to break a line in the composer.
+    event.preventDefault();
+    send(answers);
   };
 
   return (
