@@ -1,0 +1,139 @@
+// Conversations for the page to show.
+
+export const prompt = (text) => ({ kind: 'prompt', text, turn: 'turn' });
+export const text = (value) => ({ kind: 'text', text: value });
+export const tool = (call, more) => ({ kind: 'tool', call, status: 'completed', output: '', ...more });
+export const command = (line, more) => tool({ kind: 'command', title: 'Run', subject: line, input: line }, more);
+
+const section = (n) => `## Step ${n}
+
+The parser reads each **token** once and keeps a small \`cursor\`, so the cost of step ${n} grows with the input and not with its square. Nothing else changes in this pass.
+
+- Check the *header* of block ${n}
+- Move the cursor past the comment
+- Report the first error only
+
+\`\`\`ts
+export function step${n}(input: string): number {
+  const parts = input.split(',');
+  return parts.length + ${n};
+}
+\`\`\`
+
+`;
+
+export const repeat = (count, make) => Array.from({ length: count }, (_, index) => make(index + 1));
+export const sections = (count) => repeat(count, section).join('');
+
+export const editApproval = {
+  kind: 'approval',
+  request: {
+    id: 'edit-1',
+    kind: 'edit',
+    title: 'Edit 3 files',
+    files: [
+      { path: '/project/src/cart.ts', label: 'src/cart.ts', preview: { kind: 'modified', added: 4, removed: 1 } },
+      { path: '/project/src/round.ts', label: 'src/round.ts', preview: { kind: 'added', added: 12, removed: 0 } },
+      { path: '/project/report.ipynb', label: 'report.ipynb' },
+    ],
+  },
+};
+
+export const question = {
+  kind: 'question',
+  id: 'question-1',
+  open: true,
+  questions: [
+    {
+      text: 'How should totals be rounded?',
+      multiple: false,
+      options: [{ label: 'Half up', detail: 'What most shops do' }, { label: 'Half even' }],
+    },
+    { text: 'Where else?', multiple: true, options: [{ label: 'Invoices' }, { label: 'Refunds' }] },
+  ],
+};
+
+const ANSWER = `## What was wrong
+
+The discount came off **after** tax, so \`total()\` was too high. See [the rule](https://example.com/tax).
+
+\`\`\`ts
+// Discount first, then tax.
+export function total(cart: Cart): number {
+  const net = sum(cart.items) - cart.discount;
+  return round(net * 1.2, 'half-up');
+}
+\`\`\`
+
+| Case | Before | After |
+|---|--:|--:|
+| No discount | 12.00 | 12.00 |
+| Coupon | 10.00 | 9.60 |
+
+1. Fixed the order
+   - also in \`refund()\`
+2. Added a test
+
+- [x] Unit tests
+- [ ] Release notes
+
+> Old invoices are not recalculated.`;
+
+const end = (more) => ({
+  kind: 'end',
+  end: { status: 'completed' },
+  profile: 'claude-code',
+  durationMs: 8200,
+  ...more,
+});
+const npmTest = { id: 'run-1', kind: 'command', title: 'Run a command', detail: 'npm test', files: [] };
+
+/** One of every kind of row. */
+export const everything = [
+  prompt('The cart total is wrong when there is a coupon. Fix it.'),
+  { kind: 'thinking', text: 'The order of discount and tax looks suspect.' },
+  tool({ kind: 'read', title: 'Read', paths: ['/project/src/messages.ts'] }, { output: 'export const total = 1;' }),
+  tool({ kind: 'agent', title: 'Agent', subject: 'Find the callers' }),
+  tool({ kind: 'search', title: 'Search', subject: 'total\\(' }, { nested: true }),
+  { kind: 'approval', request: npmTest, outcome: 'allowed' },
+  command('npm test', {
+    status: 'failed',
+    exitCode: 1,
+    output: '\x1b[31mFAIL\x1b[0m cart.test.ts\n  expected 9.6, got 10\n',
+    outputFile: { file: 'output-1', bytes: 3_000_000 },
+  }),
+  { kind: 'approval', request: { ...editApproval.request, id: 'edit-0' }, outcome: 'stale' },
+  text(ANSWER),
+  end({ usage: { input: 1200, output: 310, cacheRead: 18_000, costUsd: 0.04 } }),
+  prompt('Now the invoices'),
+  { kind: 'notice', level: 'warning', text: 'The provider is overloaded. Trying again in 2 s.' },
+  end({
+    end: {
+      status: 'failed',
+      error: {
+        kind: 'signed-out',
+        message: 'Claude Code is not signed in.',
+        fixes: [{ action: 'sign-in', harness: 'claude-code' }, { action: 'show-log' }],
+      },
+    },
+  }),
+  prompt('Again'),
+  command('rm -rf build', { status: 'rejected' }),
+  end({ end: { status: 'stopped' } }),
+  prompt('Go on'),
+  {
+    kind: 'todos',
+    todos: [
+      { text: 'Find the cause', status: 'done' },
+      { text: 'Round in one place', status: 'active' },
+      { text: 'Run the tests', status: 'pending' },
+    ],
+  },
+  question,
+  editApproval,
+];
+
+export const agents = [
+  { harness: 'claude-code', name: 'Claude Code', installed: true },
+  { harness: 'opencode', name: 'opencode', installed: false },
+];

@@ -1,0 +1,30 @@
+import { expect, it } from 'vitest';
+import { decodeEntities, lex } from '../../../src/webview/markdown/lex';
+import { describeDuration, plainOutput, relativePath } from '../../../src/webview/text';
+
+it.each([
+  ['\x1b[1;31mred\x1b[0m\r\nnext\n', 'red\nnext'],
+  ['10%\r50%\r100%\ndone', '100%\ndone'],
+  ['\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x07\x1b(B', 'link'],
+  ['cut off \x1b[38;5', 'cut off'],
+])('shows the output %j as %j', (output, shown) => expect(plainOutput(output)).toBe(shown));
+
+it.each([
+  ['/app/src/a.ts', ['/app'], 'src/a.ts'],
+  ['/app', ['/app'], 'app'],
+  ['/application/a.ts', ['/app'], '/application/a.ts'],
+  ['/code/api/a.ts', ['/code/web', '/code/api'], 'api/a.ts'],
+  ['C:\\app\\src\\a.ts', ['C:\\app\\'], 'src\\a.ts'],
+])('shows the path %s in %j as %s', (path, folders, shown) => expect(relativePath(path, folders)).toBe(shown));
+
+it.each([
+  [420, '0.4s'],
+  [9990, '10s'],
+  [59_600, '1m 0s'],
+  [3_720_000, '1h 2m'],
+])('shows %d ms as %s', (ms, shown) => expect(describeDuration(ms)).toBe(shown));
+
+it('reads each entity in prose once', () => {
+  const [{ tokens }] = lex('a &lt; b &amp;lt; &#169; &unknown; R&D');
+  expect(tokens.map((token) => decodeEntities(token.text)).join('')).toBe('a < b &lt; © &unknown; R&D');
+});
