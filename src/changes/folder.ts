@@ -1,0 +1,85 @@
+// What Hitch stores about one folder, by its real path, and the lock that guards it.
+import { statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { withLock } from '../runtime/lock';
+import { folderKey, relativePath } from '../runtime/paths';
+import type { Git } from './git';
+import { IgnoreRules } from './ignore-rules';
+import { Ledger } from './ledger';
+import { SnapshotFile } from './snapshot';
+import { isUncaptured, type FileState, type Limits } from './state';
+import { Store } from './store';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+/** How long an Undo can be taken back, unless the store runs out of room first. */
+const HISTORY_MS = 30 * DAY_MS;
+const MAX_PACKS = 200;
+
+export class Folder {
+  readonly dir: string;
+  readonly store: Store;
+  readonly ledger: Ledger;
+  readonly latest: SnapshotFile;
+  readonly rules: IgnoreRules;
+
+  constructor(
+    readonly root: string,
+    storage: string,
+    git: Git,
+    readonly limits: () => Limits,
+  ) {
+    this.dir = join(storage, folderKey(root));
+    this.store = new Store(join(this.dir, 'store'), git);
+    this.ledger = new Ledger(join(this.dir, 'ledger.jsonl'));
+    this.latest = new SnapshotFile(join(this.dir, 'snapshot.jsonl'));
+    this.rules = new IgnoreRules(root, git);
+  }
+
+  /** Runs `work` with the ledger up to date, and nobody else writing to it or to the store. */
+  locked<T>(work: () => T | Promise<T>): Promise<T> {
+    return withLock(join(this.dir, 'ledger'), () => {
+      this.ledger.refresh();
+      return work();
+    });
+  }
+
+  absolute(path: string): string {
+    return resolve(this.root, path);
+  }
+
+  relative(path: string): string {
+    return relativePath(this.root, path);
+  }
+
+  /** Drops old blobs when that is due, but never those of pending changes. Call it under the lock, between turns. */
+  async prune(now = Date.now()): Promise<void> {
+    if (!this.store.exists) return;
+    const { bytes, packs } = await this.store.measure();
+    const marker = join(this.dir, 'pruned');
+    const last = (statSync(marker, { throwIfNoEntry: false }) ?? statSync(join(this.dir, 'store', 'HEAD'))).mtimeMs;
+    const crowded = bytes > this.limits().maxStoreBytes * 0.75;
+    if (!crowded && packs < MAX_PACKS && now - last < 7 * DAY_MS) return;
+
+    const keep = new Set<string>();
+    const hold = (...states: FileState[]) => {
+      for (const state of states) if (state && !isUncaptured(state)) keep.add(state.blob);
+    };
+    this.latest.refresh();
+    for (const entry of this.latest.snapshot.values()) if (entry.kind === 'file') hold(entry.state);
+    for (const session of this.ledger.sessionIds()) {
+      for (const path of this.ledger.openPaths(session)) {
+        for (const run of this.ledger.openRuns(session, path)) hold(run.before, run.after);
+      }
+    }
+    const since = now - (crowded ? DAY_MS : HISTORY_MS);
+    const recent = new Set<string>();
+    for (const record of this.ledger.records.toReversed()) {
+      // Redo opens an old change again, so a recent Undo holds on to all the versions of its file.
+      if (record.type === 'write' && record.at > since) recent.add(record.path);
+      const holdsBytes = record.type === 'write' || record.type === 'change';
+      if (holdsBytes && (record.at > since || recent.has(record.path))) hold(record.before, record.after);
+    }
+    await this.store.retain(keep);
+    writeFileSync(marker, '');
+  }
+}

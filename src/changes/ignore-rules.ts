@@ -1,0 +1,121 @@
+// Which files a snapshot leaves out: those that git would ignore.
+import { join } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { relativePath } from '../runtime/paths';
+import type { Git } from './git';
+import { readIfThere, Repository } from './repository';
+import { below, isOutside, parentOf } from './snapshot';
+
+/** The rules that hold in one folder. The same text gives the same object, which remembers its verdicts. */
+class Scope {
+  private readonly children = new Map<string, { text: string; scope: Scope }>();
+
+  constructor(private readonly rules?: Ignore) {}
+
+  ignores(path: string): boolean {
+    return this.rules?.ignores(path) ?? false;
+  }
+
+  /** These rules, and below them those of an ignore file in `folder`. */
+  extend(key: string, folder: string, text: string): Scope {
+    if (!text.trim()) return this;
+    let child = this.children.get(key);
+    if (child?.text !== text) {
+      const rules = ignore({ ignorecase: process.platform !== 'linux', allowRelativePaths: true });
+      if (this.rules) rules.add(this.rules);
+      child = { text, scope: new Scope(rules.add(anchor(text, folder))) };
+      this.children.set(key, child);
+    }
+    return child.scope;
+  }
+}
+
+/** Rewrites the patterns of an ignore file in `folder` so that they mean the same from the top. */
+function anchor(text: string, folder: string): string[] {
+  const lines = text.replace(/^\ufeff/, '').split(/\r?\n/);
+  if (!folder) return lines;
+  const base = `/${folder.replace(/[\\*?[\]]/g, '\\$&')}/`;
+  return lines
+    .filter((line) => line.trim() && !line.startsWith('#'))
+    .map((line) => {
+      const negation = line.startsWith('!') ? '!' : '';
+      const pattern = line.slice(negation.length);
+      const anchored = pattern.trimEnd().slice(0, -1).includes('/');
+      return negation + base + (anchored ? pattern.replace(/^\//, '') : `**/${pattern}`);
+    });
+}
+
+/**
+ * `reset` and `enter` read the rules at the start of a turn. They then stay as they are, so that an agent cannot
+ * hide its work by adding to `.gitignore`. Paths are relative to the root.
+ */
+export class IgnoreRules {
+  repositories: Repository[] = [];
+  /** The way from the top of the repository down to the root. */
+  private prefix = '';
+  private readonly none = new Scope();
+  private readonly scopes = new Map<string, Scope>();
+  /** Tracked files that match a rule, and the folders on the way to them. */
+  private readonly tracked = new Set<string>();
+  private readonly found = new Map<string, Repository>();
+
+  constructor(
+    private readonly root: string,
+    private readonly git: Git,
+  ) {}
+
+  reset(): void {
+    this.repositories = [];
+    this.scopes.clear();
+    this.tracked.clear();
+  }
+
+  /** Reads the rules of a folder that holds `names`. Parents come before their children. */
+  async enter(folder: string, names: string[]): Promise<void> {
+    let scope = this.scopeOf(folder);
+    if (folder === '' || names.includes('.git')) scope = (await this.enterRepository(folder)) ?? scope;
+    if (names.includes('.gitignore')) {
+      const at = below(this.prefix, folder);
+      scope = scope.extend(at, at, readIfThere(join(this.root, folder, '.gitignore')));
+    }
+    this.scopes.set(folder, scope);
+  }
+
+  ignores(folder: string, path: string, isFolder: boolean): boolean {
+    return this.scopeOf(folder).ignores(below(this.prefix, path) + (isFolder ? '/' : '')) && !this.tracked.has(path);
+  }
+
+  /** For a file that may not exist yet. */
+  wouldIgnore(path: string): boolean {
+    return !isOutside(path) && this.ignores(parentOf(path), path, false);
+  }
+
+  private scopeOf(folder: string): Scope {
+    return this.scopes.get(folder) ?? (folder ? this.scopeOf(parentOf(folder)) : this.none);
+  }
+
+  private async enterRepository(folder: string): Promise<Scope | undefined> {
+    const absolute = join(this.root, folder);
+    const repository = this.found.get(folder) ?? (await Repository.around(this.git, absolute));
+    if (folder === '') this.prefix = repository ? relativePath(repository.top, this.root) : '';
+    if (!repository || (folder !== '' && repository.top !== absolute)) return undefined;
+    this.found.set(folder, repository);
+    this.repositories.push(repository);
+
+    for (const file of await repository.trackedButIgnored()) {
+      const path = relativePath(this.root, join(repository.top, file));
+      for (let at = path; at && !this.tracked.has(at); at = parentOf(at)) this.tracked.add(at);
+    }
+    const top = folder === '' ? '' : below(this.prefix, folder);
+    let scope = this.none.extend(`excludes:${top}`, top, repository.excludes());
+    if (folder !== '' || !this.prefix) return scope;
+
+    let at = '';
+    for (const name of this.prefix.split('/')) {
+      scope = scope.extend(at, at, readIfThere(join(repository.top, at, '.gitignore')));
+      at = below(at, name);
+    }
+    // The user chose to work in this folder, so its being ignored from above must not hide all of it.
+    return scope.ignores(`${this.prefix}/`) ? this.none : scope;
+  }
+}

@@ -1,0 +1,183 @@
+// Who changed what in one folder, and what became of it. Append-only; writers hold the folder's lock.
+// Users keep these records on disk: add to them, and never change what one means.
+import { AppendLog } from '../runtime/append-log';
+import type { MarkedPart, Part } from './parts';
+import { sameState, type FileState } from './state';
+
+const LEDGER = { format: 'hitch-ledger', version: 1 };
+
+/** Paths are relative to the folder, with forward slashes. */
+interface Transition {
+  path: string;
+  before: FileState;
+  after: FileState;
+}
+
+export interface TurnRef {
+  session: string;
+  turn: string;
+}
+
+export interface Change extends Transition, TurnRef {
+  type: 'change';
+  id: number;
+  at: number;
+  owner: 'session' | 'user' | 'unknown';
+}
+
+/** Hitch is about to write a file for Undo or Redo. Recorded first, so that a kill cannot lose the old bytes. */
+export interface Write extends Transition {
+  type: 'write';
+  op: string;
+  at: number;
+}
+
+export interface Mark {
+  type: 'mark';
+  /** Shared by all that one Keep or Undo did. */
+  op: string;
+  at: number;
+  session: string;
+  path: string;
+  mark: MarkedPart['mark'];
+  /** `step` is the id of a run's last change. `done`: none of its parts is open any more. */
+  steps: { step: number; parts: Part[]; done: boolean }[];
+}
+
+export type LedgerRecord =
+  | Change
+  | Write
+  | Mark
+  | ({ type: 'turn-start'; at: number } & TurnRef)
+  | { type: 'turn-end'; turn: string }
+  /** Folders that a turn made, and the permissions of those that it removed. */
+  | ({ type: 'folders'; made: string[]; removed: [path: string, mode: number][] } & TurnRef)
+  /** Cancels the marks that an Undo put on one file. */
+  | { type: 'redo'; op: string; path: string }
+  /** The session was deleted, so its changes no longer wait for review. */
+  | { type: 'released'; session: string };
+
+/** Changes by one owner in one turn that follow on from each other, taken as one. */
+export interface Run extends Transition {
+  id: number;
+  turn: string;
+  owner: Change['owner'];
+  marked: MarkedPart[];
+}
+
+/** All that concerns one session and one file. */
+interface History {
+  changes: Change[];
+  marks: Mark[];
+  /** Marks refer to a run's two sides, so a run that was ever marked takes in no later change. */
+  sealed: Set<number>;
+  done: Set<number>;
+  revision: number;
+}
+
+export class Ledger {
+  readonly records: LedgerRecord[] = [];
+  /** A turn that has not ended: it is running, or a crash cut it off. */
+  openTurn: TurnRef | undefined;
+  private lastId = 0;
+  private readonly log: AppendLog<LedgerRecord>;
+  private readonly sessions = new Map<string, Map<string, History>>();
+
+  constructor(file: string) {
+    this.log = new AppendLog(file, LEDGER);
+  }
+
+  /** Takes in what other windows have written. */
+  refresh(): void {
+    for (const record of this.log.readNew()) this.apply(record);
+  }
+
+  append(records: LedgerRecord[]): void {
+    if (records.length === 0) return;
+    for (const record of [...this.log.append(records), ...records]) this.apply(record);
+  }
+
+  nextId(): number {
+    return ++this.lastId;
+  }
+
+  sessionIds(): string[] {
+    return [...this.sessions.keys()];
+  }
+
+  /** The files in which the session has open parts, on disk or not. */
+  openPaths(session: string): string[] {
+    return [...(this.sessions.get(session)?.keys() ?? [])].filter((path) => this.openRuns(session, path).length > 0);
+  }
+
+  /** Changes whenever `openRuns` may. */
+  revision(session: string, path: string): number {
+    return this.sessions.get(session)?.get(path)?.revision ?? 0;
+  }
+
+  /** Oldest first. */
+  openRuns(session: string, path: string): Run[] {
+    const history = this.sessions.get(session)?.get(path);
+    if (!history) return [];
+    const runs: Run[] = [];
+    for (const { id, turn, owner, before, after } of history.changes) {
+      const last = runs.at(-1);
+      const follows = last?.turn === turn && last.owner === owner && sameState(last.after, before);
+      if (follows && !history.sealed.has(last.id)) Object.assign(last, { id, after });
+      else runs.push({ id, turn, owner, path, before, after, marked: [] });
+    }
+    const open = runs.filter((run) => !history.done.has(run.id) && !sameState(run.before, run.after));
+    for (const { mark, steps } of history.marks) {
+      for (const { step, parts } of steps) {
+        const run = open.find(({ id }) => id === step);
+        for (const part of parts) run?.marked.push({ part, mark });
+      }
+    }
+    return open;
+  }
+
+  private history(session: string, path: string): History {
+    const files = this.sessions.get(session) ?? new Map<string, History>();
+    const history = files.get(path) ?? { changes: [], marks: [], sealed: new Set(), done: new Set(), revision: 0 };
+    this.sessions.set(session, files.set(path, history));
+    history.revision++;
+    return history;
+  }
+
+  private apply(record: LedgerRecord): void {
+    this.records.push(record);
+    switch (record.type) {
+      case 'turn-start':
+        this.openTurn = { session: record.session, turn: record.turn };
+        break;
+      case 'turn-end':
+        if (this.openTurn?.turn === record.turn) this.openTurn = undefined;
+        break;
+      case 'change':
+        this.lastId = Math.max(this.lastId, record.id);
+        if (record.owner !== 'user') this.history(record.session, record.path).changes.push(record);
+        break;
+      case 'mark': {
+        const history = this.history(record.session, record.path);
+        history.marks.push(record);
+        for (const { step, done } of record.steps) {
+          history.sealed.add(step);
+          if (done) history.done.add(step);
+        }
+        break;
+      }
+      case 'redo':
+        for (const [session, files] of this.sessions) {
+          const mark = files.get(record.path)?.marks.find(({ op }) => op === record.op);
+          if (!mark) continue;
+          const history = this.history(session, record.path);
+          history.marks = history.marks.filter((other) => other !== mark);
+          for (const { step } of mark.steps) history.done.delete(step);
+        }
+        break;
+      case 'released':
+        this.sessions.delete(record.session);
+        break;
+    }
+  }
+}

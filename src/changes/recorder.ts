@@ -1,0 +1,187 @@
+// Records one turn in one folder: takes the snapshots, and writes their differences into the ledger by owner.
+// The caller holds the folder's claim from `begin` to `end`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeCoverage } from './coverage';
+import { readFile } from './disk';
+import type { Folder } from './folder';
+import type { Change, LedgerRecord, TurnRef } from './ledger';
+import type { Reflogs, Repository } from './repository';
+import { scan, scanNamed, type ScanOptions } from './scan';
+import { changedPaths, stateIn, type Snapshot } from './snapshot';
+import { isUncaptured, sameState, stateOf, type Content, type FileState, type Uncaptured } from './state';
+
+/** A save that fails is never reported, so waiting for one has to end. */
+const SAVE_WAIT_MS = 3000;
+const MAX_RESCANS = 3;
+
+export class Recorder {
+  private readonly named = new Set<string>();
+  private readonly saving = new Set<Promise<unknown>>();
+  private saves = 0;
+  private reflogs = new Map<Repository, Reflogs>();
+
+  private constructor(
+    readonly folder: Folder,
+    private readonly turn: TurnRef,
+  ) {}
+
+  /** Takes the snapshot before the turn. Whatever changed since the last one is the user's, and needs no record. */
+  static async begin(folder: Folder, turn: TurnRef, signal?: AbortSignal): Promise<Recorder> {
+    await Recorder.recover(folder);
+    const recorder = new Recorder(folder, turn);
+    await folder.locked(async () => {
+      await folder.prune();
+      folder.latest.refresh();
+      for (const path of folder.ledger.openPaths(turn.session)) recorder.named.add(path);
+      // Without the store, what the last snapshot says it captured is gone.
+      const previous = folder.store.exists ? folder.latest.snapshot : new Map();
+      const snapshot = await scan({ ...recorder.scanOptions(previous), first: true, ...(signal && { signal }) });
+      folder.latest.save(snapshot, folder.ledger.records.length);
+      folder.ledger.append([{ type: 'turn-start', at: Date.now(), ...turn }]);
+      recorder.reflogs = recorder.readReflogs();
+    });
+    return recorder;
+  }
+
+  /** Closes a turn that a crash cut off. Nobody can say who made what followed its last snapshot. */
+  static recover(folder: Folder): Promise<void> {
+    return folder.locked(async () => {
+      const turn = folder.ledger.openTurn;
+      if (!turn) return;
+      const recorder = new Recorder(folder, turn);
+      folder.latest.refresh();
+      for (const [path, entry] of folder.latest.snapshot) {
+        if (entry.kind === 'file' && entry.named) recorder.named.add(path);
+      }
+      recorder.record(await scan({ ...recorder.scanOptions(), first: true }), () => 'unknown');
+      folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
+    });
+  }
+
+  /** What the snapshots leave out, in words. */
+  get coverage(): string | undefined {
+    return describeCoverage(this.folder.latest.snapshot, this.folder.limits());
+  }
+
+  /** Captures files that a tool is about to write, if the snapshot has passed them over. Takes real paths. */
+  cover(files: string[]): Promise<void> {
+    const { folder } = this;
+    return folder.locked(async () => {
+      const { snapshot, cursor } = folder.latest;
+      const paths = files
+        .map((file) => folder.relative(file))
+        .filter((path) => {
+          const state = stateIn(snapshot, path);
+          const uncovered = state === undefined || isUncaptured(state) || folder.rules.wouldIgnore(path);
+          return uncovered && !this.named.has(path) && !path.split('/').includes('.git');
+        });
+      if (paths.length === 0) return;
+      for (const path of paths) this.named.add(path);
+      folder.latest.save(await scanNamed({ ...this.scanOptions(), named: paths }), cursor);
+    });
+  }
+
+  /** Call before the editor writes or removes these files, and the result once it has. That work is the user's. */
+  userWrites(files: string[]): () => Promise<void> {
+    const { folder } = this;
+    const read = (file: string) => readFile(file, folder.limits().maxFileBytes);
+    const before = files.map(read);
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const waiting = Promise.race([promise, sleep(SAVE_WAIT_MS, undefined, { ref: false })]);
+    this.saving.add(waiting);
+    this.saves++;
+    void waiting.then(() => this.saving.delete(waiting));
+
+    return () => {
+      const after = files.map(read);
+      const recorded = folder.locked(async () => {
+        await folder.store.put([...before, ...after].flatMap((side) => (side && 'bytes' in side ? [side.bytes] : [])));
+        const state = (side: Content | Uncaptured | null = null) => (isUncaptured(side) ? side : stateOf(side));
+        folder.ledger.append(
+          files.flatMap((file, i) => this.change('user', folder.relative(file), state(before[i]), state(after[i]))),
+        );
+      });
+      return recorded.finally(resolve);
+    };
+  }
+
+  /** Records what has changed so far. Only makes the display earlier, so it gives way to a git command. */
+  async checkpoint(): Promise<void> {
+    if (!this.folder.rules.repositories.some((repository) => repository.busy)) await this.takeSnapshot(false);
+  }
+
+  end(): Promise<void> {
+    return this.takeSnapshot(true);
+  }
+
+  private async takeSnapshot(last: boolean): Promise<void> {
+    const { folder } = this;
+    for (let attempt = 1, done = false; !done; attempt++) {
+      await Promise.all(this.saving);
+      done = await folder.locked(async () => {
+        const [saves, reflogs] = [this.saves - this.saving.size, this.readReflogs()];
+        const snapshot = await scan(this.scanOptions());
+        // A save or a checkout during the scan may be half in it, and would be put down to the session.
+        const later = this.readReflogs();
+        const disturbed =
+          saves !== this.saves || JSON.stringify([...reflogs.values()]) !== JSON.stringify([...later.values()]);
+        if (disturbed && attempt < MAX_RESCANS) return false;
+
+        const brought = new Set<string>();
+        for (const [repository, now] of later) {
+          const files = await repository.broughtBetween(this.reflogs.get(repository) ?? now, now);
+          for (const file of files) brought.add(folder.relative(file));
+        }
+        this.reflogs = later;
+        this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : 'session'));
+        if (last) folder.ledger.append([{ type: 'turn-end', turn: this.turn.turn }]);
+        return true;
+      });
+    }
+  }
+
+  private record(snapshot: Snapshot, ownerOf: (path: string) => Change['owner']): void {
+    const { ledger, latest } = this.folder;
+    const previous = latest.snapshot;
+    const records: LedgerRecord[] = [];
+    const known = new Map<string, FileState | undefined>();
+    const reach = (path: string, state: FileState | undefined) => {
+      const before = known.has(path) ? known.get(path) : stateIn(previous, path);
+      if (before !== undefined && state !== undefined) records.push(...this.change(ownerOf(path), path, before, state));
+    };
+
+    // Saves and undos since the last snapshot are in the ledger already. The turn's work lies between them.
+    for (const write of ledger.records.slice(latest.cursor)) {
+      if (write.type !== 'change' && write.type !== 'write') continue;
+      if (stateIn(snapshot, write.path) === undefined) continue;
+      reach(write.path, write.before);
+      known.set(write.path, write.after);
+    }
+    const made: string[] = [];
+    const removed: [string, number][] = [];
+    for (const path of new Set([...changedPaths(previous, snapshot), ...known.keys()])) {
+      reach(path, stateIn(snapshot, path));
+      const [old, now] = [previous.get(path), snapshot.get(path)];
+      if (now?.kind === 'folder' && old?.kind !== 'folder' && stateIn(previous, path) !== undefined) made.push(path);
+      if (old?.kind === 'folder' && now?.kind !== 'folder') removed.push([path, old.mode]);
+    }
+    if (made.length + removed.length > 0) records.push({ type: 'folders', ...this.turn, made, removed });
+    ledger.append(records);
+    latest.save(snapshot, ledger.records.length);
+  }
+
+  private change(owner: Change['owner'], path: string, before: FileState, after: FileState): Change[] {
+    if (sameState(before, after)) return [];
+    const id = this.folder.ledger.nextId();
+    return [{ type: 'change', id, at: Date.now(), owner, ...this.turn, path, before, after }];
+  }
+
+  private readReflogs(): Map<Repository, Reflogs> {
+    return new Map(this.folder.rules.repositories.map((repository) => [repository, repository.reflogs()]));
+  }
+
+  private scanOptions(previous = this.folder.latest.snapshot): ScanOptions {
+    const { root, store, rules, limits } = this.folder;
+    return { root, store, rules, limits: limits(), previous, first: false, named: this.named };
+  }
+}

@@ -1,0 +1,83 @@
+// Redo takes back an Undo: its writes are reversed like any change, and its marks are cancelled.
+import { deriveBaseline } from './baseline';
+import { readFile } from './disk';
+import type { Folder } from './folder';
+import type { Ledger, Write } from './ledger';
+import { isUncaptured, sameContent, type Content, type FileState } from './state';
+import { foldersOf, removeEmptyFolders } from './turn-folders';
+import { emptyOutcome, Writer, type Buffers, type Outcome } from './writer';
+
+export interface PastUndo {
+  op: string;
+  at: number;
+  paths: Set<string>;
+}
+
+/** The session's Undos that have not been taken back, oldest first. */
+export function pastUndos(ledger: Ledger, session: string): PastUndo[] {
+  const undos = new Map<string, PastUndo>();
+  for (const record of ledger.records) {
+    if (record.type === 'redo') undos.get(record.op)?.paths.delete(record.path);
+    if (record.type !== 'mark' || record.mark !== 'undone' || record.session !== session) continue;
+    const undo = undos.get(record.op) ?? { op: record.op, at: record.at, paths: new Set() };
+    undos.set(record.op, undo);
+    undo.paths.add(record.path);
+  }
+  return [...undos.values()].filter(({ paths }) => paths.size > 0);
+}
+
+export function redo(
+  folder: Folder,
+  session: string,
+  { op, buffers, force }: { op: string; buffers: Buffers; force?: boolean },
+): Promise<Outcome> {
+  return folder.locked(async () => {
+    const outcome = emptyOutcome();
+    const paths = pastUndos(folder.ledger, session).find((undo) => undo.op === op)?.paths;
+    const writes = folder.ledger.records.filter(
+      (record): record is Write => record.type === 'write' && record.op === op && !!paths?.has(record.path),
+    );
+    const states = writes.flatMap(({ before, after }) => [before, after]);
+    const blobs = await folder.store.get(states.flatMap((state) => (state && 'blob' in state ? state.blob : [])));
+    const load = (state: FileState): Content | null | undefined => {
+      if (!state || isUncaptured(state)) return state && undefined;
+      const bytes = blobs.get(state.blob);
+      return bytes && { bytes, mode: state.mode, ...(state.link && { link: true }) };
+    };
+
+    const writer = new Writer(folder, `${op}/redo`, buffers, outcome);
+    const add = async (write: Write) => {
+      const path = folder.absolute(write.path);
+      const [before, after, today] = [load(write.before), load(write.after), readFile(path, Infinity)];
+      if (before === undefined || after === undefined || isUncaptured(today)) {
+        const reason = isUncaptured(today) ? 'it cannot be read' : 'its earlier content is no longer stored';
+        outcome.failed.push({ path, reason });
+        return;
+      }
+      const steps = [{ id: 0, before, after, marked: [] }];
+      const bytes = await buffers.unsaved(path);
+      const unsaved = bytes && { bytes, mode: today?.mode ?? 0o644 };
+      const [onDisk, inBuffer] = [deriveBaseline(today, steps), unsaved && deriveBaseline(unsaved, steps)];
+      // With the file gone there is nothing to merge into, but that must not pass for done.
+      const gone = !today && !sameContent(onDisk.baseline, before);
+      if ((onDisk.conflict || inBuffer?.conflict || gone) && !force) {
+        outcome.conflicts.push(path);
+        return;
+      }
+      await writer.add({
+        path: write.path,
+        from: today,
+        to: gone ? before : inBuffer?.conflict ? inBuffer.baseline : onDisk.baseline,
+        ...(unsaved && { buffer: inBuffer?.conflict ? { discard: unsaved } : { keep: inBuffer?.baseline?.bytes } }),
+        record: { type: 'redo', op, path: write.path },
+      });
+    };
+    // Deletions go first, with the folders that Undo made for them: a file may have to take such a folder's name.
+    for (const write of writes) if (!write.before) await add(write);
+    await writer.flush();
+    removeEmptyFolders(folder, new Set(foldersOf(folder, session).removed.keys()), outcome.done);
+    for (const write of writes) if (write.before) await add(write);
+    await writer.flush();
+    return outcome;
+  });
+}

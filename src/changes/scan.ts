@@ -1,0 +1,196 @@
+// Takes a snapshot. Hitch walks the folder itself, because `git add` skips nested repositories and empty folders,
+// drops permissions, and cannot stop at a limit or hold on to the ignore rules of a turn's start.
+import { readdirSync, type Stats } from 'node:fs';
+import { resolve, sep } from 'node:path';
+import { Pace } from '../runtime/pace';
+import { isFileOrLink, isRecent, lstat, readKnownFile, stampOf, statFile } from './disk';
+import type { IgnoreRules } from './ignore-rules';
+import { below, stateIn, type Entry, type Snapshot } from './snapshot';
+import { isUncaptured, stateOf, type Gap, type Limits } from './state';
+import type { Store } from './store';
+
+const IGNORED: Entry = { kind: 'ignored' };
+const SMALL_FILE = 2 ** 20;
+
+export interface ScanOptions {
+  root: string;
+  store: Store;
+  rules: IgnoreRules;
+  limits: Limits;
+  previous: Snapshot;
+  /** The first scan of a turn reads the ignore rules, and tries again what earlier scans had to leave out. */
+  first: boolean;
+  /** Files to cover even if they are ignored or outside the root. */
+  named: Iterable<string>;
+  signal?: AbortSignal;
+}
+
+/** The bytes of every captured file are in the store when this resolves. */
+export async function scan(options: ScanOptions): Promise<Snapshot> {
+  const run = new Scan(options, new Map());
+  await run.walk();
+  run.addNamed();
+  return run.capture();
+}
+
+/** `previous` with the named files added, and nothing else looked at. */
+export async function scanNamed(options: ScanOptions): Promise<Snapshot> {
+  const run = new Scan(options, new Map(options.previous));
+  run.addNamed();
+  return run.capture();
+}
+
+class Scan {
+  private readonly unread: { path: string; stats: Stats; named?: true }[] = [];
+  private readonly pace: Pace;
+  private keptBytes = 0;
+  /** How many entries may be added that the previous snapshot lacks. */
+  private allowance: number;
+
+  constructor(
+    private readonly options: ScanOptions,
+    private readonly entries: Map<string, Entry>,
+  ) {
+    const { limits, previous, first, signal } = options;
+    this.pace = new Pace(signal);
+    this.allowance = limits.maxFiles - (first ? previous.size : 0);
+  }
+
+  /** Breadth first, so that a limit cuts off the deepest folders. */
+  async walk(): Promise<void> {
+    const { root, rules, first } = this.options;
+    const stats = lstat(root);
+    if (first) {
+      if (!stats?.isDirectory()) throw new Error(`The folder ${root} does not exist any more.`);
+      rules.reset();
+    }
+    const queue = [{ folder: '', mode: stats?.mode ?? 0o755 }];
+    for (const { folder, mode } of queue) {
+      const partial = await this.list(folder, queue);
+      const old = this.options.previous.get(folder);
+      const same = old?.kind === 'folder' && old.mode === (mode & 0o7777) && old.partial === partial;
+      this.entries.set(folder, same ? old : { kind: 'folder', mode: mode & 0o7777, ...(partial && { partial }) });
+    }
+  }
+
+  private async list(folder: string, queue: { folder: string; mode: number }[]) {
+    const { root, rules, previous, first } = this.options;
+    const absolute = resolve(root, folder);
+    let partial: 'too-many' | 'unreadable' | undefined;
+    let children;
+    try {
+      children = readdirSync(absolute, { withFileTypes: true });
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : 'unreadable';
+    }
+    if (first) {
+      const names = children.map(({ name }) => name);
+      await rules.enter(folder, names);
+    }
+    const old = previous.get(folder);
+    // In a folder that was cut short, a newcomer cannot be told from what was left out.
+    const closed = !first && old?.kind === 'folder' && old.partial === 'too-many';
+
+    for (const child of children) {
+      if (this.pace.due) await this.pace.rest();
+      const path = below(folder, child.name);
+      const known = previous.get(path);
+      if (!known && (closed || this.allowance-- <= 0)) {
+        partial = 'too-many';
+      } else if (child.name === '.git' || rules.ignores(folder, path, child.isDirectory())) {
+        this.entries.set(path, known?.kind === 'ignored' ? known : IGNORED);
+      } else {
+        try {
+          const stats = lstat(absolute + sep + child.name);
+          if (stats?.isDirectory()) queue.push({ folder: path, mode: stats.mode });
+          else if (stats && isFileOrLink(stats)) this.addFile(path, stats);
+          // A name that is not valid Unicode cannot be opened by its decoded form.
+          else if (!stats && child.name.includes('\ufffd')) this.entries.set(path, this.gap('unreadable'));
+        } catch {
+          partial ??= 'unreadable';
+        }
+      }
+    }
+    return partial;
+  }
+
+  addNamed(): void {
+    const waiting = new Set(this.unread.map(({ path }) => path));
+    for (const path of this.options.named) {
+      const entry = this.entries.get(path);
+      if (waiting.has(path) || (entry && entry.kind !== 'ignored' && !isSpared(entry))) continue;
+      try {
+        const stats = statFile(resolve(this.options.root, path));
+        if (stats) this.addFile(path, stats, true);
+        else this.entries.set(path, { kind: 'file', state: null, stamp: '', size: 0, named: true });
+      } catch {
+        this.entries.set(path, this.gap('unreadable'));
+      }
+    }
+  }
+
+  private addFile(path: string, stats: Stats, named?: true): void {
+    const { previous, first, limits } = this.options;
+    const old = previous.get(path);
+    const unchanged = old?.kind === 'file' && old.stamp === stampOf(stats) && old.named === named;
+    const tooLarge = stats.size > limits.maxFileBytes;
+    if (unchanged && (!isUncaptured(old.state) || tooLarge || !(first || named))) {
+      this.entries.set(path, old);
+      if (!isUncaptured(old.state)) this.keptBytes += old.size;
+    } else if (tooLarge) {
+      this.entries.set(path, this.gap('too-large', stats));
+    } else {
+      this.unread.push({ path, stats, ...(named && { named }) });
+    }
+  }
+
+  private gap(gap: Gap, stats?: Stats): Entry {
+    const stamp = stats ? stampOf(stats) : '';
+    return { kind: 'file', state: { gap, stamp }, stamp, size: stats?.size ?? 0 };
+  }
+
+  async capture(): Promise<Snapshot> {
+    if (this.unread.length > 0) await this.options.store.put(this.read(await this.room()));
+    return this.entries;
+  }
+
+  /** The first scan of a turn leaves half of the store for what the turn will change. */
+  private async room(): Promise<number> {
+    const { store, limits, first } = this.options;
+    const free = limits.maxStoreBytes - (await store.measure()).bytes;
+    return first ? Math.min(free, limits.maxStoreBytes / 2 - this.keptBytes) : free;
+  }
+
+  private async *read(room: number): AsyncGenerator<Buffer> {
+    const { root, previous } = this.options;
+    // If not all fits, this is a data folder: take the small files and do not spend minutes on the rest.
+    const crowded = this.unread.reduce((sum, { stats }) => sum + stats.size, 0) > room;
+    if (crowded) this.unread.sort((a, b) => a.stats.size - b.stats.size);
+
+    for (const { path, stats, named } of this.unread) {
+      if (this.pace.due) await this.pace.rest();
+      if (stats.size > room || (crowded && !named && stats.size > SMALL_FILE)) {
+        this.entries.set(path, this.gap('store-full', stats));
+        continue;
+      }
+      const stamp = isRecent(stats) ? '' : stampOf(stats);
+      let content;
+      try {
+        content = readKnownFile(resolve(root, path), stats);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'ENOENT') this.entries.set(path, this.gap('unreadable', stats));
+        continue;
+      }
+      const state = stateOf(content);
+      this.entries.set(path, { kind: 'file', state, stamp, size: stats.size, ...(named && { named }) });
+      const old = stateIn(previous, path);
+      if (old && !isUncaptured(old) && old.blob === state?.blob) continue;
+      room -= stats.size;
+      yield content.bytes;
+    }
+  }
+}
+
+/** Left out only to save room. */
+const isSpared = (entry: Entry) =>
+  entry.kind === 'file' && isUncaptured(entry.state) && entry.state.gap === 'store-full';

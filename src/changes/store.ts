@@ -1,0 +1,98 @@
+// A private git repository used as a store of blobs. Bytes go in and out over pipes, so no filter ever sees them.
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import type { Git } from './git';
+
+const CONFIG = `[core]
+\trepositoryformatversion = 0
+\tbare = true
+\tcompression = 1
+[fastimport]
+\tunpackLimit = 0
+[gc]
+\tauto = 0
+`;
+
+/** Callers hold the folder's lock around `put` and `retain`. */
+export class Store {
+  private readonly packs: string;
+
+  constructor(
+    private readonly dir: string,
+    private readonly git: Git,
+  ) {
+    this.packs = join(dir, 'objects', 'pack');
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.dir, 'HEAD'));
+  }
+
+  async put(blobs: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+    async function* commands() {
+      for await (const bytes of blobs) yield Buffer.concat([Buffer.from(`blob\ndata ${bytes.length}\n`), bytes]);
+    }
+    const stream = commands();
+    const first = await stream.next();
+    if (first.done) return;
+    async function* all(head: Buffer) {
+      yield head;
+      yield* stream;
+    }
+    await this.create();
+    const input = Readable.from(all(first.value), { objectMode: false });
+    await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
+  }
+
+  /** Blobs that the store has lost are left out of the result. */
+  async get(ids: Iterable<string>): Promise<Map<string, Buffer>> {
+    const blobs = new Map<string, Buffer>();
+    const input = [...new Set(ids)].map((id) => `${id}\n`).join('');
+    if (!input || !this.exists) return blobs;
+    const output = await this.git.inStore(['cat-file', '--batch', '--buffer'], { cwd: this.dir, input });
+    for (let at = 0; at < output.length;) {
+      const end = output.indexOf('\n', at);
+      const [id = '', type, size] = output.toString('latin1', at, end).split(' ');
+      at = end + 1;
+      if (type !== 'blob') continue;
+      blobs.set(id, output.subarray(at, at + Number(size)));
+      at += Number(size) + 1;
+    }
+    return blobs;
+  }
+
+  async measure(): Promise<{ bytes: number; packs: number }> {
+    const names = await readdir(this.packs).catch(() => []);
+    const sizes = await Promise.all(names.map(async (name) => (await stat(join(this.packs, name))).size));
+    const packs = names.filter((name) => name.endsWith('.pack')).length;
+    return { bytes: sizes.reduce((sum, size) => sum + size, 0), packs };
+  }
+
+  /** Rewrites the store as one pack that holds only `ids`. */
+  async retain(ids: ReadonlySet<string>): Promise<void> {
+    const cwd = this.dir;
+    const old = await readdir(this.packs);
+    const all = await this.git.inStore(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)'], { cwd });
+    const kept = all
+      .toString()
+      .split('\n')
+      .filter((id) => ids.has(id));
+    const input = kept.map((id) => `${id}\n`).join('');
+    const pack = await this.git.inStore(['pack-objects', '-q', '--window=0', 'objects/pack/pack'], { cwd, input });
+    const current = `pack-${pack.toString().trim()}.`;
+    for (const name of old) if (!name.startsWith(current)) await rm(join(this.packs, name), { force: true });
+  }
+
+  /** By hand, since `git init` takes templates and a hash function from the user's set-up. */
+  private async create(): Promise<void> {
+    if (this.exists) return;
+    for (const folder of ['objects/pack', 'refs', 'info']) {
+      await mkdir(join(this.dir, folder), { recursive: true, mode: 0o700 });
+    }
+    await writeFile(join(this.dir, 'config'), CONFIG);
+    await writeFile(join(this.dir, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
+    await writeFile(join(this.dir, 'HEAD'), 'ref: refs/heads/none\n');
+  }
+}
