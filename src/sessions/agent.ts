@@ -1,0 +1,105 @@
+// A session's harness process: started when needed, resumed where possible, replaced when the profile changes.
+import type { Event } from '../core/events';
+import type { ResolvedProfile } from '../core/profile';
+import { connect } from '../harnesses';
+import type { Connection } from '../harnesses/harness';
+import type { SessionHost } from './host';
+import type { Journal } from './journal';
+
+export interface Live {
+  connection: Connection;
+  profile: ResolvedProfile;
+  /** Whether the harness knows the conversation so far. */
+  informed: boolean;
+  thread?: string;
+}
+
+/** What a running harness cannot change. Modes are Hitch's, and the model can be switched. */
+const launchKey = (profile: ResolvedProfile) => JSON.stringify({ ...profile, mode: undefined, model: undefined });
+
+export class Agent {
+  live: Live | undefined;
+  private opening: Promise<unknown> = Promise.resolve();
+  private closing = new AbortController();
+
+  constructor(
+    private readonly host: SessionHost,
+    private readonly journal: Journal,
+    private readonly onEvent: (event: Event) => void,
+  ) {}
+
+  /** @throws FailureError */
+  open(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+    const either = AbortSignal.any([signal, this.closing.signal]);
+    const opened = this.opening.then(() => this.reuseOrStart(profile, either));
+    this.opening = opened.catch(() => undefined);
+    return opened;
+  }
+
+  /** Call once the harness has been given the conversation. Until then, its thread is not worth resuming. */
+  informed(live: Live): void {
+    live.informed = true;
+    this.recordThread(live);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    this.closing = new AbortController();
+    this.opening = this.opening.then(() => this.drop());
+    await this.opening;
+  }
+
+  private async drop(): Promise<void> {
+    const { live } = this;
+    this.live = undefined;
+    await live?.connection.close();
+  }
+
+  private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+    signal.throwIfAborted();
+    const { live } = this;
+    const sameModel = live?.profile.model === profile.model;
+    if (live && launchKey(live.profile) === launchKey(profile) && (sameModel || profile.model)) {
+      if (!sameModel && profile.model) await live.connection.setModel(profile.model);
+      live.profile = profile;
+      return live;
+    }
+    await this.drop();
+    return this.start(profile, signal);
+  }
+
+  private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+    const { thread, folders } = this.journal.transcript;
+    const [cwd, ...others] = folders;
+    if (!cwd) throw new Error('This session has no folder. Start a new one.');
+    const resume = thread?.profile === profile.name && thread.harness === profile.harness ? thread.id : undefined;
+    const started: { live?: Live; thread?: string } = {};
+    const emit = (event: Event) => {
+      const { live } = started;
+      if (event.type === 'thread') {
+        started.thread = event.id;
+        if (live) this.recordThread(Object.assign(live, { thread: event.id }));
+        return;
+      }
+      if (event.type === 'closed' && this.live === live) this.live = undefined;
+      this.onEvent(event);
+    };
+    // The caller's signal only gives up the start. Later it would mean Stop, which must not end the process.
+    const starting = new AbortController();
+    const giveUp = () => starting.abort(signal.reason);
+    signal.addEventListener('abort', giveUp);
+    try {
+      const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, emit };
+      const connection = await connect(this.host.harnesses, { ...options, signal: starting.signal });
+      return (this.live = started.live = { connection, profile, informed: connection.resumed, thread: started.thread });
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+    }
+  }
+
+  private recordThread({ informed, thread, profile }: Live): void {
+    const known = this.journal.transcript.thread;
+    if (!informed || !thread || (known?.id === thread && known.profile === profile.name)) return;
+    this.journal.add({ type: 'thread', profile: profile.name, harness: profile.harness, id: thread });
+  }
+}

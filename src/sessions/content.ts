@@ -1,0 +1,114 @@
+// Takes one turn's content into the journal: secrets masked even when split across deltas, large outputs on disk.
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ContentEvent } from '../core/events';
+import type { Redactor } from '../core/redact';
+import type { Journal } from './journal';
+
+/** How much of a tool's input or output the journal and the chat hold, in characters. */
+const PREVIEW = 16_000;
+
+type Delta = Extract<ContentEvent, { delta: string }>;
+
+interface Output {
+  preview: string;
+  file?: string;
+  bytes: number;
+}
+
+export const outputPath = (dir: string, file: string): string => join(dir, 'outputs', file);
+
+export class Content {
+  private readonly held = new Map<string, Delta>();
+  private readonly outputs = new Map<string, Output>();
+
+  constructor(
+    private readonly dir: string,
+    private readonly journal: Journal,
+    private readonly redactor: Redactor,
+    /** Gets the agent's own words, not a sub-agent's. */
+    private readonly onText: (text: string) => void,
+  ) {}
+
+  add(event: ContentEvent): void {
+    if ('delta' in event) {
+      const key = `${event.type}:${event.id}`;
+      // A block that another follows is complete.
+      if (event.type !== 'tool-output') this.release((other) => other.type !== 'tool-output' && other.id !== event.id);
+      const [safe, rest] = this.redactor.split((this.held.get(key)?.delta ?? '') + event.delta);
+      if (rest) this.held.set(key, { ...event, delta: rest });
+      else this.held.delete(key);
+      return this.pass({ ...event, delta: safe });
+    }
+    if (event.type !== 'usage' && event.type !== 'limits') {
+      this.release((other) => other.type !== 'tool-output' || (event.type === 'tool-end' && other.id === event.id));
+    }
+    if (event.type === 'tool-end') return this.endTool(event);
+    if (event.type === 'tool-start' && (event.call.input?.length ?? 0) > PREVIEW) {
+      const input = `${this.redactor.text(event.call.input ?? '').slice(0, PREVIEW)}\n…`;
+      return this.journal.stream({ ...event, call: { ...event.call, input } });
+    }
+    this.journal.stream(event);
+  }
+
+  /** Lets out the ends of text that were held back. */
+  release(which: (delta: Delta) => boolean = () => true): void {
+    for (const [key, delta] of this.held) {
+      if (!which(delta)) continue;
+      this.held.delete(key);
+      this.pass(delta);
+    }
+  }
+
+  private pass(event: Delta): void {
+    if (!event.delta) return;
+    if (event.type === 'tool-output') {
+      const delta = this.collect(event.id, event.delta);
+      if (delta) this.journal.stream({ ...event, delta });
+      return;
+    }
+    this.journal.stream(event);
+    if (event.type === 'text' && !event.parent) this.onText(event.delta);
+  }
+
+  private endTool(event: Extract<ContentEvent, { type: 'tool-end' }>): void {
+    const { id } = event;
+    if (event.output === undefined) {
+      this.journal.stream(event);
+      this.announce(id);
+    } else {
+      // The whole output replaces the deltas, unless the harness has cut it shorter than they were.
+      const streamed = this.outputs.get(id);
+      const whole = this.redactor.text(event.output);
+      if (!streamed?.file || Buffer.byteLength(whole) > streamed.bytes) {
+        this.outputs.set(id, { preview: '', bytes: 0 });
+        this.collect(id, whole);
+      } else this.announce(id);
+      this.journal.stream({ ...event, output: whole.slice(0, PREVIEW) });
+    }
+    this.outputs.delete(id);
+  }
+
+  /** Returns the part of `text` that fits in the preview. */
+  private collect(id: string, text: string): string {
+    const output = this.outputs.get(id) ?? { preview: '', bytes: 0 };
+    this.outputs.set(id, output);
+    const shown = text.slice(0, PREVIEW - output.preview.length);
+    output.bytes += Buffer.byteLength(text);
+    if (output.file) appendFileSync(outputPath(this.dir, output.file), text);
+    else if (shown.length < text.length) {
+      output.file = `${randomUUID()}.txt`;
+      mkdirSync(outputPath(this.dir, ''), { recursive: true });
+      writeFileSync(outputPath(this.dir, output.file), output.preview + text, { mode: 0o600 });
+      this.announce(id);
+    }
+    output.preview += shown;
+    return shown;
+  }
+
+  private announce(id: string): void {
+    const { file, bytes = 0 } = this.outputs.get(id) ?? {};
+    if (file) this.journal.stream({ type: 'output-file', id, file, bytes });
+  }
+}

@@ -1,0 +1,54 @@
+// What Hitch tells the agent ahead of the user's words.
+import type { Item } from '../core/items';
+import type { Mode } from '../core/mode';
+import type { Transcript } from '../core/transcript';
+import { labelOf } from './policy';
+
+/** About 12,000 tokens, which fits the context window of every current model. */
+const BRIEF_LENGTH = 48_000;
+const ENTRY_LENGTH = 6000;
+const MAX_FILES = 50;
+
+const block = (text: string) => `<hitch-context>\n${text}\n</hitch-context>`;
+const cut = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
+
+function entryOf(item: Item, folders: string[]): string[] {
+  if (item.kind === 'prompt') return [`User: ${cut(item.text, ENTRY_LENGTH)}`];
+  if (item.kind === 'text' && !item.nested) return [`Assistant: ${cut(item.text, ENTRY_LENGTH)}`];
+  if (item.kind !== 'tool' || item.nested) return [];
+  const { title, subject, paths = [] } = item.call;
+  const target = subject ?? paths.map((path) => labelOf(folders, path)).join(', ');
+  return [`Tool (${item.status}): ${cut(`${title} ${target}`, 200)}`];
+}
+
+/** The conversation so far, for a harness that does not have it: the first request and as much of the end as fits. */
+export function briefOf(history: Item[], folders: string[]): string | undefined {
+  // A prompt that got no answer at all was given back to the user.
+  const answered = history.filter((item, index) => {
+    if (item.kind !== 'prompt') return true;
+    for (let next = index + 1; ; next++) if (history[next]?.kind !== 'notice') return history[next]?.kind !== 'end';
+  });
+  const [first, ...rest] = answered.flatMap((item) => entryOf(item, folders));
+  if (!first) return undefined;
+  let room = BRIEF_LENGTH - first.length;
+  const from = rest.findLastIndex((entry) => (room -= entry.length) < 0) + 1;
+  const entries = [first, ...(from > 0 ? [`(${from} entries left out)`] : []), ...rest.slice(from)];
+  return block(`You are continuing a conversation that began elsewhere. So far:\n\n${entries.join('\n\n')}`);
+}
+
+export function notesOf({ undone, redone, folders }: Transcript, mode: Mode): string[] {
+  const list = (paths: Set<string>) => {
+    const lines = [...paths].slice(0, MAX_FILES).map((path) => `- ${labelOf(folders, path)}`);
+    return [...lines, ...(paths.size > MAX_FILES ? [`- and ${paths.size - MAX_FILES} more`] : [])].join('\n');
+  };
+  const notes = [];
+  if (undone.size > 0) {
+    notes.push(
+      `The user undid some or all of your changes in these files. Read them again before you rely on them:\n${list(undone)}`,
+    );
+  }
+  if (redone.size > 0) notes.push(`The user brought back your changes in these files:\n${list(redone)}`);
+  if (mode === 'plan')
+    notes.push('For this request only, the user wants a plan. Do not change any file: edits will be refused.');
+  return notes.map(block);
+}

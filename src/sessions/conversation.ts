@@ -1,0 +1,134 @@
+// A session's turns, one after another, whether the user or the agent starts them.
+import { join } from 'node:path';
+import type { Event } from '../core/events';
+import { failureOf, messageOf } from '../core/failure';
+import type { Phase } from '../core/messages';
+import { claimFolders } from '../runtime/lock';
+import { Agent } from './agent';
+import { resultOf, type TurnResult } from './result';
+import { Turn, type TurnOptions } from './turn';
+
+export class Conversation {
+  readonly agent: Agent;
+  turn: Turn | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private waiting = 0;
+  private blocked = false;
+  private stopping = new AbortController();
+  /** What the agent sent while no turn was listening. */
+  private inbox: Event[] = [];
+
+  constructor(private readonly options: Omit<TurnOptions, 'agent'>) {
+    this.agent = new Agent(options.host, options.journal, (event) => this.receive(event));
+  }
+
+  get phase(): Phase {
+    return this.turn?.phase ?? (this.blocked ? 'queued' : this.waiting > 0 ? 'starting' : 'idle');
+  }
+
+  /** Waits for the turns before it. Never rejects. */
+  async send(prompt: string): Promise<TurnResult> {
+    const { journal } = this.options;
+    const nothing = resultOf([], this.options.settings().profile);
+    try {
+      const result = await this.exclusively(async () => {
+        const from = journal.transcript.items.length;
+        await this.play(prompt);
+        return resultOf(journal.transcript.items.slice(from), nothing.profile);
+      });
+      return result ?? nothing;
+    } catch (error) {
+      return { ...nothing, status: 'failed', error: failureOf(error) };
+    }
+  }
+
+  /** Closes a turn that the journal has open, as soon as it is sure that no other window is running it. */
+  recover(): void {
+    if (this.options.journal.transcript.turn) this.inBackground(() => Promise.resolve());
+  }
+
+  /** Ends the running turn and drops the prompts that wait. @param cut the window is closing */
+  async stop(cut = false): Promise<void> {
+    this.stopping.abort();
+    this.stopping = new AbortController();
+    this.turn?.stop(cut);
+    await this.queue;
+  }
+
+  private receive(event: Event): void {
+    if (this.turn?.listening) return this.handle(this.turn, event);
+    if (event.type === 'turn-start' || this.inbox.length > 0) this.inbox.push(event);
+    else if (event.type === 'closed') this.options.host.log.warn(event.error.message);
+    if (event.type === 'turn-start') this.inBackground(async () => (this.inbox.length > 0 ? this.play() : undefined));
+  }
+
+  private handle(turn: Turn, event: Event): void {
+    try {
+      turn.handle(event);
+    } catch (error) {
+      this.options.host.log.error(`A ${event.type} event was lost: ${messageOf(error)}`);
+    }
+  }
+
+  private async play(prompt?: string): Promise<void> {
+    const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, prompt));
+    const running = turn.run();
+    this.options.onPhase();
+    for (const event of this.inbox.splice(0)) this.receive(event);
+    await running;
+    this.turn = undefined;
+  }
+
+  private inBackground(work: () => Promise<void>): void {
+    this.exclusively(work).catch((error) => this.options.host.log.error(messageOf(error)));
+  }
+
+  /** Runs `work` when it is its turn in this window, and no other window is using the session. */
+  private exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
+    const { host, dir, journal } = this.options;
+    const { signal } = this.stopping;
+    const block = () => {
+      this.blocked = true;
+      this.options.onPhase();
+    };
+    const run = async () => {
+      let release;
+      try {
+        release = await claimFolders(join(host.folders.storage, 'session-claims'), [dir], signal, block);
+        journal.refresh();
+        if (journal.transcript.turn) await this.closeCutTurn(signal, block);
+        this.blocked = false;
+        signal.throwIfAborted();
+        return await work();
+      } catch (error) {
+        if (!signal.aborted) throw error;
+        return undefined;
+      } finally {
+        await release?.();
+        this.blocked = false;
+        this.waiting--;
+        this.options.onPhase();
+      }
+    };
+    this.waiting++;
+    this.options.onPhase();
+    const result = this.queue.then(run);
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+
+  private async closeCutTurn(signal: AbortSignal, onWait: () => void): Promise<void> {
+    const { host, journal, changes } = this.options;
+    journal.add({ type: 'turn-end', at: journal.transcript.updatedAt, status: 'stopped', cut: true });
+    if (!host.editor.isTrusted()) return;
+    const release = await changes.claim(signal, onWait);
+    try {
+      await changes.recover();
+    } catch (error) {
+      host.log.error(`The changes of a turn that was cut off could not be listed: ${messageOf(error)}`);
+    } finally {
+      await release();
+    }
+    this.options.onFiles();
+  }
+}

@@ -1,0 +1,145 @@
+// One turn's approvals and questions: answered by the mode where it says so, else by the user.
+import type { Recording } from '../changes/session-changes';
+import type { Answers, Event } from '../core/events';
+import { messageOf } from '../core/failure';
+import type { ApprovalOutcome } from '../core/journal';
+import type { Mode } from '../core/mode';
+import type { Connection } from '../harnesses/harness';
+import { realPath } from '../runtime/paths';
+import type { SessionHost } from './host';
+import type { Journal } from './journal';
+import { judge, labelOf } from './policy';
+import { describeApproval, isStale, type OpenApproval } from './preview';
+
+export type Approver = (approval: OpenApproval) => Promise<boolean>;
+
+export interface GateOptions {
+  host: SessionHost;
+  journal: Journal;
+  /** Nothing may be allowed before the turn's first snapshot is taken. */
+  recording: Promise<Recording>;
+  connection(): Connection | undefined;
+  mode(): Mode;
+  /** Answers in the user's place. */
+  approver(): Approver | undefined;
+  onChange(): void;
+}
+
+const REASONS = {
+  rejected: 'The user rejected this.',
+  stale:
+    'The user changed this file while the edit was waiting, so it was not applied. Read the file again and redo the edit.',
+  plan: 'The user has chosen plan mode, so files cannot be edited. Give your plan as your answer.',
+};
+
+export class Gate {
+  /** What waits for the user, oldest first. */
+  readonly approvals = new Map<string, OpenApproval>();
+  readonly questions = new Set<string>();
+  /** All that the harness waits for, including what is still being prepared. */
+  private readonly wanted = new Set<string>();
+
+  constructor(private readonly options: GateOptions) {}
+
+  /** @param input the input of the tool call that asks */
+  async ask({ id, action }: Extract<Event, { type: 'approval' }>, input?: string): Promise<void> {
+    const { host, journal } = this.options;
+    const { folders } = journal.transcript;
+    this.wanted.add(id);
+    try {
+      const recording = await this.options.recording;
+      const verdict = judge(this.options.mode(), action, folders);
+      if (verdict === 'refuse') return this.reply(id, REASONS.plan);
+      const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
+      if (await this.saveTyping(files)) return this.reply(id, REASONS.stale);
+      if (verdict === 'allow') {
+        await recording.cover(files);
+        return this.reply(id);
+      }
+      if (!this.wanted.has(id)) return;
+
+      const approval = describeApproval(id, action, folders, input);
+      this.approvals.set(id, approval);
+      journal.add({ type: 'approval', request: approval.request });
+      this.options.onChange();
+      const approver = this.options.approver();
+      if (approver) await this.decide(id, await approver(approval));
+    } catch (error) {
+      host.log.error(`An approval was rejected because of an error: ${messageOf(error)}`);
+      if (this.approvals.delete(id)) this.settle(id, 'rejected');
+      else this.reply(id, `This could not be approved: ${messageOf(error)}`);
+    }
+  }
+
+  async decide(id: string, allow: boolean): Promise<void> {
+    const approval = this.approvals.get(id);
+    if (!approval) return;
+    this.approvals.delete(id);
+    let outcome: ApprovalOutcome = 'rejected';
+    try {
+      if (!allow) return;
+      const files = approval.previews.map(({ path }) => path);
+      await (await this.options.recording).cover(files);
+      outcome = (await this.saveTyping(files, false)) || approval.previews.some(isStale) ? 'stale' : 'allowed';
+    } finally {
+      this.settle(id, outcome);
+    }
+  }
+
+  question({ id, questions }: Extract<Event, { type: 'question' }>): void {
+    this.questions.add(id);
+    this.options.journal.add({ type: 'question', id, questions });
+    this.options.onChange();
+  }
+
+  answer(id: string, answers?: Answers): void {
+    if (!this.questions.delete(id)) return;
+    this.options.journal.add({ type: 'question-end', id, answers });
+    this.options.connection()?.answer(id, answers);
+    this.options.onChange();
+  }
+
+  /** By default all that is open. */
+  withdraw(ids: Iterable<string> = [...this.wanted, ...this.questions]): void {
+    for (const id of ids) {
+      this.wanted.delete(id);
+      if (this.approvals.delete(id)) this.options.journal.add({ type: 'approval-end', id, outcome: 'withdrawn' });
+      if (this.questions.delete(id)) this.options.journal.add({ type: 'question-end', id });
+    }
+    this.options.onChange();
+  }
+
+  /** An edit made without the user's unsaved text would clash with it. So that is saved, and the agent must look again. */
+  private async saveTyping(files: string[], tell = true): Promise<boolean> {
+    const { host, journal } = this.options;
+    const typed = files.length > 0 ? host.editor.unsavedFiles().filter((file) => files.includes(file)) : [];
+    if (typed.length === 0) return false;
+    const failed = await host.editor.save(typed);
+    const names = typed.map((file) => labelOf(journal.transcript.folders, file)).join(', ');
+    if (failed.length > 0) {
+      journal.add({
+        type: 'notice',
+        level: 'warning',
+        text: `Your changes in ${names} could not be saved, so the agent's edit was refused.`,
+      });
+    } else if (tell) {
+      journal.add({
+        type: 'notice',
+        level: 'info',
+        text: `Saved your changes in ${names}, and asked the agent to redo its edit on top of them.`,
+      });
+    }
+    return true;
+  }
+
+  private settle(id: string, outcome: 'allowed' | 'rejected' | 'stale'): void {
+    this.options.journal.add({ type: 'approval-end', id, outcome: this.wanted.has(id) ? outcome : 'withdrawn' });
+    this.reply(id, outcome === 'allowed' ? undefined : REASONS[outcome]);
+    this.options.onChange();
+  }
+
+  private reply(id: string, refusal?: string): void {
+    if (!this.wanted.delete(id)) return;
+    this.options.connection()?.decide(id, refusal === undefined ? { allow: true } : { allow: false, reason: refusal });
+  }
+}

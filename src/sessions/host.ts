@@ -1,0 +1,23 @@
+// What sessions need from the window around them.
+import type { Folders } from '../changes/session-changes';
+import type { Log } from '../core/log';
+import type { Redactor } from '../core/redact';
+import type { Host as HarnessHost } from '../harnesses';
+import type { Profiles } from './profiles';
+
+export interface Editor {
+  isTrusted(): boolean;
+  /** The real paths of the files with unsaved text. */
+  unsavedFiles(): string[];
+  /** Saves as the user would. Resolves to the files that could not be saved. */
+  save(files: string[]): Promise<string[]>;
+}
+
+export interface SessionHost {
+  editor: Editor;
+  folders: Folders;
+  profiles: Profiles;
+  harnesses: HarnessHost;
+  redactor: Redactor;
+  log: Log;
+}

@@ -1,0 +1,186 @@
+// One conversation and its changes. The journal is read only when something needs more than the summary.
+import { rm } from 'node:fs/promises';
+import { SessionChanges } from '../changes/session-changes';
+import type { Outcome } from '../changes/writer';
+import { Emitter } from '../core/emitter';
+import { FailureError, messageOf } from '../core/failure';
+import type { Settings } from '../core/journal';
+import type { Phase } from '../core/messages';
+import type { Model } from '../harnesses/harness';
+import { Conversation } from './conversation';
+import type { Approver, Gate } from './gate';
+import type { SessionHost } from './host';
+import { Journal } from './journal';
+import type { TurnResult } from './result';
+import { summaryOf, writeSummary, type Summary } from './summary';
+import { UNTRUSTED } from './turn';
+
+export class Session {
+  /** The phase, the title or the settings changed. */
+  readonly changed = new Emitter();
+  /** The list of pending changes may be different. */
+  readonly filesChanged = new Emitter();
+  readonly text = new Emitter<string>();
+  readonly changes: SessionChanges;
+  /** Answers approvals in the user's place. */
+  approver: Approver | undefined;
+  summary: Summary;
+  private loaded: { journal: Journal; conversation: Conversation } | undefined;
+  private deleted = false;
+  /** The summary as last written. */
+  private stored = '';
+
+  /** @param source the summary of a stored session, or a journal that is already open */
+  constructor(
+    private readonly host: SessionHost,
+    readonly id: string,
+    readonly dir: string,
+    source: Summary | Journal,
+  ) {
+    this.summary = source instanceof Journal ? summaryOf(source.transcript) : source;
+    this.changes = new SessionChanges(host.folders, id, this.summary.folders);
+    if (source instanceof Journal) this.attach(source);
+  }
+
+  /** @throws if it was written by a newer version of Hitch */
+  get journal(): Journal {
+    return this.load().journal;
+  }
+
+  get title(): string {
+    return this.summary.title ?? 'New session';
+  }
+
+  get phase(): Phase {
+    return this.loaded?.conversation.phase ?? 'idle';
+  }
+
+  get isDraft(): boolean {
+    return this.loaded?.journal.draft ?? false;
+  }
+
+  get hasProcess(): boolean {
+    return this.loaded?.conversation.agent.live !== undefined;
+  }
+
+  /** The running turn's approvals and questions. */
+  get gate(): Gate | undefined {
+    return this.loaded?.conversation.turn?.gate;
+  }
+
+  get settings(): Settings {
+    return this.journal.transcript.settings ?? { profile: '' };
+  }
+
+  configure(settings: Settings): void {
+    this.journal.add({ type: 'settings', settings });
+    this.update();
+  }
+
+  rename(title: string): void {
+    this.journal.add({ type: 'title', title });
+    this.update();
+  }
+
+  /** Stores a draft, which until now has left nothing on disk. */
+  persist(): void {
+    this.journal.persist();
+    this.update();
+  }
+
+  /** A failed turn resolves too. */
+  send(prompt: string): Promise<TurnResult> {
+    if (this.deleted) throw new Error('This session was deleted. Start a new one.');
+    this.persist();
+    return this.load().conversation.send(prompt);
+  }
+
+  async stop(): Promise<void> {
+    await this.loaded?.conversation.stop();
+  }
+
+  /** Starts the harness if need be, since only it knows. @throws FailureError */
+  async models(signal: AbortSignal): Promise<Model[]> {
+    if (!this.host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
+    const { agent } = this.load().conversation;
+    if (this.phase !== 'idle') return (await agent.live?.connection.models()) ?? [];
+    // Without the chat's own choice, which may be the very model that keeps the harness from starting.
+    const settings = agent.live ? this.settings : { profile: this.settings.profile };
+    const { connection } = await agent.open(await this.host.profiles.resolve(settings), signal);
+    return connection.models();
+  }
+
+  async keep(files?: string[]): Promise<Outcome> {
+    const outcome = await this.changes.keep(files);
+    this.filesChanged.fire();
+    return outcome;
+  }
+
+  async undo(files?: string[], force = false): Promise<Outcome> {
+    return this.tell('undone', await this.changes.undo(files, force));
+  }
+
+  async redo(op: string, force = false): Promise<Outcome> {
+    return this.tell('redone', await this.changes.redo(op, force));
+  }
+
+  /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
+  async suspend(cut = false): Promise<void> {
+    if (!this.loaded) return;
+    const { conversation, journal } = this.loaded;
+    await conversation.stop(cut);
+    await conversation.agent.close();
+    journal.flush();
+  }
+
+  /** Changes no file in the workspace. */
+  async delete(): Promise<void> {
+    const stored = !this.isDraft;
+    this.deleted = true;
+    await this.suspend();
+    if (this.loaded) this.loaded.journal.draft = true;
+    if (stored) await this.changes.release();
+    await rm(this.dir, { recursive: true, force: true });
+  }
+
+  private tell(type: 'undone' | 'redone', outcome: Outcome): Outcome {
+    if (outcome.done.length > 0) this.journal.add({ type, paths: outcome.done });
+    this.filesChanged.fire();
+    return outcome;
+  }
+
+  private load() {
+    return this.loaded ?? this.attach(new Journal(this.dir, this.host.redactor, this.host.log));
+  }
+
+  private attach(journal: Journal) {
+    const conversation = new Conversation({
+      host: this.host,
+      dir: this.dir,
+      journal,
+      changes: this.changes,
+      settings: () => this.settings,
+      approver: () => this.approver,
+      onPhase: () => this.update(),
+      onText: (text) => this.text.fire(text),
+      onFiles: () => this.filesChanged.fire(),
+    });
+    this.loaded = { journal, conversation };
+    conversation.recover();
+    return this.loaded;
+  }
+
+  private update(): void {
+    this.summary = summaryOf(this.journal.transcript);
+    const text = JSON.stringify(this.summary);
+    if (text !== this.stored && !this.isDraft) {
+      try {
+        writeSummary(this.dir, this.summary);
+        this.stored = text;
+      } catch (error) {
+        this.host.log.warn(`The summary of a session could not be saved: ${messageOf(error)}`);
+      }
+    }
+    this.changed.fire();
+  }
+}

@@ -1,0 +1,114 @@
+// The sessions of one workspace. Each is stored under the workspace folder that it was started in.
+import { randomUUID } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Emitter } from '../core/emitter';
+import { messageOf } from '../core/failure';
+import type { Settings } from '../core/journal';
+import { Pace } from '../runtime/pace';
+import { folderKey } from '../runtime/paths';
+import type { SessionHost } from './host';
+import { Journal } from './journal';
+import { Session } from './session';
+import { readSummary } from './summary';
+
+/** A harness takes up to half a gigabyte, so only the most recently used stay running between turns. */
+const MAX_IDLE_PROCESSES = 4;
+
+export interface NewSession {
+  /** The real path of the workspace folder that the session belongs to. */
+  home: string;
+  /** Real paths; the agent works in the first. */
+  folders: string[];
+  settings: Settings;
+}
+
+export class Sessions {
+  /** A session came, went or changed. */
+  readonly changed = new Emitter<Session | undefined>();
+  readonly filesChanged = new Emitter<Session>();
+  private readonly known = new Map<string, { session: Session; home: string }>();
+  private homes: string[] = [];
+
+  constructor(
+    private readonly host: SessionHost,
+    private readonly storage: string,
+  ) {}
+
+  /** Newest first, without drafts. */
+  list(): Session[] {
+    return [...this.known.values()]
+      .filter(({ session, home }) => !session.isDraft && this.homes.includes(home))
+      .map(({ session }) => session)
+      .reverse()
+      .sort((a, b) => b.summary.createdAt - a.summary.createdAt);
+  }
+
+  get(id: string): Session | undefined {
+    return this.known.get(id)?.session;
+  }
+
+  /** Looks for the stored sessions of these workspace folders (real paths). */
+  async load(homes: string[]): Promise<void> {
+    this.homes = homes;
+    const pace = new Pace();
+    const count = this.known.size;
+    for (const home of homes) {
+      const parent = join(this.storage, folderKey(home));
+      for (const entry of await readdir(parent, { withFileTypes: true }).catch(() => [])) {
+        if (pace.due) await pace.rest();
+        if (entry.isDirectory() && !this.known.has(entry.name)) this.open(home, entry.name, join(parent, entry.name));
+      }
+    }
+    if (this.known.size !== count) this.changed.fire(undefined);
+  }
+
+  /** The session is a draft, and leaves no trace, until it is prompted or persisted. */
+  create({ home, folders, settings }: NewSession): Session {
+    const id = randomUUID();
+    const dir = join(this.storage, folderKey(home), id);
+    const journal = new Journal(dir, this.host.redactor, this.host.log, true);
+    journal.add({ type: 'created', at: Date.now(), folders });
+    journal.add({ type: 'settings', settings });
+    return this.add(home, new Session(this.host, id, dir, journal));
+  }
+
+  async delete(session: Session): Promise<void> {
+    await session.delete();
+    this.known.delete(session.id);
+    this.changed.fire(undefined);
+  }
+
+  /** For a closing window. */
+  async shutDown(): Promise<void> {
+    await Promise.allSettled([...this.known.values()].map(({ session }) => session.suspend(true)));
+  }
+
+  private open(home: string, id: string, dir: string): void {
+    try {
+      const summary = readSummary(dir);
+      // A turn that was left open has changes to recover, even if nobody opens its session.
+      const source = summary && summary.last !== 'open' ? summary : new Journal(dir, this.host.redactor, this.host.log);
+      const session = new Session(this.host, id, dir, source);
+      if (session.summary.folders.length > 0) this.add(home, session);
+    } catch (error) {
+      this.host.log.error(`A session could not be opened: ${messageOf(error)}`);
+    }
+  }
+
+  private add(home: string, session: Session): Session {
+    this.known.set(session.id, { session, home });
+    session.filesChanged.on(() => this.filesChanged.fire(session));
+    session.changed.on(() => {
+      this.changed.fire(session);
+      if (session.phase === 'idle') this.limitProcesses();
+    });
+    return session;
+  }
+
+  private limitProcesses(): void {
+    const idle = this.list().filter(({ phase, hasProcess }) => phase === 'idle' && hasProcess);
+    idle.sort((a, b) => b.summary.updatedAt - a.summary.updatedAt);
+    for (const session of idle.slice(MAX_IDLE_PROCESSES)) void session.suspend();
+  }
+}

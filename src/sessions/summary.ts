@@ -1,0 +1,36 @@
+// What lists need of a session, kept beside its journal so that they need not read it. The journal is the truth.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod';
+import type { Transcript } from '../core/transcript';
+
+const schema = z.object({
+  version: z.literal(1),
+  title: z.string().optional(),
+  folders: z.array(z.string()),
+  profile: z.string().optional(),
+  createdAt: z.number(),
+  updatedAt: z.number(),
+  /** How the last turn ended. `open`: it is running, or was cut off. */
+  last: z.enum(['open', 'completed', 'stopped', 'failed']).optional(),
+});
+
+export type Summary = z.infer<typeof schema>;
+
+export function summaryOf({ title, folders, settings, createdAt, updatedAt, turn, items }: Transcript): Summary {
+  const last = turn ? 'open' : items.findLast((item) => item.kind === 'end')?.end.status;
+  return { version: 1, title, folders, profile: settings?.profile, createdAt, updatedAt, last };
+}
+
+export function readSummary(dir: string): Summary | undefined {
+  try {
+    return schema.parse(JSON.parse(readFileSync(join(dir, 'summary.json'), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeSummary(dir: string, summary: Summary): void {
+  writeFileAtomic.sync(join(dir, 'summary.json'), JSON.stringify(summary), { fsync: false, mode: 0o600 });
+}
