@@ -1,7 +1,7 @@
 // The live conversation: one process, and one session in it.
 import { RequestError, type SessionNotification, type UsageUpdate } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
-import type { Answers, Decision, Event } from '../../core/events';
+import type { Answers, Decision } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import type { Connection, Launch, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';

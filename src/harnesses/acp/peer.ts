@@ -13,6 +13,9 @@ import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type Exit, type RunningProcess } from '../../runtime/process';
 import type { Launch } from '../harness';
 
+/** How many messages may wait. A fast agent is held back, or Stop would have to wait for all that it has sent. */
+const BACKLOG = 500;
+
 /** What differs between ACP agents. A known agent is one file that fills this in. */
 export interface Agent {
   name: string;
@@ -44,15 +47,20 @@ export function startPeer(agent: Agent, launch: Launch, handlers: Handlers): Pee
 
   // Not the SDK's own framing: it answers a stray line with an error, where Hitch tells the user.
   let incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
-  const readable = new ReadableStream<AnyMessage>({
-    start: (controller) => void (incoming = controller),
-    cancel: () => (incoming = undefined),
-  });
+  const readable = new ReadableStream<AnyMessage>(
+    {
+      start: (controller) => void (incoming = controller),
+      pull: () => void child.stdout.resume(),
+      cancel: () => (incoming = undefined),
+    },
+    { highWaterMark: BACKLOG },
+  );
   const emit = readJsonLines(child, {
     onValue(value) {
       // The SDK validates the rest.
       if ('jsonrpc' in value) incoming?.enqueue(value as AnyMessage);
       else log.warn(`${agent.name} printed JSON that is no message: ${JSON.stringify(value).slice(0, 500)}`);
+      if ((incoming?.desiredSize ?? 1) <= 0) child.stdout.pause();
     },
     emit: handlers.emit,
     log,

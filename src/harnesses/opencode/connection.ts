@@ -4,7 +4,7 @@ import { failureOf, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
 import type { Connection, Launch, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';
-import { prepareHome } from './home';
+import { prepareHome, projectPlugins } from './home';
 import { findModel, listModels, type KnownModel } from './models';
 import { EXIT_GRACE_MS, HttpError, Server } from './server';
 import { Turn } from './turn';
@@ -15,6 +15,7 @@ class OpencodeConnection implements Connection {
   private sessionID = '';
   private known: KnownModel[] = [];
   private model?: KnownModel;
+  private plugins: string[] = [];
   private turn?: Turn;
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
@@ -26,7 +27,8 @@ class OpencodeConnection implements Connection {
   ) {}
 
   async open(): Promise<void> {
-    const { profile } = this.launch;
+    const { profile, folders } = this.launch;
+    this.plugins = await projectPlugins(folders[0]);
     await this.server.subscribe((event) => this.turn?.receive(event));
     this.known = listModels(providersSchema.parse(await this.server.get('/config/providers')));
     if (profile.model) await this.setModel(profile.model);
@@ -78,6 +80,10 @@ class OpencodeConnection implements Connection {
     this.turn = turn;
     this.emit({ type: 'turn-start' });
     if (isFirst) this.emit({ type: 'thread', id: sessionID });
+    if (isFirst && this.plugins.length > 0) {
+      const warning = `opencode runs this project's own plugins, and cannot be told not to: ${this.plugins.join(', ')}`;
+      this.emit({ type: 'notice', level: 'warning', text: warning });
+    }
     const parts = [...context, text].map((block) => ({ type: 'text', text: block }));
     this.call(`/session/${sessionID}/prompt_async`, { parts, model: this.model?.ref }).catch(async (error: unknown) => {
       if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, this.server.child.exited);

@@ -1,4 +1,4 @@
-// The files that opencode needs in its private home, and the instruction files that it must be told of.
+// The files that opencode needs in its private home, and those of the project that concern it.
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -74,4 +74,19 @@ export function instructionFiles(folders: string[]): string[] {
     return ['AGENTS.md', 'CLAUDE.md'].map(named).find((found) => found.length > 0) ?? [];
   });
   return [...new Set(files)];
+}
+
+/** Where the project has plugins. opencode runs them even with its project config off, and has no switch for that. */
+export async function projectPlugins(folder: string): Promise<string[]> {
+  const found = [];
+  for (const each of projectFolders(folder)) {
+    const own = path.join(each, '.opencode');
+    found.push(...['plugin', 'plugins'].map((name) => path.join(own, name)).filter((dir) => existsSync(dir)));
+    for (const file of [each, own].flatMap((dir) =>
+      ['json', 'jsonc'].map((type) => path.join(dir, `opencode.${type}`)),
+    )) {
+      if (/"plugins?"\s*:\s*\[\s*[^\s\]]/.test(await readFile(file, 'utf8').catch(() => ''))) found.push(file);
+    }
+  }
+  return found;
 }
