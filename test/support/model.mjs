@@ -37,6 +37,9 @@ const isPrompt = (block) => !/^\s*<system-reminder>[^]*<\/system-reminder>\s*$/.
 
 const chunks = (value) => (Array.isArray(value) ? value : (value?.match(/\s*\S+\s*|\s+/g) ?? []));
 
+/** Google's client takes U+2028 and U+2029 for the end of a line. */
+const oneLine = (value) => JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
+
 function normalise(wire, url, headers, body) {
   const { system, messages: entries, tools, model = body.model } = wire.read(body, url);
   const messages = [];
@@ -94,7 +97,7 @@ async function play(wire, request, step, streams, response) {
   response.on('close', () => gone.abort());
   for (const { data, paced } of wire.stream(reply)) {
     const name = data.type ? `event: ${data.type}\n` : '';
-    response.write(`${name}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`);
+    response.write(`${name}data: ${typeof data === 'string' ? data : oneLine(data)}\n\n`);
     if (paced && step.delayMs) await sleep(step.delayMs, undefined, { signal: gone.signal }).catch(() => {});
     if (gone.signal.aborted) return;
   }

@@ -1,0 +1,4 @@
+import { opencode } from './drivers/opencode.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(opencode);
