@@ -7,14 +7,13 @@ import { foldersOf, removeEmptyFolders } from './turn-folders';
 import { emptyOutcome, Writer, type Buffers, type Outcome, type PlannedWrite } from './writer';
 
 export interface Selection {
-  /** Names what one Keep or Undo did, across folders. */
-  op: string;
   /** Absolute paths. By default all of the session's files. */
   files?: string[];
 }
 
 export interface UndoOptions extends Selection {
-  buffers: Buffers;
+  /** Also take back what may not be the session's work. For a file that the user points at. */
+  unknown?: boolean;
   /** "Undo anyway": write even where that discards other work. */
   force?: boolean;
 }
@@ -34,12 +33,12 @@ function markOf(review: Review, op: string, mark: Mark['mark'], file: FileReview
   return { type: 'mark', op, at: Date.now(), session: review.session, path: file.path, mark, steps };
 }
 
-export function keep(review: Review, selection: Selection): Promise<Outcome> {
+export function keep(review: Review, op: string, selection: Selection): Promise<Outcome> {
   const { folder } = review;
   return folder.locked(async () => {
     const marks: Mark[] = [];
     for await (const file of review.files(selectedPaths(review, selection))) {
-      const mark = markOf(review, selection.op, 'kept', file, file.blocked === undefined ? file.parts : []);
+      const mark = markOf(review, op, 'kept', file, file.blocked === undefined ? file.parts : []);
       if (mark.steps.length > 0) marks.push(mark);
     }
     folder.ledger.append(marks);
@@ -47,10 +46,11 @@ export function keep(review: Review, selection: Selection): Promise<Outcome> {
   });
 }
 
-export function undo(review: Review, options: UndoOptions): Promise<Outcome> {
+/** @param op names what this Undo does, across folders */
+export function undo(review: Review, op: string, buffers: Buffers, choice: UndoOptions): Promise<Outcome> {
+  const options = { ...choice, op, buffers };
   const { folder, session } = review;
-  // What may not be the session's work goes only when the user points at that file.
-  const wanted = (run: Run) => run.owner === 'session' || options.files !== undefined;
+  const wanted = (run: Run) => run.owner === 'session' || options.unknown === true;
   return folder.locked(async () => {
     const outcome = emptyOutcome();
     const runs = folder.ledger.openPaths(session).flatMap((path) => folder.ledger.openRuns(session, path));
@@ -75,7 +75,12 @@ export function undo(review: Review, options: UndoOptions): Promise<Outcome> {
   });
 }
 
-async function plan(review: Review, file: FileReview, options: UndoOptions, outcome: Outcome) {
+async function plan(
+  review: Review,
+  file: FileReview,
+  options: UndoOptions & { op: string; buffers: Buffers },
+  outcome: Outcome,
+) {
   const path = review.folder.absolute(file.path);
   if (file.blocked !== undefined) {
     if (review.describe(file) && file.runs.length > 0) outcome.failed.push({ path, reason: file.blocked });

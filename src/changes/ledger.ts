@@ -178,6 +178,7 @@ export class Ledger {
       case 'released':
         this.sessions.delete(record.session);
         break;
+      default:
     }
   }
 }

@@ -5,7 +5,7 @@ import { claimFolders, type Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { Folder } from './folder';
 import type { Git } from './git';
-import { keep, undo } from './keep-undo';
+import { keep, undo, type Selection, type UndoOptions } from './keep-undo';
 import { Recorder } from './recorder';
 import { pastUndos, redo, type PastUndo } from './redo';
 import { Review, type FileReview, type PendingFile } from './review';
@@ -118,20 +118,19 @@ export class SessionChanges {
   }
 
   async file(path: string): Promise<FileReview | undefined> {
-    for (const review of this.reviews) {
-      for await (const file of review.files([review.folder.relative(path)])) if (file.runs.length > 0) return file;
-    }
+    const owner = this.reviews.find(({ folder }) => isInside(folder.root, path)) ?? this.reviews[0];
+    for await (const file of owner?.files([owner.folder.relative(path)]) ?? []) return file;
     return undefined;
   }
 
-  keep(files?: string[]): Promise<Outcome> {
+  keep(selection: Selection = {}): Promise<Outcome> {
     const op = randomUUID();
-    return this.inEach((review) => keep(review, { op, ...(files && { files }) }));
+    return this.inEach((review) => keep(review, op, selection));
   }
 
-  undo(files?: string[], force = false): Promise<Outcome> {
-    const options = { op: randomUUID(), buffers: this.folders.buffers, force, ...(files && { files }) };
-    return this.inEach((review) => undo(review, options));
+  undo(options: UndoOptions = {}): Promise<Outcome> {
+    const op = randomUUID();
+    return this.inEach((review) => undo(review, op, this.folders.buffers, options));
   }
 
   /** The latest Undo that Redo can take back. */

@@ -42,7 +42,6 @@ export class Transcript {
   apply(record: JournalRecord): Patch[] {
     this.patches = [];
     this.applyToSession(record);
-    this.applyToTurn(record);
     return this.patches;
   }
 
@@ -80,6 +79,8 @@ export class Transcript {
         this.title ??= titleOf(record.prompt);
         this.push({ kind: 'prompt', text: record.prompt, turn: record.turn });
         break;
+      default:
+        this.applyToTurn(record);
     }
   }
 
@@ -137,6 +138,7 @@ export class Transcript {
       case 'turn-end':
         this.endTurn(turn, record);
         break;
+      default:
     }
   }
 

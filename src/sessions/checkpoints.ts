@@ -22,7 +22,7 @@ export class Checkpoints {
   request(): void {
     this.wanted = true;
     if (this.stopped || this.running) return;
-    this.timer ??= setTimeout(() => (this.running = this.take()), this.pause);
+    this.timer ??= setTimeout(() => void (this.running = this.take()), this.pause);
   }
 
   async stop(): Promise<void> {

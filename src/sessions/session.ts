@@ -1,5 +1,6 @@
 // One conversation and its changes. The journal is read only when something needs more than the summary.
 import { rm } from 'node:fs/promises';
+import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
 import type { Outcome } from '../changes/writer';
 import { Emitter } from '../core/emitter';
@@ -110,14 +111,14 @@ export class Session {
     return connection.models();
   }
 
-  async keep(files?: string[]): Promise<Outcome> {
-    const outcome = await this.changes.keep(files);
+  async keep(selection?: Selection): Promise<Outcome> {
+    const outcome = await this.changes.keep(selection);
     this.filesChanged.fire();
     return outcome;
   }
 
-  async undo(files?: string[], force = false): Promise<Outcome> {
-    return this.tell('undone', await this.changes.undo(files, force));
+  async undo(options?: UndoOptions): Promise<Outcome> {
+    return this.tell('undone', await this.changes.undo(options));
   }
 
   async redo(op: string, force = false): Promise<Outcome> {

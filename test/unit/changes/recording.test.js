@@ -171,7 +171,7 @@ describe('owners', () => {
     expect(await project.changes().list()).toMatchObject([{ unknown: true }, { unknown: false }]);
     await project.changes().undo();
     expect([project.read('brought'), project.read('own')]).toEqual(['new\n', 'old\n']);
-    await project.changes().undo([project.path('brought')]);
+    await project.changes().undo({ files: [project.path('brought')], unknown: true });
     expect(project.read('brought')).toBe('old\n');
   });
 
@@ -240,7 +240,7 @@ describe('limits', () => {
   it('prune old versions, but never those of a pending change', async () => {
     const project = createProject({ kept: randomBytes(100_000), pending: 'old' });
     await project.turn(() => ['kept', 'pending'].forEach((name) => project.write(name, 'new')));
-    await project.changes().keep([project.path('kept')]);
+    await project.changes().keep({ files: [project.path('kept')] });
     const folder = project.folders.get(project.root);
     await folder.prune(Date.now() + 10 * 86_400_000);
     expect((await folder.store.measure()).bytes).toBeGreaterThan(100_000);

@@ -112,7 +112,7 @@ describe('Undo spares other work', () => {
     expect(project.read('file')).toBe(hand);
     expect(await changes.list()).toMatchObject([{ conflict: true }]);
 
-    expect(await changes.undo([project.path('file')], true)).toMatchObject(clean);
+    expect(await changes.undo({ force: true })).toMatchObject(clean);
     expect(await changes.list()).toEqual([]);
     expect(project.exists('file') && project.read('file')).not.toBe(hand);
     await changes.redo(changes.lastUndo().op);
@@ -151,7 +151,7 @@ describe('Undo spares other work', () => {
     const changes = project.changes();
     expect((await changes.undo()).conflicts).toHaveLength(1);
     expect(project.read('file')).toBe('agent\n');
-    await changes.undo(undefined, true);
+    await changes.undo({ force: true });
     expect([project.read('file'), project.unsaved.size]).toEqual(['old\n', 0]);
     await changes.redo(changes.lastUndo().op);
     expect(project.read('file')).toBe('typed\n');
@@ -188,7 +188,7 @@ describe('Keep', () => {
     const project = createProject();
     await project.turn(() => project.write('file', 'kept\n'));
     const { ctimeMs } = fs.statSync(project.path('file'));
-    await project.changes().keep([project.path('file')]);
+    await project.changes().keep({ files: [project.path('file')] });
     expect(fs.statSync(project.path('file')).ctimeMs).toBe(ctimeMs);
     await project.turn(() => project.write('file', 'kept\npending\n'));
     project.reload();

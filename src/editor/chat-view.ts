@@ -1,0 +1,161 @@
+// The chat's webview: a view of the shown session that can be rebuilt at any time.
+import { basename } from 'node:path';
+import { commands, env, Uri, window, type Disposable, type Webview, type WebviewView } from 'vscode';
+import { messageOf } from '../core/failure';
+import type { HostMessage, PageMessage } from '../core/messages';
+import { outputPath } from '../sessions/content';
+import type { ApprovalDiffs } from './approval-diffs';
+import type { Chat } from './chat';
+import { applyFix } from './fixes';
+import type { Hitch } from './hitch';
+import { uriOf } from './uris';
+
+const VIEW = 'hitch.chat';
+const PICKERS = { profile: 'hitch.chooseProfile', model: 'hitch.chooseModel', mode: 'hitch.chooseMode' };
+const REVIEW = { open: 'hitch.reviewAll', keep: 'hitch.keepAll', undo: 'hitch.undoAll' };
+
+function pageOf(webview: Webview, dist: Uri): string {
+  const asset = (name: string) => webview.asWebviewUri(Uri.joinPath(dist, name)).toString();
+  const sources = ['script-src', 'style-src', 'font-src'].map((directive) => `${directive} ${webview.cspSource}`);
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; ${sources.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Hitch chat</title>
+    <link rel="stylesheet" href="${asset('chat.css')}">
+  </head>
+  <body>
+    <div id="root"></div>
+    <script type="module" src="${asset('chat.js')}"></script>
+  </body>
+</html>`;
+}
+
+export class ChatView {
+  private view: WebviewView | undefined;
+  private ready = false;
+  private patches: Disposable | undefined;
+  private sentState = '';
+  /** What has to reach the page even if it is not there just now. */
+  private outbox: HostMessage[] = [];
+
+  constructor(
+    private readonly hitch: Hitch,
+    private readonly chat: Chat,
+    private readonly approvals: ApprovalDiffs,
+  ) {
+    const provider = { resolveWebviewView: (view: WebviewView) => this.resolve(view) };
+    hitch.own(
+      window.registerWebviewViewProvider(VIEW, provider, { webviewOptions: { retainContextWhenHidden: true } }),
+      chat.switched.on(() => this.reset()),
+      chat.changed.on(() => this.sendState()),
+      { dispose: () => void this.patches?.dispose() },
+    );
+  }
+
+  async reveal(): Promise<void> {
+    await commands.executeCommand(`${VIEW}.focus`);
+    this.deliver({ type: 'focus' });
+  }
+
+  private resolve(view: WebviewView): void {
+    const dist = Uri.joinPath(this.hitch.context.extensionUri, 'dist', 'webview');
+    [this.view, this.ready] = [view, false];
+    view.webview.options = { enableScripts: true, localResourceRoots: [dist] };
+    view.webview.html = pageOf(view.webview, dist);
+    view.webview.onDidReceiveMessage((message: PageMessage) => {
+      this.receive(message).catch((error) => window.showErrorMessage(messageOf(error)));
+    });
+    this.chat.visible = view.visible;
+    view.onDidChangeVisibility(() => (this.chat.visible = view.visible));
+    view.onDidDispose(() => {
+      if (this.view === view) [this.view, this.ready] = [undefined, false];
+    });
+    this.hitch.background(this.chat.open());
+  }
+
+  private post(message: HostMessage): void {
+    if (this.ready) void this.view?.webview.postMessage(message);
+  }
+
+  private deliver(message: HostMessage): void {
+    if (this.ready) this.post(message);
+    else this.outbox.push(message);
+  }
+
+  private reset(): void {
+    const journal = this.chat.session?.journal;
+    this.patches?.dispose();
+    this.patches = journal?.patched.on((patches) => this.post({ type: 'patches', patches }));
+    const state = this.chat.state();
+    this.sentState = JSON.stringify(state);
+    this.post({ type: 'reset', items: journal?.transcript.items ?? [], state });
+  }
+
+  private sendState(): void {
+    if (!this.view || !this.ready) return;
+    const { session } = this.chat;
+    this.view.title = session?.summary.title ?? 'Chat';
+    const state = this.chat.state();
+    const text = JSON.stringify(state);
+    if (text !== this.sentState) this.post({ type: 'state', state });
+    this.sentState = text;
+  }
+
+  private async send(text: string): Promise<void> {
+    let answered = false;
+    try {
+      if (!this.chat.session?.settings.profile) await this.chat.look();
+      const { session } = this.chat;
+      if (!session || this.chat.state().problem) return;
+      const result = await session.send(text);
+      answered = result.answered || result.status === 'completed';
+      // A failure before the turn could begin has no row to show it.
+      const last = session.journal.transcript.items.at(-1);
+      const shown = last?.kind === 'end' && last.end.status === 'failed';
+      if (result.error && !shown) throw new Error(result.error.message);
+    } finally {
+      if (!answered) this.deliver({ type: 'restore', text });
+    }
+  }
+
+  private async receive(message: PageMessage): Promise<unknown> {
+    const { session } = this.chat;
+    switch (message.type) {
+      case 'ready':
+        await this.chat.open();
+        this.ready = true;
+        this.reset();
+        this.sendState();
+        return this.outbox.splice(0).forEach((waiting) => this.post(waiting));
+      case 'send':
+        return this.send(message.text);
+      case 'stop':
+        return session?.stop();
+      case 'decide':
+        return session?.gate?.decide(message.id, message.allow);
+      case 'answer':
+        return session?.gate?.answer(message.id, message.answers);
+      case 'pick':
+        return commands.executeCommand(PICKERS[message.what]);
+      case 'review':
+        return commands.executeCommand(REVIEW[message.what], { session });
+      case 'fix':
+        return applyFix(this.hitch, message.fix, session);
+      case 'open-preview':
+        return session && this.approvals.open(session, message.id, message.path);
+      case 'open-file':
+        return commands.executeCommand('vscode.open', uriOf(message.path));
+      case 'open-output':
+        return (
+          session && commands.executeCommand('vscode.open', Uri.file(outputPath(session.dir, basename(message.file))))
+        );
+      case 'open-link':
+        return /^(https?|mailto):/i.test(message.url) && env.openExternal(Uri.parse(message.url));
+      case 'copy':
+        return env.clipboard.writeText(message.text);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+// The services of one window. It owns every disposable.
+import { join } from 'node:path';
+import { window, workspace, type Disposable, type ExtensionContext, type LogOutputChannel, type Uri } from 'vscode';
+import { lstat } from '../changes/disk';
+import { Git } from '../changes/git';
+import { Folders } from '../changes/session-changes';
+import { messageOf } from '../core/failure';
+import type { Log } from '../core/log';
+import type { ChatState } from '../core/messages';
+import { Redactor } from '../core/redact';
+import { isInside, realPath } from '../runtime/paths';
+import type { SessionHost } from '../sessions/host';
+import { Profiles } from '../sessions/profiles';
+import type { Session } from '../sessions/session';
+import { Sessions } from '../sessions/sessions';
+import { documents } from './documents';
+import { settings } from './settings';
+import { workspaceFolders } from './uris';
+import { trackUserWrites } from './user-writes';
+
+export const NO_FOLDER: NonNullable<ChatState['problem']> = {
+  message: 'Open a folder first. An agent works in a folder, and Hitch tracks what it changes there.',
+  fixes: [{ action: 'open-folder' }],
+};
+
+export const secretKey = (name: string): string => `secret:${name}`;
+
+export class Hitch {
+  readonly host: SessionHost;
+  readonly sessions: Sessions;
+  readonly output: LogOutputChannel;
+  /** The stored sessions of the open folders have been found. */
+  loaded: Promise<void>;
+
+  constructor(readonly context: ExtensionContext) {
+    const storage = context.globalStorageUri.fsPath;
+    const redactor = new Redactor();
+    this.output = window.createOutputChannel('Hitch', { log: true });
+    const log = redacted(this.output, redactor);
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined),
+    );
+    const harnesses = { homes: join(storage, 'homes'), env, log };
+    const git = new Git(env, () => settings.gitPrograms());
+    const folders = new Folders(join(storage, 'folders'), git, documents, settings.limits);
+    const secret = async (name: string) => context.secrets.get(secretKey(name));
+    const profiles = new Profiles({ ...settings, secret }, harnesses, redactor);
+    this.host = { editor: documents, folders, profiles, harnesses, redactor, log };
+    this.sessions = new Sessions(this.host, join(storage, 'sessions'));
+    this.loaded = this.reload();
+    this.own(
+      this.output,
+      ...trackUserWrites(folders, log),
+      workspace.onDidChangeWorkspaceFolders(() => {
+        this.loaded = this.reload().then(() => this.sessions.changed.fire(undefined));
+      }),
+    );
+  }
+
+  own(...disposables: Disposable[]): void {
+    this.context.subscriptions.push(...disposables);
+  }
+
+  /** Finds sessions that other windows have started, too. */
+  reload(): Promise<void> {
+    return this.sessions.load(workspaceFolders().map(({ real }) => real));
+  }
+
+  /** For work that nobody waits for. */
+  background(work: PromiseLike<unknown>): void {
+    work.then(undefined, (error) => this.host.log.error(messageOf(error)));
+  }
+
+  /** A draft that works in `folder`, or else in all workspace folders. */
+  createSession(profile: string, folder?: Uri): Session {
+    const all = workspaceFolders().map(({ real }) => real);
+    const [first] = all;
+    if (!first) throw new Error(NO_FOLDER.message);
+    if (!folder) return this.sessions.create({ home: first, folders: all, settings: { profile } });
+
+    const real = realPath(folder.fsPath);
+    const home = folder.scheme === 'file' ? all.find((root) => isInside(root, real)) : undefined;
+    if (!home)
+      throw new Error(`${folder.fsPath} is outside this workspace. Pass a workspace folder, or a folder inside one.`);
+    if (!lstat(real)?.isDirectory())
+      throw new Error(`${folder.fsPath} is not a folder. Create it first, or pass another.`);
+    return this.sessions.create({ home, folders: [real], settings: { profile } });
+  }
+}
+
+function redacted(channel: LogOutputChannel, redactor: Redactor): Log {
+  const at = (level: keyof Log) => (message: string) => {
+    try {
+      channel[level](redactor.text(message));
+    } catch {
+      // The channel is disposed as soon as the window starts to close, while agents are still being stopped.
+    }
+  };
+  return { trace: at('trace'), info: at('info'), warn: at('warn'), error: at('error') };
+}

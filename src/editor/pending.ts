@@ -1,0 +1,100 @@
+// What every session of the workspace has left to review, kept up to date for the trees, the diffs and the chat.
+import { commands, window, workspace, type Disposable } from 'vscode';
+import type { PendingFile } from '../changes/review';
+import { Emitter } from '../core/emitter';
+import { messageOf } from '../core/failure';
+import type { ChangeCount } from '../core/journal';
+import type { Session } from '../sessions/session';
+import type { Hitch } from './hitch';
+import { uriOf } from './uris';
+
+const SETTLE_MS = 200;
+
+export function countOf(files: PendingFile[]): ChangeCount {
+  const sum = (field: 'added' | 'removed') => files.reduce((total, file) => total + file[field], 0);
+  return { files: files.length, added: sum('added'), removed: sum('removed') };
+}
+
+export class Pending {
+  /** A list is different. */
+  readonly changed = new Emitter();
+  /** The files were looked at again. A baseline may be different even if no list is. */
+  readonly refreshed = new Emitter();
+  /** Why the changes could not be listed. */
+  problem: string | undefined;
+  private lists = new Map<Session, PendingFile[]>();
+  private seen = '';
+  private running: Promise<void> = Promise.resolve();
+  private next: Promise<void> | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private watcher: Disposable | undefined;
+
+  constructor(private readonly hitch: Hitch) {
+    const refresh = () => hitch.background(this.refresh());
+    hitch.own(
+      hitch.sessions.filesChanged.on(refresh),
+      hitch.sessions.changed.on((session) => session ?? refresh()),
+      // Another window may have kept or undone something.
+      window.onDidChangeWindowState(({ focused }) => focused && hitch.background(hitch.reload().then(refresh))),
+      { dispose: () => clearTimeout(this.timer) },
+    );
+  }
+
+  /** The sessions with something to review, newest first. */
+  sessions(): Session[] {
+    return [...this.lists.keys()];
+  }
+
+  of(session: Session | undefined): PendingFile[] {
+    return (session && this.lists.get(session)) ?? [];
+  }
+
+  /** Resolves once the lists show the files as they are now. */
+  refresh(): Promise<void> {
+    return (this.next ??= this.running.then(() => {
+      this.next = undefined;
+      return (this.running = this.load());
+    }));
+  }
+
+  private async load(): Promise<void> {
+    const lists = new Map<Session, PendingFile[]>();
+    this.problem = undefined;
+    for (const session of this.hitch.sessions.list()) {
+      try {
+        const files = await session.changes.list();
+        if (files.length > 0) lists.set(session, files);
+      } catch (error) {
+        this.problem = `Some changes cannot be listed: ${messageOf(error)}`;
+      }
+      this.watch();
+    }
+    this.lists = lists;
+    const now = JSON.stringify([this.problem, [...lists].map(([{ id }, files]) => [id, files])]);
+    if (now !== this.seen) {
+      this.seen = now;
+      const uris = [...lists.values()].flat().map(({ path }) => uriOf(path));
+      const paths = Object.fromEntries(
+        uris.flatMap(({ path, fsPath }) => [[path, true] as const, [fsPath, true] as const]),
+      );
+      void commands.executeCommand('setContext', 'hitch.pendingPaths', paths);
+      void commands.executeCommand('setContext', 'hitch.hasChanges', lists.size > 0);
+      this.changed.fire();
+    }
+    this.refreshed.fire();
+  }
+
+  /** Hand edits, checkouts and stashes change what is pending. This listens to the editor's own watcher. */
+  private watch(): void {
+    if (this.watcher) return;
+    const watcher = (this.watcher = workspace.createFileSystemWatcher('**/*'));
+    const soon = () => {
+      this.timer ??= setTimeout(() => {
+        this.timer = undefined;
+        this.hitch.background(this.refresh());
+      }, SETTLE_MS);
+    };
+    this.hitch.own(watcher, watcher.onDidChange(soon), watcher.onDidCreate(soon), watcher.onDidDelete(soon));
+    this.hitch.own(workspace.onDidSaveTextDocument(soon));
+  }
+}

@@ -1,0 +1,82 @@
+// Opening, renaming, deleting and exporting sessions.
+import { window, workspace } from 'vscode';
+import { toMarkdown } from '../sessions/export';
+import { Session } from '../sessions/session';
+import type { Parts } from './parts';
+import { statusOf } from './sessions-tree';
+import { plural } from './words';
+
+/** The session that a command's argument names: a row of a tree, or an id. */
+export function sessionIn({ hitch }: Parts, argument: unknown): Session | undefined {
+  if (typeof argument === 'string') return hitch.sessions.get(argument);
+  const row = typeof argument === 'object' && argument !== null && 'session' in argument ? argument : undefined;
+  return row?.session instanceof Session ? row.session : undefined;
+}
+
+export async function pickSession(sessions: Session[], placeHolder: string): Promise<Session | undefined> {
+  const items = sessions.map((session) => ({ label: session.title, description: statusOf(session).text, session }));
+  return (await window.showQuickPick(items, { placeHolder }))?.session;
+}
+
+async function pickAny({ hitch }: Parts, placeHolder: string): Promise<Session | undefined> {
+  await hitch.reload();
+  const sessions = hitch.sessions.list();
+  if (sessions.length > 0) return pickSession(sessions, placeHolder);
+  void window.showInformationMessage('This workspace has no sessions yet. Send a prompt in the chat to start one.');
+  return undefined;
+}
+
+/** The named session, else the one in the chat, else the user's choice. */
+async function meant(parts: Parts, argument: unknown, placeHolder: string): Promise<Session | undefined> {
+  const shown = parts.chat.session;
+  return sessionIn(parts, argument) ?? (shown && !shown.isDraft ? shown : await pickAny(parts, placeHolder));
+}
+
+export async function openSession(parts: Parts, argument: unknown): Promise<void> {
+  const session = sessionIn(parts, argument) ?? (await pickAny(parts, 'Choose a session to open'));
+  if (!session) return;
+  parts.chat.show(session);
+  await parts.view.reveal();
+}
+
+export async function renameSession(parts: Parts, argument: unknown): Promise<void> {
+  const session = await meant(parts, argument, 'Choose a session to rename');
+  if (!session) return;
+  const title = await window.showInputBox({
+    prompt: 'Name of the session',
+    value: session.title,
+    validateInput: (text) => (text.trim() ? undefined : 'Type a name.'),
+  });
+  if (title) session.rename(title.trim());
+}
+
+export async function deleteSession(parts: Parts, argument: unknown): Promise<void> {
+  const session = await meant(parts, argument, 'Choose a session to delete');
+  if (!session) return;
+  const files = parts.pending.of(session).length;
+  const detail = [
+    session.phase !== 'idle' && 'Its turn will be stopped.',
+    files > 0
+      ? `Its changes to ${plural(files, 'file')} stay on disk, and can no longer be undone.`
+      : 'No file in your workspace changes.',
+  ];
+  const question = `Delete the session "${session.title}"?`;
+  if (await window.showWarningMessage(question, { modal: true, detail: detail.filter(Boolean).join(' ') }, 'Delete')) {
+    await parts.hitch.sessions.delete(session);
+  }
+}
+
+export async function exportSession(parts: Parts, argument: unknown): Promise<void> {
+  const session = await meant(parts, argument, 'Choose a session to export');
+  if (!session) return;
+  const content = toMarkdown(session.journal.transcript);
+  await window.showTextDocument(await workspace.openTextDocument({ language: 'markdown', content }));
+}
+
+export async function stopSession(parts: Parts, argument: unknown): Promise<void> {
+  const busy = parts.hitch.sessions.list().filter(({ phase }) => phase !== 'idle');
+  const obvious = busy.find((session) => session === parts.chat.session) ?? (busy.length === 1 ? busy[0] : undefined);
+  const session = sessionIn(parts, argument) ?? obvious;
+  if (!session && busy.length === 0) window.setStatusBarMessage('Hitch: no agent is working', 4000);
+  else await (session ?? (await pickSession(busy, 'Choose a session to stop')))?.stop();
+}

@@ -1,0 +1,75 @@
+// The Sessions view: this workspace's conversations and what each is doing.
+import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, type TreeItem } from 'vscode';
+import type { Phase } from '../core/messages';
+import type { Session } from '../sessions/session';
+import type { Target } from './changes-tree';
+import type { Chat } from './chat';
+import type { Hitch } from './hitch';
+import type { Pending } from './pending';
+import { plural } from './words';
+
+const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?: string }> = {
+  queued: { text: 'waiting for another turn', icon: 'watch' },
+  starting: { text: 'starting', icon: 'loading~spin' },
+  working: { text: 'working', icon: 'loading~spin' },
+  waiting: { text: 'needs your answer', icon: 'bell-dot', color: 'list.warningForeground' },
+  stopping: { text: 'stopping', icon: 'loading~spin' },
+};
+
+const UNITS = [
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+] as const;
+
+function ageOf(time: number): string {
+  const age = Date.now() - time;
+  const [unit, size] = UNITS.find(([, size]) => age >= size) ?? [];
+  return unit ? `${plural(Math.floor(age / size), unit)} ago` : 'just now';
+}
+
+export function statusOf({ phase, summary }: Session): { text: string; icon: string; color?: string } {
+  if (phase !== 'idle') return BUSY[phase];
+  const age = ageOf(summary.updatedAt);
+  if (summary.last === 'failed') return { text: `failed ${age}`, icon: 'error', color: 'list.errorForeground' };
+  return { text: age, icon: 'comment-discussion' };
+}
+
+export class SessionsTree implements TreeDataProvider<Target> {
+  private readonly changes = new EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changes.event;
+
+  constructor(
+    private readonly hitch: Hitch,
+    private readonly pending: Pending,
+    private readonly chat: Chat,
+  ) {
+    const view = window.createTreeView('hitch.sessions', { treeDataProvider: this });
+    const update = () => this.changes.fire(undefined);
+    const clock = setInterval(() => view.visible && update(), 60_000);
+    hitch.own(view, hitch.sessions.changed.on(update), pending.changed.on(update), chat.switched.on(update), {
+      dispose: () => clearInterval(clock),
+    });
+  }
+
+  async getChildren(): Promise<Target[]> {
+    await this.hitch.loaded;
+    return this.hitch.sessions.list().map((session) => ({ session }));
+  }
+
+  getTreeItem({ session }: Target): TreeItem {
+    const { text, icon, color = session === this.chat.session ? 'textLink.foreground' : undefined } = statusOf(session);
+    const files = this.pending.of(session).length;
+    const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile].filter(Boolean);
+    return {
+      id: session.id,
+      label: session.title,
+      description: facts.join(' · '),
+      tooltip: [session.title, ...facts].join('\n'),
+      accessibilityInformation: { label: [session.title, ...facts].join(', ') },
+      iconPath: new ThemeIcon(icon, color ? new ThemeColor(color) : undefined),
+      contextValue: session.phase === 'idle' ? 'session' : 'session.busy',
+      command: { command: 'hitch.openSession', title: 'Open Session', arguments: [session.id] },
+    };
+  }
+}

@@ -1,0 +1,31 @@
+import { workspace } from 'vscode';
+import { DEFAULT_LIMITS, type Limits } from '../changes/state';
+
+/** From user settings only: a repository must not be able to choose what runs. */
+const own = <T>(key: string) => workspace.getConfiguration('hitch').inspect<T>(key)?.globalValue;
+
+function positive(key: string, unit: number, fallback: number): number {
+  const value = own<unknown>(key);
+  return typeof value === 'number' && value > 0 ? value * unit : fallback;
+}
+
+export const settings = {
+  profiles: (): unknown => own('profiles'),
+
+  defaultProfile(): string | undefined {
+    const name = own<unknown>('defaultProfile');
+    return typeof name === 'string' ? name : undefined;
+  },
+
+  limits: (): Limits => ({
+    maxFileBytes: positive('review.maxFileSizeMB', 2 ** 20, DEFAULT_LIMITS.maxFileBytes),
+    maxFiles: positive('review.maxFiles', 1, DEFAULT_LIMITS.maxFiles),
+    maxStoreBytes: positive('review.maxStoreSizeMB', 2 ** 20, DEFAULT_LIMITS.maxStoreBytes),
+  }),
+
+  /** The Git that VS Code was told to use, then the one on the PATH. */
+  gitPrograms(): string[] {
+    const configured = workspace.getConfiguration('git').get<unknown>('path');
+    return [...[configured].flat().filter((path): path is string => typeof path === 'string' && path !== ''), 'git'];
+  },
+};

@@ -1,0 +1,29 @@
+// Below editor/, paths are real. The editor knows files by the way the folder was opened, which may go through a link.
+import { basename, dirname, join } from 'node:path';
+import { Uri, workspace } from 'vscode';
+import { isInside, realPath, relativePath } from '../runtime/paths';
+
+const reals = new Map<string, string>();
+
+export function workspaceFolders(): { uri: Uri; real: string }[] {
+  return (workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === 'file')
+    .map(({ uri }) => {
+      const real = reals.get(uri.fsPath) ?? realPath(uri.fsPath);
+      reals.set(uri.fsPath, real);
+      return { uri, real };
+    });
+}
+
+export function uriOf(path: string): Uri {
+  const folder = workspaceFolders().find(({ real }) => isInside(real, path));
+  return folder ? Uri.joinPath(folder.uri, relativePath(folder.real, path)) : Uri.file(path);
+}
+
+/** The path under which a change to this entry is listed. A link itself is not followed. */
+export function pathOf(uri: Uri): string {
+  const { fsPath } = uri.with({ scheme: 'file', authority: uri.scheme === 'file' ? uri.authority : '' });
+  return join(realPath(dirname(fsPath)), basename(fsPath));
+}
+
+export const labelOf = (path: string): string => workspace.asRelativePath(uriOf(path));

@@ -1,0 +1,31 @@
+import type { ExtensionContext } from 'vscode';
+import type { HitchApi } from './api';
+import { createApi } from './editor/api';
+import { ApprovalDiffs } from './editor/approval-diffs';
+import { ChangeDiffs } from './editor/change-diffs';
+import { ChangesTree } from './editor/changes-tree';
+import { Chat } from './editor/chat';
+import { ChatView } from './editor/chat-view';
+import { registerCommands } from './editor/commands';
+import { Hitch } from './editor/hitch';
+import { Pending } from './editor/pending';
+import { SessionsTree } from './editor/sessions-tree';
+
+let running: Hitch | undefined;
+
+export function activate(context: ExtensionContext): HitchApi {
+  const hitch = (running = new Hitch(context));
+  const pending = new Pending(hitch);
+  const chat = new Chat(hitch, pending);
+  const approvals = new ApprovalDiffs(hitch, chat);
+  const diffs = new ChangeDiffs(hitch, pending);
+  const view = new ChatView(hitch, chat, approvals);
+  new ChangesTree(hitch, pending, chat);
+  new SessionsTree(hitch, pending, chat);
+  registerCommands({ hitch, pending, chat, approvals, diffs, view });
+  return createApi(hitch);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.sessions.shutDown();
+}
