@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { npmCommand } from '../../scripts/lib/npm.mjs';
 import { ROOT } from '../../scripts/lib/process.mjs';
 import { findCodeServer } from '../../scripts/tools/code-server.mjs';
@@ -80,6 +80,12 @@ beforeAll(async () => {
   browser = await openPage();
 });
 
+afterEach(async ({ task }) => {
+  if (task.result?.state !== 'fail') return;
+  await browser.page.screenshot({ path: join(ROOT, 'test/results', `demo - ${task.name}.png`) });
+  console.log(`The chat shows:\n${await chat?.locator('body').innerText()}`);
+});
+
 afterAll(async () => {
   await browser?.close();
   await demo?.pressCtrlC();
@@ -102,6 +108,7 @@ describe('npm start', () => {
 
     await workbench.runCommand('Hitch: Open Chat');
     chat = await workbench.webview('[aria-label="Message"]');
+    await chat.getByText('Demo (scripted model)').waitFor();
   });
 
   it('says so when its edit is rejected', async () => {
