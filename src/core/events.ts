@@ -27,14 +27,16 @@ export interface ProposedEdit {
 }
 
 export type Action =
-  | { kind: 'edit'; edits: ProposedEdit[] }
+  /** `amendable`: the edit is of one file, and the decision may give other text for it. */
+  | { kind: 'edit'; edits: ProposedEdit[]; amendable?: boolean }
   | { kind: 'command'; command: string }
   | { kind: 'read'; paths: string[] }
   /** The agent wants to leave its own planning and begin. The text is Markdown. */
   | { kind: 'plan'; text: string }
   | { kind: 'other'; title: string; detail?: string };
 
-export type Decision = { allow: true } | { allow: false; reason: string };
+/** `content` is the whole text that the file must hold, line endings and BOM included, in place of the proposal. */
+export type Decision = { allow: true; content?: string } | { allow: false; reason: string };
 
 export interface Question {
   text: string;
@@ -83,7 +85,10 @@ export type Event =
   | { type: 'question'; id: string; questions: Question[] }
   /** The harness no longer waits for this approval or question. */
   | { type: 'withdrawn'; id: string }
-  /** The harness's own name for the conversation, once it can be resumed by it. */
-  | { type: 'thread'; id: string }
+  /**
+   * The harness's own name for the conversation, once it can be resumed by it. A harness that can fork sends it again
+   * before each `turn-end`, with `at` naming the point that the conversation has reached.
+   */
+  | { type: 'thread'; id: string; at?: string }
   /** The process has gone without being asked to. */
   | { type: 'closed'; error: Failure };

@@ -55,7 +55,7 @@ export class ApprovalDiffs {
     if (key && !this.approvalOf(key)) return;
     const gate = (key ? this.hitch.sessions.get(key.session) : this.chat.session)?.gate;
     const id = key?.approval ?? gate?.approvals.keys().next().value;
-    if (id !== undefined) await gate?.decide(id, allow);
+    if (id !== undefined) await gate?.decide(id, { allow });
   }
 
   private approvalOf(key: Omit<PreviewKey, 'side'>): OpenApproval | undefined {

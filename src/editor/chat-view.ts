@@ -107,6 +107,7 @@ export class ChatView {
   private async send(text: string): Promise<void> {
     let answered = false;
     try {
+      await this.chat.open();
       if (!this.chat.session?.settings.profile) await this.chat.look();
       const { session } = this.chat;
       if (!session || this.chat.state().problem) return;
@@ -135,7 +136,7 @@ export class ChatView {
       case 'stop':
         return session?.stop();
       case 'decide':
-        return session?.gate?.decide(message.id, message.allow);
+        return session?.gate?.decide(message.id, message);
       case 'answer':
         return session?.gate?.answer(message.id, message.answers);
       case 'pick':

@@ -50,6 +50,8 @@ export interface Launch {
   env: Record<string, string>;
   /** The id of an earlier `thread` event. */
   resume?: string;
+  /** With `resume`: go on in a copy of that thread, cut back to this `at`. The thread itself stays as it is. */
+  forkAt?: string;
   /** Gives up starting: `connect` ends the process and rejects. */
   signal: AbortSignal;
   emit: (event: Event) => void;
@@ -65,6 +67,8 @@ export interface TerminalCommand {
 export interface Capabilities {
   /** Prompts that start with "/" are the harness's own commands, and are sent without context. */
   slashCommands: boolean;
+  /** The reason for a rejection always reaches the model. If not, it goes with the next prompt. */
+  rejectReasons: boolean;
 }
 
 export interface Harness {

@@ -40,7 +40,7 @@ export async function isInstalled(harness: Harness, host: Host): Promise<boolean
 /** Starts the profile's harness, up to where it can take a prompt. @throws FailureError */
 export async function connect(
   host: Host,
-  options: Pick<Launch, 'profile' | 'folders' | 'resume' | 'signal' | 'emit'>,
+  options: Pick<Launch, 'profile' | 'folders' | 'resume' | 'forkAt' | 'signal' | 'emit'>,
 ): Promise<Connection> {
   const { profile, folders } = options;
   const harness = harnessOf(profile);

@@ -63,7 +63,7 @@ export class Gate {
       journal.add({ type: 'approval', request: approval.request });
       this.options.onChange();
       const approver = this.options.approver();
-      if (approver) await this.decide(id, await approver(approval));
+      if (approver) await this.decide(id, { allow: await approver(approval) });
     } catch (error) {
       host.log.error(`An approval was rejected because of an error: ${messageOf(error)}`);
       if (this.approvals.delete(id)) this.settle(id, 'rejected');
@@ -71,7 +71,7 @@ export class Gate {
     }
   }
 
-  async decide(id: string, allow: boolean): Promise<void> {
+  async decide(id: string, { allow }: { allow: boolean }): Promise<void> {
     const approval = this.approvals.get(id);
     if (!approval) return;
     this.approvals.delete(id);

@@ -19,7 +19,7 @@ function Page() {
     <main class="page">
       <div class="stage">
         <Log key={viewport.value} viewport={viewport.value} />
-        {state && empty.value && state.phase === 'idle' && <Welcome agents={state.agents} />}
+        {state && empty.value && state.phase === 'idle' && <Welcome {...state} />}
       </div>
       <Dock state={state} />
     </main>

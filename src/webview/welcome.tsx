@@ -4,15 +4,21 @@ import { post } from './host';
 
 type Agents = NonNullable<ChatState['agents']>;
 
-export function Welcome({ agents }: { agents: Agents | undefined }) {
+export function Welcome({ agents, profile, problem }: ChatState) {
   return (
     <section class="welcome" aria-label="Welcome">
       <Icon name="comment-discussion" />
       <h1>Any agent, one review</h1>
-      <p>Hitch runs the coding agents on your machine. Pick one below and describe a task.</p>
-      {agents ? (
-        <AgentList agents={agents} />
+      {profile && !problem ? (
+        <p>
+          Describe a task for <strong>{profile}</strong>. The buttons under the message box choose the agent, its model,
+          and what it may do without asking.
+        </p>
       ) : (
+        <p>Hitch runs the coding agents that are installed on your machine.</p>
+      )}
+      {agents && <AgentList agents={agents} />}
+      {!agents && !problem && (
         <p class="looking">
           <Icon name="loading" /> Looking for agents…
         </p>

@@ -18,5 +18,5 @@ export async function openEditor(options = {}) {
     await close();
     throw error;
   }
-  return { page, ...workbench, close, userDataDir };
+  return { page, ready, ...workbench, close, userDataDir };
 }

@@ -18,6 +18,6 @@ const anyAgent: Agent = {
 export const acp: Harness = {
   id: 'acp',
   name: 'ACP agent',
-  capabilities: { slashCommands: true },
+  capabilities: { slashCommands: true, rejectReasons: false },
   connect: (launch) => connect(anyAgent, launch),
 };

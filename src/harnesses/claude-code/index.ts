@@ -7,7 +7,7 @@ export const claudeCode: Harness = {
   name: NAME,
   // The version that the tests run. Approvals rest on settings that an older one might pass over in silence.
   program: { name: 'claude', minVersion: '2.1.358', installUrl: 'https://code.claude.com/docs/en/setup' },
-  capabilities: { slashCommands: true },
+  capabilities: { slashCommands: true, rejectReasons: true },
   signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: loginEnv(env, home) }),
   connect,
 };

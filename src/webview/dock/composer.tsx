@@ -7,7 +7,8 @@ import { composerInput, draft, focusComposer, running, viewport } from '../store
 
 /** Why nothing can be sent now, if that is so. */
 function obstacleOf(state: ChatState | undefined): string | undefined {
-  if (!state) return 'Not sent: Hitch is still starting.';
+  // The host gives a prompt back if it turns out that it cannot be sent.
+  if (!state) return undefined;
   if (state.phase === 'waiting') return 'Not sent: answer the agent’s request first.';
   if (state.phase !== 'idle') return 'Not sent: wait for this turn to end, or stop it.';
   return state.problem && 'Not sent: fix the problem above first.';

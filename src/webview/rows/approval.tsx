@@ -35,7 +35,8 @@ interface ApprovalProps {
 export function Approval({ request, outcome, open, onToggle }: ApprovalProps) {
   if (!outcome) return <Card request={request} />;
   const { icon, label, why } = OUTCOMES[outcome];
-  const subject = oneLine((request.kind === 'command' && request.detail) || request.title);
+  const files = request.files.map((file) => file.label).join(', ');
+  const subject = oneLine(files || (['command', 'read'].includes(request.kind) && request.detail) || request.title);
   const summary = (
     <>
       <Icon name={icon} />

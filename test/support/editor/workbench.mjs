@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { findChromium } from '../../../scripts/tools/chromium.mjs';
 
-const TIMEOUT = 60_000;
+const TIMEOUT = Number(process.env.HITCH_UI_TIMEOUT ?? 60_000);
 
 /** A blank page in a new headless browser. */
 export async function openPage(viewport = { width: 1440, height: 900 }) {

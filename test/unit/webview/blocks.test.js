@@ -52,7 +52,7 @@ describe('splitting Markdown', () => {
       }
       expect(splitter.blocks).toEqual(splitBlocks(text));
     });
-    fc.assert(property, SEEDED);
+    return fc.assert(property, SEEDED);
   });
 
   it('draws, block by block, what a parse of the whole text would', () => {
@@ -63,7 +63,7 @@ describe('splitting Markdown', () => {
       );
       expect(drawn).toEqual(shapes(text));
     });
-    fc.assert(property, SEEDED);
+    return fc.assert(property, SEEDED);
   });
 
   it('keeps every block small and loses no word', () => {
@@ -75,7 +75,7 @@ describe('splitting Markdown', () => {
       expect(blocks.every((block) => block.text.length < 10_000 && block.text.isWellFormed())).toBe(true);
       expect(words(blocks.map((block) => block.text).join('\n'))).toBe(words(text));
     });
-    fc.assert(property, SEEDED);
+    return fc.assert(property, SEEDED);
   });
 
   it('cuts long code into parts that add up to the whole', () => {

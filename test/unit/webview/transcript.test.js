@@ -28,7 +28,7 @@ describe('heights', () => {
         ),
       );
     });
-    fc.assert(property, { seed: 7, numRuns: 100 });
+    return fc.assert(property, { seed: 7, numRuns: 100 });
   });
 });
 

@@ -1,0 +1,54 @@
+// How Hitch gets along with the editor's open documents.
+const assert = require('node:assert/strict');
+const vscode = require('vscode');
+const { pending, read, start, tabs, test, type, until, uri, write } = require('./harness.cjs');
+
+test('unsaved typing and an edit of the same file both survive, with no save conflict', async () => {
+  write('typed.txt', 'one\ntwo\n');
+  const document = await type('typed.txt', 1, 'typed\n');
+  const session = await start();
+  await session.send('edit typed.txt');
+  assert.match(read('typed.txt'), /first line.*\none\ntyped\ntwo\n.*last line/);
+  await type('typed.txt', 2, 'more\n');
+  assert.ok(await document.save());
+  await session.undo();
+  assert.equal(read('typed.txt'), 'one\nmore\ntyped\ntwo\n');
+});
+
+test('Undo merges unsaved text, runs no save action, and the document can still be saved', async () => {
+  write('dirty.txt', '\xef\xbb\xbfone  \r\ntwo\r\n');
+  const session = await start();
+  await session.send('edit dirty.txt');
+  const document = await type('dirty.txt', 2, 'typed\n');
+  assert.deepEqual(await session.undo(), { conflicts: [], failed: [] });
+  assert.equal(read('dirty.txt'), '\xef\xbb\xbfone  \r\ntwo\r\n');
+  assert.deepEqual([document.isDirty, document.getText()], [true, 'one  \r\ntyped\r\ntwo\r\n']);
+  assert.ok(await document.save());
+});
+
+test("what the user saves, renames or deletes during a turn is not the session's", async () => {
+  for (const name of ['saved.txt', 'moved/file.txt', 'deleted.txt']) write(name, 'old\n');
+  const approve = async () => {
+    await (await type('saved.txt', 0, 'mine\n')).save();
+    const edit = new vscode.WorkspaceEdit();
+    edit.renameFile(uri('moved'), uri('renamed'));
+    edit.deleteFile(uri('deleted.txt'));
+    return vscode.workspace.applyEdit(edit);
+  };
+  const session = await start({ profile: 'asking', approve });
+  await session.send('edit agent.txt');
+  assert.deepEqual(await pending(session), ['added agent.txt']);
+});
+
+test('the diff of a change has the baseline on its left, and closes with Keep', async () => {
+  write('shown.txt', 'old\n');
+  const session = await start();
+  await session.send('write shown.txt new');
+  await vscode.commands.executeCommand('hitch.openDiff', uri('shown.txt'));
+  const { original, modified } = await until('the diff', () => vscode.window.tabGroups.activeTabGroup.activeTab?.input);
+  assert.equal((await vscode.workspace.openTextDocument(original)).getText(), 'old\n');
+  assert.equal(modified.toString(), uri('shown.txt').toString());
+  await vscode.commands.executeCommand('hitch.keepFile');
+  assert.deepEqual(await pending(session), []);
+  await until('the diff to close', () => tabs().length === 0);
+});

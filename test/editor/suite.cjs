@@ -1,0 +1,4 @@
+require('./api.cjs');
+require('./documents.cjs');
+
+exports.run = require('./harness.cjs').run;

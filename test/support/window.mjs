@@ -1,0 +1,73 @@
+// Hitch's sessions without the editor around them, on a throw-away project, with the load agent as the harness.
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished } from 'vitest';
+import { Redactor } from '../../src/core/redact';
+import { Profiles } from '../../src/sessions/profiles';
+import { Sessions } from '../../src/sessions/sessions';
+import { createProject } from './project.mjs';
+
+const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
+const quiet = { trace() {}, info() {}, warn() {}, error() {} };
+
+/** @param profiles more than `load`, which cannot resume, and `resuming` */
+export function createWindow(files, profiles = {}) {
+  const project = createProject(files);
+  const opened = [];
+  const window = {
+    project,
+    trusted: true,
+    env: { ...project.env },
+    /** A new window on the same folder and storage. */
+    async open() {
+      project.reload();
+      const redactor = new Redactor();
+      const harnesses = { homes: join(project.base, 'homes'), env: window.env, log: quiet };
+      const all = {
+        load: { harness: 'acp', command: AGENT },
+        resuming: { harness: 'acp', command: [...AGENT, '--state', join(project.base, 'agent')] },
+      };
+      for (const [name, profile] of Object.entries(profiles)) all[name] = { ...all.load, ...profile };
+      const source = { profiles: () => all, defaultProfile: () => 'load', secret: async () => undefined };
+      const editor = {
+        isTrusted: () => window.trusted,
+        unsavedFiles: () => [...project.unsaved.keys()],
+        async save(paths) {
+          const saved = project.folders.userWrites(paths);
+          for (const path of paths) project.write(project.name(path), project.unsaved.get(path));
+          for (const path of paths) project.unsaved.delete(path);
+          await saved();
+          return [];
+        },
+      };
+      const host = { editor, folders: project.folders, harnesses, redactor, log: quiet };
+      host.profiles = new Profiles(source, harnesses, redactor);
+      window.sessions = new Sessions(host, join(project.base, 'sessions'));
+      opened.push(window.sessions);
+      await window.sessions.load([project.root]);
+      return window.sessions;
+    },
+    async reload() {
+      await window.sessions.shutDown();
+      return window.open();
+    },
+    async start(settings = {}) {
+      if (!window.sessions) await window.open();
+      const { root } = project;
+      return window.sessions.create({ home: root, folders: [root], settings: { profile: 'load', ...settings } });
+    },
+  };
+  onTestFinished(() => Promise.all(opened.map((sessions) => sessions.shutDown())));
+  return window;
+}
+
+/** The approval that the session is about to wait for. */
+export async function asked(session) {
+  await expect.poll(() => session.gate?.approvals.size, { timeout: 20_000 }).toBe(1);
+  return [...session.gate.approvals.values()][0];
+}
+
+export const rows = (session, kind) => session.journal.transcript.items.filter((item) => item.kind === kind);
+
+/** The blocks of the prompt that the load agent's `echo` was sent. */
+export const echoed = ({ text }) => JSON.parse(text.slice(0, text.lastIndexOf(']') + 1)).map((block) => block.text);

@@ -1,0 +1,57 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import * as z from 'zod';
+import { DEFAULT_LIMITS } from '../../src/changes/state';
+import { profileSchema } from '../../src/core/profile';
+import { HARNESSES } from '../../src/harnesses';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const { commands, menus, configuration } = manifest.contributes;
+
+// code-server grants every proposed API, so a menu that stock VS Code would drop still passes the UI tests.
+const STABLE_MENUS = [
+  'commandPalette',
+  'editor/title',
+  'editor/context',
+  'view/title',
+  'view/item/context',
+  'comments/commentThread/title',
+  'comments/commentThread/context',
+  'comments/comment/title',
+  'comments/comment/context',
+];
+
+it('uses only stable API, typed at the oldest VS Code that it runs on', () => {
+  expect(STABLE_MENUS).toEqual(expect.arrayContaining(Object.keys(menus)));
+  expect(manifest).not.toHaveProperty('enabledApiProposals');
+  expect(manifest.contributes).not.toHaveProperty('configurationDefaults');
+  expect(manifest.devDependencies['@types/vscode']).toMatch(/^1\.106\./);
+  expect(manifest.engines.vscode).toBe('^1.106.0');
+});
+
+it('puts only declared commands in menus', () => {
+  const used = [...Object.values(menus).flat(), ...(manifest.contributes.keybindings ?? [])];
+  expect(commands.map(({ command }) => command)).toEqual(expect.arrayContaining(used.map(({ command }) => command)));
+});
+
+it('describes profiles with the schema that checks them', () => {
+  const schema = z.toJSONSchema(profileSchema(HARNESSES.map(({ id }) => id)), { io: 'input', target: 'draft-7' });
+  expect({ $schema: schema.$schema, ...configuration.properties['hitch.profiles'].additionalProperties }).toEqual(
+    schema,
+  );
+});
+
+it('keeps profiles out of workspace settings and of sync', () => {
+  for (const key of ['hitch.profiles', 'hitch.defaultProfile']) {
+    expect(configuration.properties[key]).toMatchObject({ scope: 'application', ignoreSync: true });
+  }
+});
+
+it('states the limits that apply', () => {
+  const stated = (name) => configuration.properties[`hitch.review.${name}`].default;
+  expect(DEFAULT_LIMITS).toEqual({
+    maxFileBytes: stated('maxFileSizeMB') * 2 ** 20,
+    maxFiles: stated('maxFiles'),
+    maxStoreBytes: stated('maxStoreSizeMB') * 2 ** 20,
+  });
+});

@@ -1,0 +1,82 @@
+import { symlinkSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { judge } from '../../../src/sessions/policy';
+import { createProject } from '../../support/project.mjs';
+import { asked, createWindow, echoed, rows } from '../../support/window.mjs';
+
+describe('modes', () => {
+  it.each([
+    ['ask', 'ask', 'ask'],
+    ['edit', 'allow', 'ask'],
+    ['plan', 'refuse', 'ask'],
+    ['auto', 'allow', 'allow'],
+  ])('%s: edits in the workspace %s, all else %s', (mode, inside, rest) => {
+    const project = createProject({ '../outside/file': '' });
+    symlinkSync(project.path('../outside'), project.path('link'));
+    const edit = (name) => judge(mode, { kind: 'edit', edits: [{ path: project.path(name) }] }, [project.root]);
+    expect(edit('new/file')).toBe(inside);
+    expect(['../outside/file', 'link/file', '.git/hooks/pre-commit'].map(edit)).toEqual([rest, rest, rest]);
+    expect(judge(mode, { kind: 'command', command: 'ls' }, [project.root])).toBe(rest);
+  });
+
+  it('plan refuses the edit and tells the agent beforehand', async () => {
+    const window = createWindow({ file: 'old\n' });
+    const session = await window.start({ mode: 'plan' });
+    expect((await session.send('edit file')).text).toContain('declined');
+    expect(window.project.read('file')).toBe('old\n');
+    expect(echoed(await session.send('echo'))).toEqual([expect.stringContaining('wants a plan'), 'echo']);
+  });
+});
+
+describe('an edit that asks', () => {
+  async function waiting(mode = 'ask') {
+    const window = createWindow({ file: 'old\n' });
+    const session = await window.start({ mode });
+    const result = session.send('edit file');
+    return { ...window, session, result, approval: await asked(session) };
+  }
+
+  it('is previewed whole before it is written', async () => {
+    const { project, session, result, approval } = await waiting();
+    expect([session.phase, project.read('file')]).toEqual(['waiting', 'old\n']);
+    expect(approval.request.files).toMatchObject([{ label: 'file', preview: { added: 2, removed: 0 } }]);
+    await session.gate.decide(approval.request.id, { allow: true });
+    await result;
+    expect(project.read('file')).toBe(approval.previews[0].diff.after.toString());
+  });
+
+  it.each([
+    ['on disk', (project) => project.write('file', 'mine\n')],
+    ['in the editor', (project) => project.unsaved.set(project.path('file'), Buffer.from('mine\n'))],
+  ])('cannot be allowed once the file has changed %s', async (_, change) => {
+    const { project, session, result, approval } = await waiting();
+    change(project);
+    await session.gate.decide(approval.request.id, { allow: true });
+    await result;
+    expect(project.read('file')).toBe('mine\n');
+    expect(rows(session, 'approval')).toMatchObject([{ outcome: 'stale' }]);
+  });
+
+  it('is withdrawn by Stop', async () => {
+    const { project, session, result } = await waiting();
+    await session.stop();
+    expect((await result).status).toBe('stopped');
+    expect([project.read('file'), rows(session, 'approval')[0].outcome]).toEqual(['old\n', 'withdrawn']);
+  });
+
+  it('is rejected if the approver throws', async () => {
+    const window = createWindow({ file: 'old\n' });
+    const session = await window.start({ mode: 'ask' });
+    session.approver = () => Promise.reject(new Error('broken'));
+    expect((await session.send('edit file')).text).toContain('declined');
+  });
+});
+
+it('an ignored file that an edit names can be undone', async () => {
+  const window = createWindow({ '.gitignore': '.env\n', '.env': 'old\n' });
+  const session = await window.start();
+  await session.send('edit .env');
+  expect(window.project.read('.env')).not.toBe('old\n');
+  await session.undo();
+  expect(window.project.read('.env')).toBe('old\n');
+});
