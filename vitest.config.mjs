@@ -6,7 +6,8 @@ export default defineConfig({
   test: {
     projects: [
       layer('unit', { testTimeout: 60_000 }),
-      layer('conformance', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      // By default vitest leaves a core free, which on two cores means one file at a time.
+      layer('conformance', { testTimeout: 240_000, hookTimeout: 120_000, maxWorkers: 2, sequence: { groupOrder: 1 } }),
       layer('editor', { testTimeout: 600_000, fileParallelism: false }),
       layer('ui', { testTimeout: 240_000, hookTimeout: 240_000, fileParallelism: false }),
     ],

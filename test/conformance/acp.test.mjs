@@ -7,6 +7,7 @@ import { describe, expect, it } from 'vitest';
 import { eventually, survivors } from '../support/processes.mjs';
 import { createBench, joined, ofType } from './bench.mjs';
 import { gemini } from './drivers/gemini.mjs';
+import { expectAmendments } from './scenarios/amending.mjs';
 
 const LOAD_AGENT = [process.execPath, fileURLToPath(new URL('../support/load-agent.mjs', import.meta.url))];
 const loadAgent = { profile: () => ({ harness: 'acp', command: LOAD_AGENT }) };
@@ -220,6 +221,12 @@ describe('with Gemini CLI', () => {
     expect(approvals).toHaveLength(1);
     expect(approvals[0].action.edits[0].apply(before)).toBe('\uFEFFone\r\n2\r\n3\r\n');
     expect(await readFile(file, 'utf8')).toBe('\uFEFFone\r\n2\r\n3\r\n');
+  });
+
+  it("writes the user's version of an edit that the agent does not ask about", async () => {
+    const bench = await createBench(gemini);
+    const agent = await bench.start({ command: [...bench.profile.command, '--approval-mode', 'auto_edit'] });
+    await expectAmendments(bench, agent, gemini);
   });
 
   it('is signed out without a key', async () => {

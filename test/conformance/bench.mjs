@@ -1,7 +1,7 @@
 // One test's world: a sandbox, a scripted model, and a real CLI reached through the registry's `connect`.
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { expect, onTestFailed, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { connect } from '../../src/harnesses';
 import { startModel } from '../support/model.mjs';
 import { eventually } from '../support/processes.mjs';
@@ -22,7 +22,8 @@ import { createSandbox } from '../support/sandbox.mjs';
  * What a harness or its protocol cannot do, each with the reason. The suite then expects the lesser behaviour.
  *
  * @typedef {object} Limits
- * @property {string} [rejectionReason]  The model is not told why the user said no.
+ * @property {string} [amend]  The user cannot change an edit that it asks about.
+ * @property {string} [fork]  It cannot cut its history.
  * @property {string} [usage]  It reports no token counts.
  * @property {string} [resume]  It cannot go on with a conversation after a restart.
  * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
@@ -67,6 +68,37 @@ export function toolRows(events) {
 
 /** Everything is ended and removed when the test finishes, and the order of all events is checked. */
 export async function createBench(driver) {
+  const bench = await openBench(driver);
+  onTestFailed(bench.report);
+  onTestFinished(bench.dispose);
+  return bench;
+}
+
+/**
+ * One process and one conversation for the tests of a group, because a start takes longer than most scenarios. Each
+ * test must leave the agent idle and use files and words of its own. After a failure the next test gets a new one.
+ */
+export function sharedAgent(driver) {
+  let bench;
+  let agent;
+  async function discard() {
+    const old = bench;
+    bench = agent = undefined;
+    await old?.dispose();
+  }
+  afterAll(discard);
+  return async () => {
+    bench ??= await openBench(driver);
+    onTestFailed(() => {
+      bench.report();
+      return discard();
+    });
+    agent ??= await bench.start();
+    return { bench, agent };
+  };
+}
+
+async function openBench(driver) {
   const sandbox = await createSandbox();
   const model = await startModel();
   const agents = [];
@@ -75,20 +107,20 @@ export async function createBench(driver) {
   const log = { trace: write, info: write, warn: write, error: write };
   const host = { homes: path.join(sandbox.root, 'homes'), env: sandbox.env, log };
 
-  onTestFailed(() => {
+  function report() {
     const events = agents.flatMap((agent) => agent.events.map((event) => JSON.stringify(event)));
     console.log([...logged.slice(-40), ...events.slice(-40)].map((line) => line.slice(0, 400)).join('\n'));
-  });
-  onTestFinished(async () => {
+  }
+  async function dispose() {
     await Promise.all(agents.map((agent) => agent.connection.close()));
     await model.close();
     await sandbox.dispose();
     expect(agents.flatMap((agent) => breaches(agent.events))).toEqual([]);
-  });
+  }
 
   const profile = { name: 'test', mode: 'ask', env: {}, ...(await driver.profile({ model, sandbox })) };
 
-  async function start({ resume, folders = [sandbox.workspace], signal, ...fields } = {}) {
+  async function start({ resume, forkAt, folders = [sandbox.workspace], signal, ...fields } = {}) {
     const events = [];
     let decide;
     const emit = (event) => {
@@ -97,7 +129,14 @@ export async function createBench(driver) {
       if (decision) queueMicrotask(() => connection.decide(event.id, decision));
     };
     signal ??= new AbortController().signal;
-    const connection = await connect(host, { profile: { ...profile, ...fields }, folders, resume, signal, emit });
+    const connection = await connect(host, {
+      profile: { ...profile, ...fields },
+      folders,
+      resume,
+      forkAt,
+      signal,
+      emit,
+    });
 
     /** Sends a prompt. `onApproval` gives the decision, or nothing to leave the approval open. */
     function send(text, { context = [], onApproval = () => ({ allow: true }) } = {}) {
@@ -112,7 +151,10 @@ export async function createBench(driver) {
         async done() {
           const end = await next(({ type }) => type === 'turn-end' || type === 'closed', 'the end of the turn');
           const turn = events.slice(from, events.indexOf(end) + 1);
-          return { end, events: turn, text: joined(turn, 'text'), tools: toolRows(turn) };
+          const { id, at } = ofType(turn, 'thread').at(-1) ?? {};
+          // `point` is what `start` takes to fork from the end of this turn.
+          const point = at && { resume: id, forkAt: at };
+          return { end, events: turn, text: joined(turn, 'text'), tools: toolRows(turn), point };
         },
       };
     }
@@ -137,6 +179,8 @@ export async function createBench(driver) {
     profile,
     logged,
     start,
+    report,
+    dispose,
     /** The path of a file in the workspace, which is written if `content` is given. */
     async file(name, content) {
       const file = path.resolve(sandbox.workspace, name);

@@ -93,3 +93,21 @@ it('previews random edits of files with mixed line endings', async () => {
   });
   return compare(cases.filter(([, input]) => input.old_string !== input.new_string));
 });
+
+it("leaves the user's version to its own tools where they can write it, so that it need not read again", async () => {
+  const bench = await createBench(claudeCode);
+  const { tools } = claudeCode;
+  const file = await bench.file('a.txt', `${BOM}one\r\ntwo\r\n`);
+  const calls = [tools.read(file), tools.edit(file, 'two', '2'), tools.write(file, '3'), tools.edit(file, 'b', 'c')];
+  bench.model.script(
+    'go',
+    calls.map((tool) => ({ tool })),
+  );
+  const contents = [`${BOM}one\r\n$&\r\n`, `${BOM}a\nb`];
+  const onApproval = () => ({ allow: true, content: contents.shift() });
+  await (await bench.start()).turn('go', { onApproval });
+
+  expect(await readFile(file, 'utf8')).toBe(`${BOM}a\nc`);
+  const results = bench.lastRequest().messages.filter(({ role }) => role === 'tool');
+  expect(results.map(({ text }) => /user modified/i.test(text))).toEqual([false, true, true, false]);
+});

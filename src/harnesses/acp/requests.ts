@@ -1,5 +1,5 @@
 // What an agent asks during one turn: permission, a choice, or that Hitch write a file.
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import {
   RequestError,
@@ -10,6 +10,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import type { Action, Answers, Decision, Event, ProposedEdit } from '../../core/events';
 import { messageOf } from '../../core/failure';
+import { amendableFile, NOT_AMENDABLE, writeInPlace } from '../amend';
 import { actionOf, textOf } from './tools';
 import type { Translator } from './translate';
 
@@ -85,15 +86,16 @@ export class Requests {
 
   async write({ path: given, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<void> {
     const file = path.resolve(this.cwd, given);
+    let text = content;
     if (!(await this.isAllowed(file, content))) {
-      const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }] };
+      // Only here are the bytes Hitch's to write. After a permission, the agent may write by itself.
+      const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
       const decision = await this.approve(action, this.translator.editOf(file), withdrawn);
       if (!decision?.allow) throw new RequestError(INTERNAL_ERROR, decision?.reason ?? 'The turn was stopped.');
+      text = decision.content ?? content;
     }
     try {
-      await mkdir(path.dirname(file), { recursive: true });
-      // In place, so that permissions and links stay as they are.
-      await writeFile(file, content);
+      writeInPlace(file, text);
     } catch (error) {
       throw new RequestError(INTERNAL_ERROR, messageOf(error));
     }
@@ -113,7 +115,10 @@ export class Requests {
 
   private async approve(action: Action, toolCallId: string | undefined, withdrawn: AbortSignal) {
     const toolId = toolCallId && this.translator.toolId(toolCallId);
-    const decision = await this.wait(this.approvals, withdrawn, (id) => ({ type: 'approval', id, toolId, action }));
+    let decision = await this.wait(this.approvals, withdrawn, (id) => ({ type: 'approval', id, toolId, action }));
+    if (decision?.allow && decision.content !== undefined && !amendableFile(action)) {
+      decision = { allow: false, reason: NOT_AMENDABLE };
+    }
     if (toolCallId && decision?.allow === false)
       for (const event of this.translator.reject(toolCallId)) this.emit(event);
     return decision;

@@ -76,7 +76,8 @@ export async function openSession(rpc: ClientContext, launch: Launch): Promise<S
     ...(offers?.additionalDirectories && others.length > 0 && { additionalDirectories: others }),
   };
 
-  const sessionId = launch.resume;
+  // The protocol cannot cut a history, and the whole of it holds turns that the user has taken back.
+  const sessionId = launch.forkAt === undefined ? launch.resume : undefined;
   const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
   for (const method of ways) {
     if (!sessionId) break;

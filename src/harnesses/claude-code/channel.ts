@@ -21,7 +21,6 @@ export class Channel {
 
   constructor(
     private readonly launch: Launch,
-    resume: string | undefined,
     private readonly onMessage: (message: Message) => void,
   ) {
     const { command, folders, emit, log } = launch;
@@ -30,7 +29,7 @@ export class Channel {
       command: command[0],
       cwd: folders[0],
       log,
-      ...commandLine(launch, resume),
+      ...commandLine(launch),
     });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
     void this.process.exited.then(({ crashed }) => {

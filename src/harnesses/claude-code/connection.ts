@@ -5,22 +5,24 @@ import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf, type Failure } from '../../core/failure';
 import { within } from '../../runtime/time';
 import type { Connection, Launch, Model, Prompt } from '../harness';
-import { answerReply, decisionReply, requestEvent, type Reply } from './approvals';
+import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
 import { isRefusedLogin, payerOf, requestFailure, type Payer, type RequestError } from './failures';
 import { fallbackInstructions } from './instructions';
 import { NAME } from './launch';
+import { Thread } from './thread';
 import { TodoList } from './todos';
 import { isOwnNote } from './tools';
 import { Translator } from './translate';
-import { initializeSchema, type Message, type MessageOf, type ToolRequest } from './wire';
+import { initializeSchema, type Message, type MessageOf } from './wire';
 
 const SET_MODEL_MS = 30_000;
+const UNKNOWN_HISTORY = /No conversation found|--resume requires a valid|No message found/;
 
 interface Turn {
   content: Translator;
   /** Approvals and questions that wait for the user. */
-  open: Map<string, ToolRequest>;
+  open: Map<string, OpenRequest>;
   /** The background commands and sub-agents that it has started and that still run. */
   tasks: Set<string>;
   /** A prompt that the CLI has not acknowledged. Until it does, an "idle" is about earlier work. */
@@ -31,14 +33,13 @@ interface Turn {
 
 export async function connect(launch: Launch): Promise<Connection> {
   const instructions = await fallbackInstructions(launch.folders, launch.log);
-  const start = (resume?: string) => new Conversation(launch, resume).start(instructions);
   try {
-    return await start(launch.resume);
+    return await new Conversation(launch).start(instructions);
   } catch (error) {
     // The CLI exits rather than begin anew. Any other failure must not cost the user their history.
-    if (!launch.resume || !/No conversation found|--resume requires a valid/.test(messageOf(error))) throw error;
-    launch.log.info(`${NAME} no longer has the conversation ${launch.resume}`);
-    return start();
+    if (!launch.resume || !UNKNOWN_HISTORY.test(messageOf(error))) throw error;
+    launch.log.info(`${NAME} cannot go on with ${launch.resume}: ${messageOf(error)}`);
+    return new Conversation({ ...launch, resume: undefined }).start(instructions);
   }
 }
 
@@ -49,17 +50,14 @@ class Conversation implements Connection {
   private offered: Model[] = [];
   private payer: Payer = 'login';
   private payerShown = false;
-  private thread?: string;
+  private readonly thread = new Thread();
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
 
-  constructor(
-    private readonly launch: Launch,
-    resume: string | undefined,
-  ) {
+  constructor(private readonly launch: Launch) {
     launch.signal.throwIfAborted();
-    this.resumed = Boolean(resume);
-    this.channel = new Channel(launch, resume, (message) => this.receive(message));
+    this.resumed = Boolean(launch.resume);
+    this.channel = new Channel(launch, (message) => this.receive(message));
     void this.channel.process.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.phase = 'closed';
@@ -139,8 +137,8 @@ class Conversation implements Connection {
     return this.channel.process.stop();
   }
 
-  private emit(event: Event): void {
-    if (this.phase === 'open') this.channel.emit(event);
+  private emit(event: Event | undefined): void {
+    if (event && this.phase === 'open') this.channel.emit(event);
   }
 
   private beginTurn(): Turn {
@@ -171,12 +169,13 @@ class Conversation implements Connection {
     if (this.turn?.open.delete(id)) this.emit({ type: 'withdrawn', id });
   }
 
-  private reply(id: string, replyTo: (request: ToolRequest) => Reply): void {
-    const request = this.turn?.open.get(id);
-    if (!request) return;
-    this.turn?.open.delete(id);
-    const response = replyTo(request);
-    if (response.behavior === 'deny') this.turn?.content.rejected.add(request.tool_use_id);
+  private reply(id: string, replyTo: (open: OpenRequest) => Reply): void {
+    const { turn } = this;
+    const open = turn?.open.get(id);
+    if (!turn || !open || this.phase === 'closed') return;
+    turn.open.delete(id);
+    const { declined, ...response } = { declined: undefined, ...replyTo(open) };
+    if (response.behavior === 'deny') turn.content.denied.set(open.request.tool_use_id, declined);
     this.channel.respond(id, { response });
   }
 
@@ -192,6 +191,7 @@ class Conversation implements Connection {
     const { turn } = this;
     if (!turn) return;
     for (const event of turn.content.translate(message)) this.emit(event);
+    this.emit(this.thread.follow(message));
 
     if (message.type === 'system') this.onSystem(message, turn);
     else if (message.type === 'result') this.onResult(message, turn);
@@ -206,6 +206,7 @@ class Conversation implements Connection {
     if (state !== 'idle') {
       this.beginTurn();
     } else if (turn && !turn.unacknowledged) {
+      this.emit(this.thread.point());
       this.turn = undefined;
       this.emit({ type: 'turn-end', ...turn.end });
     }
@@ -214,16 +215,16 @@ class Conversation implements Connection {
   private onRequest({ request_id: id, request }: MessageOf<'control_request'>): void {
     if (!request) return this.channel.respond(id, { error: 'Hitch does not support this request.' });
     const turn = this.beginTurn();
-    const event = requestEvent(id, request, this.launch.folders[0]);
-    turn.open.set(id, request);
+    const open = openRequest(id, request, this.launch.folders[0]);
+    const { event } = open;
+    turn.open.set(id, open);
     if (turn.content.stopping) this.decide(id, { allow: false, reason: 'The user stopped the turn.' });
     else if (event.type === 'approval' && isOwnNote(event.action, this.launch.home)) this.decide(id, { allow: true });
     else this.emit(event);
   }
 
   private onSystem(message: MessageOf<'system'>, turn: Turn): void {
-    if (message.subtype === 'init') this.noteThread(message.session_id);
-    else if (message.subtype === 'task_started') turn.tasks.add(message.task_id);
+    if (message.subtype === 'task_started') turn.tasks.add(message.task_id);
     else if (message.subtype === 'task_notification') turn.tasks.delete(message.task_id);
     else if (message.subtype === 'api_retry' && message.attempt > 1 && !turn.content.stopping) {
       // One retry lets the CLI renew an expired token. Nine more would take minutes and change nothing.
@@ -233,8 +234,6 @@ class Conversation implements Connection {
   }
 
   private onResult(result: MessageOf<'result'>, turn: Turn): void {
-    // "/clear" goes on under a new id.
-    if (result.session_id) this.noteThread(result.session_id);
     if (turn.content.stopping) return;
     if (result.terminal_reason?.startsWith('aborted')) {
       turn.end = { status: 'stopped' };
@@ -247,10 +246,5 @@ class Conversation implements Connection {
     } else {
       turn.end = { status: 'completed' };
     }
-  }
-
-  private noteThread(id: string): void {
-    if (id !== this.thread) this.emit({ type: 'thread', id });
-    this.thread = id;
   }
 }

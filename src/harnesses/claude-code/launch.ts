@@ -55,8 +55,8 @@ function providerEnv({ profile, env, home }: Launch): Env {
 }
 
 /** @throws FailureError for a profile that Claude Code cannot honour. */
-export function commandLine(launch: Launch, resume: string | undefined): { args: string[]; env: Env } {
-  const { profile, folders } = launch;
+export function commandLine(launch: Launch): { args: string[]; env: Env } {
+  const { profile, folders, resume, forkAt } = launch;
   const api = profile.provider?.api;
   if (api && api !== 'anthropic-messages') {
     throw badProfile(profile.name, `"provider.api" is "${api}", but ${NAME} speaks only "anthropic-messages"`);
@@ -80,6 +80,7 @@ export function commandLine(launch: Launch, resume: string | undefined): { args:
     ...folders.map((folder) => `--add-dir=${folder}`),
     ...(profile.model ? [`--model=${profile.model}`] : []),
     ...(resume ? [`--resume=${resume}`] : []),
+    ...(resume && forkAt ? ['--fork-session', `--resume-session-at=${forkAt}`] : []),
   ];
   const env = {
     CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',

@@ -54,7 +54,10 @@ export function actionOf(name: string, input: ToolInput, cwd: string): Action {
   const { kind, title, subject, paths, input: detail } = toolCall(name, input, cwd);
   if (name === 'ExitPlanMode') return { kind: 'plan', text: field(input, 'plan') ?? '' };
   if (kind === 'command' && subject) return { kind, command: subject };
-  if (kind === 'edit' && paths) return { kind, edits: paths.map((path) => ({ path, apply: previewOf(name, input) })) };
+  if (kind === 'edit' && paths) {
+    const edits = paths.map((path) => ({ path, apply: previewOf(name, input) }));
+    return { kind, edits, amendable: name === 'Edit' || name === 'Write' };
+  }
   if (kind === 'read' && paths) return { kind, paths };
   if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, field(input, 'path') ?? '.')] };
   return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail };

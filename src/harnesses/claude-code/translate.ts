@@ -1,14 +1,15 @@
 // Wire -> the content of one turn. No I/O.
 import type { ContentEvent, ToolStatus } from '../../core/events';
 import { addUsage, type Usage } from '../../core/usage';
+import { deniedEnd, type Declined } from '../amend';
 import { retryReason } from './failures';
 import { isTodoTool, type TodoList } from './todos';
 import { toolCall } from './tools';
 import type { Message, MessageOf, ToolData, ToolInput } from './wire';
 
 export class Translator {
-  /** Tool calls that the user refused. On the wire they look like any other failure. */
-  readonly rejected = new Set<string>();
+  /** What became of the calls that Hitch denied. On the wire they look like any other failure. */
+  readonly denied = new Map<string, Declined | undefined>();
   stopping = false;
 
   private readonly calls = new Map<string, { name: string; input: ToolInput }>();
@@ -93,7 +94,7 @@ export class Translator {
       return [];
     }
     // What follows a rejection or a stop is written for the model, not for the user.
-    if (this.rejected.has(id)) return [{ type: 'tool-end', id, status: 'rejected' }];
+    if (this.denied.has(id)) return [deniedEnd(id, this.denied.get(id))];
     if (failed && this.stopping) return [{ type: 'tool-end', id, status: 'cancelled' }];
 
     const exit = failed ? /^Exit code (\d+)\n?/.exec(content) : null;

@@ -69,6 +69,8 @@ const toolData = z.object({
 
 const user = z.object({
   type: z.literal('user'),
+  uuid: text,
+  parent_tool_use_id: text,
   message: z.object({ content: listOf(toolResult).catch([]) }),
   tool_use_result: toolData.catch({}),
 });

@@ -7,8 +7,13 @@ import { whileStarting } from '../starting';
 import { prepareHome, projectPlugins } from './home';
 import { findModel, listModels, type KnownModel } from './models';
 import { EXIT_GRACE_MS, HttpError, Server } from './server';
+import { openSession } from './sessions';
 import { Turn } from './turn';
-import { providersSchema, sessionSchema } from './wire';
+import { providersSchema, type WireEvent } from './wire';
+
+/** Two that start at once in a new or outdated home both create its tables, and the slower one exits. */
+const DATABASE_CLASH = /Failed query|^params:|database is locked/m;
+const START_ATTEMPTS = 3;
 
 class OpencodeConnection implements Connection {
   resumed = false;
@@ -17,6 +22,8 @@ class OpencodeConnection implements Connection {
   private model?: KnownModel;
   private plugins: string[] = [];
   private turn?: Turn;
+  /** The session's newest message, which names the point that it has reached. */
+  private latest?: { id: string; created: number };
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
   private calls: Promise<unknown> = Promise.resolve();
@@ -29,31 +36,24 @@ class OpencodeConnection implements Connection {
   async open(): Promise<void> {
     const { profile, folders } = this.launch;
     this.plugins = await projectPlugins(folders[0]);
-    await this.server.subscribe((event) => this.turn?.receive(event));
+    await this.server.subscribe((event) => this.receive(event));
     this.known = listModels(providersSchema.parse(await this.server.get('/config/providers')));
     if (profile.model) await this.setModel(profile.model);
-    const earlier = await this.findEarlier();
-    this.resumed = earlier !== undefined;
-    // Without a title, opencode would spend a model call on one.
-    this.sessionID = earlier ?? sessionSchema.parse(await this.server.post('/session', { title: 'Hitch' })).id;
+    ({ id: this.sessionID, resumed: this.resumed } = await openSession(this.server, this.launch));
     void this.server.child.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.closed = true;
     });
   }
 
-  private async findEarlier(): Promise<string | undefined> {
-    const { resume, folders, log } = this.launch;
-    if (!resume) return undefined;
-    try {
-      const session = sessionSchema.parse(await this.server.get(`/session/${encodeURIComponent(resume)}`));
-      // A session keeps working in the folder where it began.
-      return session.directory === folders[0] ? session.id : undefined;
-    } catch (error) {
-      if (!(error instanceof HttpError)) throw error;
-      log.info(error.message);
-      return undefined;
+  private receive(event: WireEvent): void {
+    if (event.type === 'message.updated' && event.properties.info.sessionID === this.sessionID) {
+      const { id, time } = event.properties.info;
+      // Older messages are updated too, also after their turn.
+      const order = this.latest ? time.created - this.latest.created : 1;
+      if (order > 0 || (order === 0 && id > (this.latest?.id ?? ''))) this.latest = { id, created: time.created };
     }
+    this.turn?.receive(event);
   }
 
   models(): Promise<Model[]> {
@@ -92,7 +92,7 @@ class OpencodeConnection implements Connection {
   }
 
   decide(id: string, decision: Decision): void {
-    this.turn?.requests.decide(id, decision);
+    if (!this.closed) this.turn?.requests.decide(id, decision);
   }
 
   answer(id: string, answers?: Answers): void {
@@ -109,6 +109,7 @@ class OpencodeConnection implements Connection {
   }
 
   private emit(event: Event): void {
+    if (event.type === 'turn-end' && this.latest) this.emit({ type: 'thread', id: this.sessionID, at: this.latest.id });
     if (!this.closed) this.launch.emit(event);
   }
 
@@ -121,8 +122,15 @@ class OpencodeConnection implements Connection {
 
 export async function connect(launch: Launch): Promise<Connection> {
   await prepareHome(launch.home);
-  const server = new Server(launch);
-  const connection = new OpencodeConnection(launch, server);
-  await whileStarting(server.child, launch.signal, connection.open());
-  return connection;
+  for (let attempt = 1; ; attempt++) {
+    const server = new Server(launch);
+    const connection = new OpencodeConnection(launch, server);
+    try {
+      await whileStarting(server.child, launch.signal, connection.open());
+      return connection;
+    } catch (error) {
+      if (attempt === START_ATTEMPTS || launch.signal.aborted || !DATABASE_CLASH.test(messageOf(error))) throw error;
+      launch.log.info('opencode met another that was setting up their database, and is started again');
+    }
+  }
 }

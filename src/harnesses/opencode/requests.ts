@@ -1,11 +1,14 @@
 // The approvals and questions of one turn, from opencode's request to Hitch's reply.
 import type { Answers, Decision, Event } from '../../core/events';
+import { amendableFile, NOT_AMENDABLE, writeInstead, type Declined } from '../amend';
 import { actionOf } from './tools';
 import type { Translator } from './translate';
 import type { PermissionRequest, QuestionRequest } from './wire';
 
 type Permission = { request: PermissionRequest } & (
-  | { phase: 'early' | 'open' }
+  | { phase: 'early' }
+  /** `file` is the one that the user may give other text for. */
+  | { phase: 'open'; file?: string }
   /** Rejected by the user, and not yet passed on. */
   | { phase: 'held'; reason: string }
 );
@@ -31,8 +34,8 @@ export class Requests {
     for (const [id, { request, phase }] of this.permissions) {
       const part = this.translator.toolOf(request);
       if (phase !== 'early' || (request.tool && !part)) continue;
-      this.permissions.set(id, { request, phase: 'open' });
       const action = actionOf(request, part, this.folders);
+      this.permissions.set(id, { request, phase: 'open', file: action && amendableFile(action) });
       if (action) this.emit({ type: 'approval', id, ...(part && { toolId: part.id }), action });
       else this.decide(id, { allow: true });
     }
@@ -41,15 +44,23 @@ export class Requests {
   decide(id: string, decision: Decision): void {
     const permission = this.permissions.get(id);
     if (permission?.phase !== 'open') return;
-    const { request } = permission;
-    if (decision.allow) {
+    const { request, file } = permission;
+    if (!decision.allow) {
+      this.hold(request, decision.reason);
+    } else if (decision.content === undefined) {
       this.permissions.delete(id);
       this.send(`/permission/${id}/reply`, { reply: 'once' });
     } else {
-      this.permissions.set(id, { request, phase: 'held', reason: decision.reason });
-      this.translator.markRejected(request);
+      // A reply has no field for other text.
+      const declined = file && !this.translator.stopping ? writeInstead(file, decision.content) : undefined;
+      this.hold(request, declined?.reason ?? NOT_AMENDABLE, declined);
     }
     this.sendRejections(request.sessionID);
+  }
+
+  private hold(request: PermissionRequest, reason: string, declined?: Declined): void {
+    this.permissions.set(request.id, { request, phase: 'held', reason });
+    this.translator.markRejected(request, declined);
   }
 
   /** One rejection takes all of the session's waiting requests with it, so it waits until they are decided. */
@@ -67,7 +78,7 @@ export class Requests {
     const permission = this.permissions.get(id);
     if (!permission) return;
     this.permissions.delete(id);
-    this.translator.markRejected(permission.request);
+    if (permission.phase !== 'held') this.translator.markRejected(permission.request);
     if (permission.phase === 'open') this.emit({ type: 'withdrawn', id });
   }
 

@@ -62,7 +62,7 @@ export function actionOf(
     return { kind: 'command', command: folder === cwd ? metadata.command : `# in ${folder}\n${metadata.command}` };
   }
   const edits = permission === 'edit' && part ? proposedEdits(part, cwd) : [];
-  if (edits.length > 0) return { kind: 'edit', edits };
+  if (edits.length > 0) return { kind: 'edit', edits, amendable: edits.length === 1 };
   if (permission === 'doom_loop')
     return { kind: 'other', title: 'Repeat the same call again', detail: patterns.join('\n') };
   return { kind: 'other', title: call?.title ?? permission, detail: call?.input ?? patterns.join('\n') };

@@ -1,6 +1,7 @@
 // The content of one turn: opencode's wire -> events. The server is this conversation's alone, so any other session
 // on it is a sub-agent.
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
+import { deniedEnd, type Declined } from '../amend';
 import type { KnownModel } from './models';
 import { toolCall } from './tools';
 import type { Part, PermissionRequest, Step, ToolPart, WireEvent } from './wire';
@@ -13,6 +14,8 @@ interface Tool {
   part: ToolPart;
   output: string;
   rejected: boolean;
+  /** Set if it was rejected because Hitch wrote the user's version in its place. */
+  declined?: Declined;
 }
 
 const isOver = ({ state }: ToolPart) => state.status === 'completed' || state.status === 'error';
@@ -39,9 +42,9 @@ export class Translator {
     return part?.state.status === 'pending' ? undefined : part;
   }
 
-  markRejected({ tool }: PermissionRequest): void {
+  markRejected({ tool }: PermissionRequest, declined?: Declined): void {
     const known = tool && this.tools.get(`${tool.messageID}/${tool.callID}`);
-    if (known) known.rejected = true;
+    if (known) Object.assign(known, { rejected: true, declined });
   }
 
   translate({ type, properties }: WireEvent): ContentEvent[] {
@@ -118,9 +121,11 @@ export class Translator {
       events.push({ type: 'tool-start', id, call: toolCall(part, this.cwd), ...this.parentOf(part.sessionID) });
     }
     const { output = '', exit } = state.metadata;
-    if (isOver(part)) {
+    if (isOver(part) && tool.rejected) {
+      events.push(deniedEnd(id, tool.declined));
+    } else if (isOver(part)) {
       const status = this.statusOf(tool);
-      const text = status === 'rejected' ? undefined : (state.output ?? state.error);
+      const text = state.output ?? state.error;
       events.push({ type: 'tool-end', id, status, output: text, ...(typeof exit === 'number' && { exitCode: exit }) });
     } else if (output.length > tool.output.length && output.startsWith(tool.output)) {
       // The output so far. Once it is long, only its end is sent, and the rest waits for the result.
@@ -130,8 +135,7 @@ export class Translator {
     return events;
   }
 
-  private statusOf({ part: { state }, rejected }: Tool): ToolStatus {
-    if (rejected) return 'rejected';
+  private statusOf({ part: { state } }: Tool): ToolStatus {
     // A command is "completed" however it ended. One that was killed has the exit code null.
     const { exit = 0 } = state.metadata;
     if (state.status === 'completed' && exit === 0) return 'completed';

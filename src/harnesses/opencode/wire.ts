@@ -78,7 +78,7 @@ const eventSchema = z.discriminatedUnion('type', [
       providerID: id.optional(),
       modelID: id.optional(),
       summary: z.unknown().optional(),
-      time: z.object({ completed: z.number().optional() }),
+      time: z.object({ created: z.number(), completed: z.number().optional() }),
     }),
   }),
   event('message.part.updated', { part: partSchema }),
@@ -115,6 +115,8 @@ export function parseFrame(data: string): WireEvent | string {
 }
 
 export const sessionSchema = z.object({ id, directory: z.string() });
+
+export const messagesSchema = z.array(z.object({ info: z.object({ id }) }));
 
 /** The reply also holds API keys in clear. Parsing drops them. */
 export const providersSchema = z.object({

@@ -36,5 +36,8 @@ export const gemini = {
   },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'gemini-2.5-flash-lite',
-  limits: { rejectionReason: 'The protocol has no field for a reason.' },
+  limits: {
+    amend: 'After a permission, nothing binds the agent to write through Hitch.',
+    fork: 'The protocol cannot name a point in a conversation.',
+  },
 };

@@ -1,0 +1,83 @@
+// Claude Code names a point by the uuid of a message, and does not store every message that it sends.
+import { expect, it } from 'vitest';
+import { createBench } from './bench.mjs';
+import { claudeCode } from './drivers/claude-code.mjs';
+import { expectFork, say, wordsSent } from './scenarios/forks.mjs';
+import { startEdit, startLongCommand, textsOf } from './scenarios/steps.mjs';
+
+const { tools } = claudeCode;
+
+const toolResults = (bench) => textsOf(bench.lastRequest(), 'tool').map((text) => text.split('\n')[0]);
+
+const stop = (agent, turn) => {
+  agent.connection.interrupt();
+  return turn.done();
+};
+
+const ENDINGS = {
+  'a Stop at an approval': async (bench, agent) => stop(agent, (await startEdit(bench, agent, claudeCode)).turn),
+  'a Stop in a command': async (bench, agent) => stop(agent, (await startLongCommand(bench, agent, claudeCode)).turn),
+  'a Stop at once': (_, agent) => stop(agent, agent.send('never mind')),
+  'a slash command': (_, agent) => agent.turn('/cost'),
+  'an unknown slash command': (_, agent) => agent.turn('/no-such-command'),
+  'parallel calls': (bench, agent) => {
+    bench.model.script('both', [{ tool: [tools.shell('echo 1'), tools.shell('echo 2')] }]);
+    return agent.turn('both');
+  },
+  'a sub-agent': (bench, agent) => {
+    bench.model.script('delegate', [{ tool: { name: 'Agent', input: { description: 'Job', prompt: 'the job' } } }]);
+    return agent.turn('delegate');
+  },
+};
+
+it.each(Object.entries(ENDINGS))('forks after %s', async (_, play) => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start();
+  await say(bench, agent, 'ant');
+  const { point } = await play(bench, agent);
+  // A rewind ends the process at once, which must not cost the last messages.
+  await agent.connection.close();
+  const resumed = await bench.start({ resume: agent.thread() });
+  await say(bench, resumed, 'bee');
+  const results = toolResults(bench);
+  await expectFork(bench, point, 'cat', '?ant !ant');
+  expect(toolResults(bench)).toEqual(results);
+});
+
+it.each(['a Stop at once', 'a slash command'])('keeps the history of a fork whose first turn is %s', async (name) => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start();
+  const { point } = await say(bench, agent, 'ant');
+  await say(bench, agent, 'bee');
+  const fork = await bench.start(point);
+  await ENDINGS[name](bench, fork);
+  await fork.connection.close();
+
+  await say(bench, await bench.start(fork.thread() ? { resume: fork.thread() } : point), 'cat');
+  expect(wordsSent(bench)).toBe('?ant !ant ?cat');
+});
+
+it('forks after a compaction, and before it', async () => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start();
+  bench.model.script('', [{ text: 'answered-summary' }]);
+  const before = await say(bench, agent, 'ant');
+  await say(bench, agent, 'bee');
+  const compacted = await agent.turn('/compact');
+  await say(bench, agent, 'cat');
+  const history = wordsSent(bench).replace(' ?cat', '');
+  expect(history).toContain('!summary');
+  await expectFork(bench, compacted.point, 'dog', history);
+
+  await expectFork(bench, before.point, 'eel', '?ant !ant');
+});
+
+it('forks on either side of "/clear"', async () => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start();
+  const before = await say(bench, agent, 'ant');
+  expect((await agent.turn('/clear')).point).toBeUndefined();
+  const after = await say(bench, agent, 'bee');
+  await expectFork(bench, before.point, 'cat', '?ant !ant');
+  await expectFork(bench, after.point, 'dog', '?bee !bee');
+});
