@@ -7,7 +7,7 @@ export interface Summary {
   kind: 'added' | 'modified' | 'deleted';
   added: number;
   removed: number;
-  /** Neither side can be shown as text. */
+  /** A side cannot be shown as text. */
   binary: boolean;
   /** What a diff of the text would not show. */
   notes: string[];

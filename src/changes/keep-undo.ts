@@ -1,32 +1,50 @@
 // Keep adds a mark and nothing else. Undo writes the baseline, unless that would cost other work.
-import { deriveBaseline, type PartRef } from './baseline';
-import type { Mark, Run } from './ledger';
-import type { FileReview, Review } from './review';
-import { sameBytes, sameContent } from './state';
+import { deriveBaseline, type Derived, type PartRef } from './baseline';
+import type { Mark } from './ledger';
+import { applyEdits } from './line-diff';
+import { keyOf, type Step } from './parts';
+import type { FileReview, Review, Scope } from './review';
+import { sameBytes, sameContent, type Content } from './state';
+import { toBytes, toText } from './text';
 import { foldersOf, removeEmptyFolders } from './turn-folders';
 import { emptyOutcome, Writer, type Buffers, type Outcome, type PlannedWrite } from './writer';
 
-export interface Selection {
+export interface Selection extends Scope {
   /** Absolute paths. By default all of the session's files. */
   files?: string[];
+  /** Only the hunk that has these parts. Parts, unlike line numbers, still name it after the file has changed. */
+  hunk?: PartRef[];
 }
 
 export interface UndoOptions extends Selection {
-  /** Also take back what may not be the session's work. For a file that the user points at. */
-  unknown?: boolean;
   /** "Undo anyway": write even where that discards other work. */
   force?: boolean;
 }
 
-function selectedPaths({ folder, session }: Review, { files }: Selection): string[] {
-  const wanted = files && new Set(files.map((file) => folder.relative(file)));
-  return folder.ledger.openPaths(session).filter((path) => wanted?.has(path) ?? true);
+function selectedPaths({ folder, session }: Review, { files, kept }: Selection): string[] {
+  return files?.map((file) => folder.relative(file)) ?? folder.ledger.openPaths(session, kept);
 }
 
-function markOf(review: Review, op: string, mark: Mark['mark'], file: FileReview, parts: PartRef[]): Mark {
-  const byStep = Map.groupBy(parts, ({ step }) => step);
+const refKey = ({ step, part }: PartRef) => `${step}:${keyOf(part)}`;
+
+/** What taking back the selection would make of `today`. */
+function narrow(today: Content | null, derived: Derived, hunk: PartRef[] | undefined) {
+  if (!hunk) return derived;
+  const wanted = new Set(hunk.map(refKey));
+  const hunks = derived.hunks.filter(({ parts }) => parts.some((part) => wanted.has(refKey(part))));
+  const text = toText(today);
+  return {
+    baseline: today && text ? { ...today, bytes: toBytes({ ...text, lines: applyEdits(text.lines, hunks) }) } : today,
+    parts: hunks.flatMap(({ parts }) => parts),
+    conflict: hunks.some(({ conflict }) => conflict),
+  };
+}
+
+/** Without `parts`, the whole of each run is marked. */
+function markOf(review: Review, op: string, mark: Mark['mark'], file: FileReview, parts?: PartRef[]): Mark {
+  const byStep = Map.groupBy(parts ?? [], ({ step }) => step);
   const steps = file.runs.flatMap(({ id }) => {
-    if (file.blocked !== undefined) return { step: id, parts: [], done: true };
+    if (!parts || file.blocked !== undefined) return { step: id, parts: [], done: true };
     const own = (byStep.get(id) ?? []).map(({ part }) => part);
     return own.length > 0 ? { step: id, parts: own, done: own.length === file.open.get(id) } : [];
   });
@@ -37,8 +55,12 @@ export function keep(review: Review, op: string, selection: Selection): Promise<
   const { folder } = review;
   return folder.locked(async () => {
     const marks: Mark[] = [];
-    for await (const file of review.files(selectedPaths(review, selection))) {
-      const mark = markOf(review, op, 'kept', file, file.blocked === undefined ? file.parts : []);
+    for await (const file of review.files(selectedPaths(review, selection), selection)) {
+      // A turn is kept as it was made, even where a later one has changed its lines again.
+      const onDisk = file.blocked === undefined && !selection.turns ? file.parts : undefined;
+      const wanted = selection.hunk && new Set(selection.hunk.map(refKey));
+      const parts = wanted ? (onDisk ?? []).filter((part) => wanted.has(refKey(part))) : onDisk;
+      const mark = markOf(review, op, 'kept', file, parts);
       if (mark.steps.length > 0) marks.push(mark);
     }
     folder.ledger.append(marks);
@@ -46,27 +68,42 @@ export function keep(review: Review, op: string, selection: Selection): Promise<
   });
 }
 
-/** @param op names what this Undo does, across folders */
+/**
+ * What may not be the session's work is left alone, unless `unknown` is set.
+ * @param op names what this Undo does, across folders
+ */
 export function undo(review: Review, op: string, buffers: Buffers, choice: UndoOptions): Promise<Outcome> {
-  const options = { ...choice, op, buffers };
   const { folder, session } = review;
-  const wanted = (run: Run) => run.owner === 'session' || options.unknown === true;
+  const options = { unknown: false, ...choice };
   return folder.locked(async () => {
     const outcome = emptyOutcome();
-    const runs = folder.ledger.openPaths(session).flatMap((path) => folder.ledger.openRuns(session, path));
-    const { made, removed } = foldersOf(folder, session, new Set(runs.filter(wanted).map(({ turn }) => turn)));
-    const writer = new Writer(folder, options.op, options.buffers, outcome, (path) =>
-      removed.get(folder.relative(path)),
-    );
+    const runs = selectedPaths(review, options).map((path) => ({ path, runs: review.runs(path, options) }));
+    const turns = new Set(runs.flatMap((file) => file.runs.map(({ turn }) => turn)));
+    const { made, removed } = foldersOf(folder, session, turns);
+    const writer = new Writer(folder, op, buffers, outcome, (path) => removed.get(folder.relative(path)));
 
     // New files go first: one may stand where a deleted file or its folder has to come back.
-    const paths = selectedPaths(review, options);
-    const isNew = (path: string) => folder.ledger.openRuns(session, path).find(wanted)?.before === null;
-    const groups = Map.groupBy(paths, isNew);
-    for (const group of [groups.get(true) ?? [], groups.get(false) ?? []]) {
-      for await (const file of review.files(group, wanted)) {
-        const write = await plan(review, file, options, outcome);
-        if (write) await writer.add(write);
+    for (const isNew of [true, false]) {
+      const paths = runs
+        .filter(({ runs: [first] }) => first && (first.before === null) === isNew)
+        .map(({ path }) => path);
+      for await (const file of review.files(paths, options)) {
+        const path = folder.absolute(file.path);
+        if (file.blocked !== undefined) {
+          if (review.describe(file)) outcome.failed.push({ path, reason: file.blocked });
+          continue;
+        }
+        const { baseline, parts, conflict } = narrow(file.today, file, options.hunk);
+        if (sameContent(file.today, baseline)) continue;
+        const write = {
+          path: file.path,
+          from: file.today,
+          to: baseline,
+          record: markOf(review, op, 'undone', file, parts),
+        };
+        const merged = withUnsaved(write, await buffers.unsaved(path), file.steps, options.hunk);
+        if ((conflict || merged.conflict) && !options.force) outcome.conflicts.push(path);
+        else await writer.add(merged.write);
       }
       await writer.flush();
       removeEmptyFolders(folder, made, options.files && outcome.done);
@@ -75,33 +112,15 @@ export function undo(review: Review, op: string, buffers: Buffers, choice: UndoO
   });
 }
 
-async function plan(
-  review: Review,
-  file: FileReview,
-  options: UndoOptions & { op: string; buffers: Buffers },
-  outcome: Outcome,
-) {
-  const path = review.folder.absolute(file.path);
-  if (file.blocked !== undefined) {
-    if (review.describe(file) && file.runs.length > 0) outcome.failed.push({ path, reason: file.blocked });
-    return undefined;
-  }
-  const { today, baseline, steps } = file;
-  const record = markOf(review, options.op, 'undone', file, file.parts);
-  if (sameContent(today, baseline)) return undefined;
-
-  const write: PlannedWrite = { path: file.path, from: today, to: baseline, record };
-  let { conflict } = file;
-  const bytes = await options.buffers.unsaved(path);
-  if (bytes) {
-    const unsaved = { bytes, mode: today?.mode ?? baseline?.mode ?? 0o644 };
-    const merged = deriveBaseline(unsaved, steps);
-    const lost = merged.conflict || (!baseline && !sameBytes(unsaved, today));
-    conflict ||= lost;
-    if (lost) Object.assign(write, { to: baseline && merged.baseline, buffer: { discard: unsaved } });
-    else write.buffer = { keep: merged.baseline?.bytes };
-  }
-  if (!conflict || options.force) return write;
-  outcome.conflicts.push(path);
-  return undefined;
+/** Adds to a write what is to become of the file's unsaved text: the same steps are taken out of that, too. */
+export function withUnsaved(write: PlannedWrite, bytes: Buffer | undefined, steps: Step[], hunk?: PartRef[]) {
+  if (!bytes) return { write, conflict: false };
+  const { from, to } = write;
+  const unsaved = { bytes, mode: from?.mode ?? to?.mode ?? 0o644 };
+  const merged = narrow(unsaved, deriveBaseline(unsaved, steps), hunk);
+  const conflict = merged.conflict || (!to && !sameBytes(unsaved, from));
+  const rest = conflict
+    ? { to: to && merged.baseline, buffer: { discard: unsaved } }
+    : { buffer: { keep: merged.baseline?.bytes } };
+  return { write: { ...write, ...rest }, conflict };
 }

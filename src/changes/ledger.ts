@@ -1,7 +1,7 @@
 // Who changed what in one folder, and what became of it. Append-only; writers hold the folder's lock.
 // Users keep these records on disk: add to them, and never change what one means.
 import { AppendLog } from '../runtime/append-log';
-import type { MarkedPart, Part } from './parts';
+import { keyOf, type MarkedPart, type Part } from './parts';
 import { sameState, type FileState } from './state';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
@@ -71,7 +71,6 @@ interface History {
   marks: Mark[];
   /** Marks refer to a run's two sides, so a run that was ever marked takes in no later change. */
   sealed: Set<number>;
-  done: Set<number>;
   revision: number;
 }
 
@@ -106,8 +105,9 @@ export class Ledger {
   }
 
   /** The files in which the session has open parts, on disk or not. */
-  openPaths(session: string): string[] {
-    return [...(this.sessions.get(session)?.keys() ?? [])].filter((path) => this.openRuns(session, path).length > 0);
+  openPaths(session: string, kept = false): string[] {
+    const paths = [...(this.sessions.get(session)?.keys() ?? [])];
+    return paths.filter((path) => this.openRuns(session, path, kept).length > 0);
   }
 
   /** Changes whenever `openRuns` may. */
@@ -115,8 +115,8 @@ export class Ledger {
     return this.sessions.get(session)?.get(path)?.revision ?? 0;
   }
 
-  /** Oldest first. */
-  openRuns(session: string, path: string): Run[] {
+  /** Oldest first. @param kept those with kept parts too */
+  openRuns(session: string, path: string, kept = false): Run[] {
     const history = this.sessions.get(session)?.get(path);
     if (!history) return [];
     const runs: Run[] = [];
@@ -126,19 +126,21 @@ export class Ledger {
       if (follows && !history.sealed.has(last.id)) Object.assign(last, { id, after });
       else runs.push({ id, turn, owner, path, before, after, marked: [] });
     }
-    const open = runs.filter((run) => !history.done.has(run.id) && !sameState(run.before, run.after));
-    for (const { mark, steps } of history.marks) {
-      for (const { step, parts } of steps) {
-        const run = open.find(({ id }) => id === step);
-        for (const part of parts) run?.marked.push({ part, mark });
-      }
-    }
-    return open;
+    const marks = history.marks.flatMap(({ mark, steps }) => steps.map((step) => ({ ...step, mark })));
+    const byRun = Map.groupBy(marks, ({ step }) => step);
+    return runs.flatMap((run) => {
+      const own = byRun.get(run.id) ?? [];
+      const closed = own.some(({ done }) => done) && !(kept && own.some(({ mark }) => mark === 'kept'));
+      if (closed || sameState(run.before, run.after)) return [];
+      // A rewind marks kept parts again, and the later mark holds.
+      const marked = new Map(own.flatMap(({ parts, mark }) => parts.map((part) => [keyOf(part), { part, mark }])));
+      return { ...run, marked: [...marked.values()] };
+    });
   }
 
   private history(session: string, path: string): History {
     const files = this.sessions.get(session) ?? new Map<string, History>();
-    const history = files.get(path) ?? { changes: [], marks: [], sealed: new Set(), done: new Set(), revision: 0 };
+    const history = files.get(path) ?? { changes: [], marks: [], sealed: new Set(), revision: 0 };
     this.sessions.set(session, files.set(path, history));
     history.revision++;
     return history;
@@ -160,10 +162,7 @@ export class Ledger {
       case 'mark': {
         const history = this.history(record.session, record.path);
         history.marks.push(record);
-        for (const { step, done } of record.steps) {
-          history.sealed.add(step);
-          if (done) history.done.add(step);
-        }
+        for (const { step } of record.steps) history.sealed.add(step);
         break;
       }
       case 'redo':
@@ -171,8 +170,14 @@ export class Ledger {
           const mark = files.get(record.path)?.marks.find(({ op }) => op === record.op);
           if (!mark) continue;
           const history = this.history(session, record.path);
-          history.marks = history.marks.filter((other) => other !== mark);
-          for (const { step } of mark.steps) history.done.delete(step);
+          const at = history.marks.indexOf(mark);
+          const reopened = new Set(mark.steps.map(({ step }) => step));
+          // Later marks called these runs done while the cancelled one still counted.
+          const later = history.marks.slice(at + 1).map((other) => ({
+            ...other,
+            steps: other.steps.map((step) => (reopened.has(step.step) ? { ...step, done: false } : step)),
+          }));
+          history.marks = [...history.marks.slice(0, at), ...later];
         }
         break;
       case 'released':

@@ -20,6 +20,8 @@ export interface Step {
   before: Content | null;
   after: Content | null;
   marked: MarkedPart[];
+  /** For a rewind: kept parts count as open. */
+  reopen?: boolean;
 }
 
 export interface OpenParts {
@@ -34,9 +36,21 @@ export interface OpenParts {
   };
 }
 
-export function openParts({ before, after, marked }: Step): OpenParts {
+const known = new WeakMap<Step, OpenParts>();
+
+/** Remembered for each step, since inline review asks again at every pause in typing. */
+export function openParts(step: Step): OpenParts {
+  const parts = known.get(step) ?? split(step);
+  known.set(step, parts);
+  return parts;
+}
+
+export const keyOf = (part: Part): string => String(part);
+
+function split({ before, after, marked, reopen }: Step): OpenParts {
   const parts: Part[] = [];
-  const add = (part: Part) => marked.some((mark) => mark.part === part) || parts.push(part);
+  const add = (part: Part) =>
+    marked.some((other) => other.part === part && !(reopen && other.mark === 'kept')) || parts.push(part);
   if (before && after && !before.link && !after.link && before.mode !== after.mode) add('mode');
   if (sameBytes(before, after)) return { parts };
 
@@ -55,7 +69,7 @@ export function openParts({ before, after, marked }: Step): OpenParts {
   const undone: Edit[] = [];
   const reversals: (Edit & { part: Span })[] = [];
   let [afterAt, beforeAt, shift] = [0, 0, 0];
-  for (const { span, mark } of [...spans, { span: end, mark: 'kept' }]) {
+  for (const { span, mark } of [...spans, { span: end, mark: undefined }]) {
     let offset = beforeAt;
     for (const edit of diffLines(now.lines.slice(afterAt, span[0]), old.lines.slice(beforeAt, span[2]))) {
       const from = offset + edit.start;
@@ -64,10 +78,13 @@ export function openParts({ before, after, marked }: Step): OpenParts {
       parts.push(part);
       offset += growthOf(edit);
     }
+    const edit = { start: span[0], end: span[1], lines: old.lines.slice(span[2], span[3]) };
     if (mark === 'undone') {
-      const edit = { start: span[0], end: span[1], lines: old.lines.slice(span[2], span[3]) };
       undone.push(edit);
       shift += growthOf(edit);
+    } else if (mark && reopen) {
+      reversals.push({ ...edit, start: edit.start + shift, end: edit.end + shift, part: span });
+      parts.push(span);
     }
     [afterAt, beforeAt] = [span[1], span[3]];
   }

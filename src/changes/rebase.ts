@@ -7,9 +7,19 @@ export interface Rebased<T> extends Edit {
   conflict: boolean;
 }
 
-/** The edits in `current`'s line numbers. Those that `current` already has are left out. */
+const endingOf = (line = '') => (line.endsWith('\r\n') ? '\r\n' : line.endsWith('\n') ? '\n' : '');
+const withEnding = (lines: string[], ending: string) => lines.map((line) => line.replace(/\r?\n$/, ending));
+const plain = (lines: string[]) => lines.map((line) => (line.endsWith('\r\n') ? `${line.slice(0, -2)}\n` : line));
+
+/**
+ * The edits in `current`'s line numbers. Those that `current` already has are left out. An editor gives all lines
+ * one ending when it saves, so a changed ending alone is no conflict: the edit takes on the new ending.
+ */
 export function rebase<T extends Edit>(base: string[], edits: T[], current: string[]): Rebased<T>[] {
-  const others = diffLines(base, current).map((other, index, all) => slideOut(other, all[index - 1], edits, base));
+  const plainBase = plain(base);
+  const others = diffLines(plainBase, plain(current)).map((other, index, all) =>
+    slideOut(other, all[index - 1], edits, plainBase),
+  );
   const result: Rebased<T>[] = [];
   let [next, shift] = [0, 0];
 
@@ -18,11 +28,11 @@ export function rebase<T extends Edit>(base: string[], edits: T[], current: stri
     const ours = [first];
     const theirs: Edit[] = [];
     for (i++; ;) {
-      const [other, own] = [others[next], edits[i]];
-      if (other && ours.some((edit) => collides(edit, other))) {
+      const [other, own, lastOwn = first, lastOther] = [others[next], edits[i], ours.at(-1), theirs.at(-1)];
+      if (other && collides(lastOwn, other)) {
         theirs.push(other);
         next++;
-      } else if (own && theirs.some((edit) => collides(own, edit))) {
+      } else if (own && lastOther && collides(own, lastOther)) {
         ours.push(own);
         i++;
       } else break;
@@ -30,14 +40,19 @@ export function rebase<T extends Edit>(base: string[], edits: T[], current: stri
 
     const start = Math.min(first.start, theirs[0]?.start ?? Infinity);
     const end = Math.max(ours.at(-1)?.end ?? 0, theirs.at(-1)?.end ?? 0);
-    const wanted = applyEdits(base, ours, start, end);
-    const found = applyEdits(base, theirs, start, end);
-    if (!sameLines(wanted, found) && !(theirs.length > 0 && ours.every((edit) => isApplied(edit, base, found)))) {
-      const at = start + shift;
-      const edit = { start: at, end: at + found.length, lines: wanted, sources: ours, conflict: theirs.length > 0 };
-      result.push(keepLinesApart(edit, current));
-    }
-    shift += found.length - (end - start);
+    const at = start + shift;
+    for (const other of theirs) shift += growthOf(other);
+    const found = current.slice(at, end + shift);
+    const conflict = theirs.length > 0;
+    let lines = applyEdits(base, ours, start, end);
+    if (sameLines(lines, found) || (conflict && ours.every((edit) => isApplied(edit, plainBase, found)))) continue;
+
+    const near = start < end || start === 0 ? 0 : -1;
+    const [was, is] = [base[start + near], current[at + near]];
+    const converted = was && is && was !== is && sameLines(plain([was]), plain([is]));
+    if (converted && !conflict) lines = withEnding(lines, endingOf(is));
+    if (sameLines(lines, found) || (conflict && sameLines(plain(lines), plain(found)))) continue;
+    result.push(keepLinesApart({ start: at, end: at + found.length, lines, sources: ours, conflict }, current));
   }
   return result;
 }
@@ -50,19 +65,20 @@ function collides(own: Edit, other: Edit): boolean {
   const touches = own.start === own.end && other.start <= own.start && own.start <= other.end;
   if (!touches) return false;
   const theirs = new Set(other.lines);
-  return sameLines(own.lines, other.lines) || own.lines.some((line) => hasWords(line) && theirs.has(line));
+  const lines = plain(own.lines);
+  return sameLines(lines, other.lines) || lines.some((line) => hasWords(line) && theirs.has(line));
 }
 
 const isBefore = (other: Edit, own: Edit) => other.end <= own.start && !collides(own, other);
 
 /** The other side made our edit too, along with changes beside it. */
 function isApplied(edit: Edit, base: string[], found: string[]): boolean {
-  const present = new Set(found);
+  const [present, lines] = [new Set(plain(found)), plain(edit.lines)];
   const replaced = base.slice(edit.start, edit.end);
   return (
     edit.lines.some(hasWords) &&
     `\n${found.join('')}`.includes(`\n${edit.lines.join('')}`) &&
-    !replaced.some((line) => present.has(line) && !edit.lines.includes(line))
+    !replaced.some((line) => present.has(line) && !lines.includes(line))
   );
 }
 
@@ -82,7 +98,7 @@ function slideOut(other: Edit, previous: Edit | undefined, edits: Edit[], base: 
 function keepLinesApart<T>(edit: Rebased<T>, current: string[]): Rebased<T> {
   const [last, above] = [edit.lines.at(-1), current[edit.start - 1]];
   if (last === undefined) return edit;
-  const ending = current[0]?.endsWith('\r\n') ? '\r\n' : '\n';
+  const ending = endingOf(current[0]) || '\n';
   if (!last.endsWith('\n') && edit.end < current.length) {
     return { ...edit, lines: edit.lines.with(-1, last + ending), conflict: true };
   }

@@ -13,6 +13,14 @@ import { isUncaptured, sameState, stateOf, type Content, type FileState, type Un
 /** A save that fails is never reported, so waiting for one has to end. */
 const SAVE_WAIT_MS = 3000;
 const MAX_RESCANS = 3;
+/** Reading this many takes long enough for the user to wonder. */
+const MANY_FILES = 10_000;
+
+/** Who waits for a turn's first snapshot. */
+export interface Watcher {
+  signal?: AbortSignal;
+  notify?: (level: 'info' | 'warning', text: string) => void;
+}
 
 export class Recorder {
   private readonly named = new Set<string>();
@@ -26,7 +34,7 @@ export class Recorder {
   ) {}
 
   /** Takes the snapshot before the turn. Whatever changed since the last one is the user's, and needs no record. */
-  static async begin(folder: Folder, turn: TurnRef, signal?: AbortSignal): Promise<Recorder> {
+  static async begin(folder: Folder, turn: TurnRef, { signal, notify }: Watcher): Promise<Recorder> {
     await Recorder.recover(folder);
     const recorder = new Recorder(folder, turn);
     await folder.locked(async () => {
@@ -35,7 +43,16 @@ export class Recorder {
       for (const path of folder.ledger.openPaths(turn.session)) recorder.named.add(path);
       // Without the store, what the last snapshot says it captured is gone.
       const previous = folder.store.exists ? folder.latest.snapshot : new Map();
-      const snapshot = await scan({ ...recorder.scanOptions(previous), first: true, ...(signal && { signal }) });
+      const onListed = (listed: Snapshot, unread: number) => {
+        const coverage = describeCoverage(listed, folder.limits());
+        if (coverage) notify?.('warning', coverage);
+        if (unread < MANY_FILES) return;
+        notify?.(
+          'info',
+          `Taking a snapshot of ${unread.toLocaleString('en-US')} files. Later turns read only what has changed.`,
+        );
+      };
+      const snapshot = await scan({ ...recorder.scanOptions(previous), first: true, signal, onListed });
       folder.latest.save(snapshot, folder.ledger.records.length);
       folder.ledger.append([{ type: 'turn-start', at: Date.now(), ...turn }]);
       recorder.reflogs = recorder.readReflogs();
@@ -56,11 +73,6 @@ export class Recorder {
       recorder.record(await scan({ ...recorder.scanOptions(), first: true }), () => 'unknown');
       folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
     });
-  }
-
-  /** What the snapshots leave out, in words. */
-  get coverage(): string | undefined {
-    return describeCoverage(this.folder.latest.snapshot, this.folder.limits());
   }
 
   /** Captures files that a tool is about to write, if the snapshot has passed them over. Takes real paths. */

@@ -2,6 +2,7 @@
 import { deriveBaseline } from './baseline';
 import { readFile } from './disk';
 import type { Folder } from './folder';
+import { withUnsaved } from './keep-undo';
 import type { Ledger, Write } from './ledger';
 import { isUncaptured, sameContent, type Content, type FileState } from './state';
 import { foldersOf, removeEmptyFolders } from './turn-folders';
@@ -10,12 +11,12 @@ import { emptyOutcome, Writer, type Buffers, type Outcome } from './writer';
 export interface PastUndo {
   op: string;
   at: number;
-  paths: Set<string>;
+  paths: string[];
 }
 
 /** The session's Undos that have not been taken back, oldest first. */
 export function pastUndos(ledger: Ledger, session: string): PastUndo[] {
-  const undos = new Map<string, PastUndo>();
+  const undos = new Map<string, { op: string; at: number; paths: Set<string> }>();
   for (const record of ledger.records) {
     if (record.type === 'redo') undos.get(record.op)?.paths.delete(record.path);
     if (record.type !== 'mark' || record.mark !== 'undone' || record.session !== session) continue;
@@ -23,7 +24,7 @@ export function pastUndos(ledger: Ledger, session: string): PastUndo[] {
     undos.set(record.op, undo);
     undo.paths.add(record.path);
   }
-  return [...undos.values()].filter(({ paths }) => paths.size > 0);
+  return [...undos.values()].flatMap((undo) => (undo.paths.size > 0 ? { ...undo, paths: [...undo.paths] } : []));
 }
 
 export function redo(
@@ -33,9 +34,9 @@ export function redo(
 ): Promise<Outcome> {
   return folder.locked(async () => {
     const outcome = emptyOutcome();
-    const paths = pastUndos(folder.ledger, session).find((undo) => undo.op === op)?.paths;
+    const paths = new Set(pastUndos(folder.ledger, session).find((undo) => undo.op === op)?.paths);
     const writes = folder.ledger.records.filter(
-      (record): record is Write => record.type === 'write' && record.op === op && !!paths?.has(record.path),
+      (record): record is Write => record.type === 'write' && record.op === op && paths.has(record.path),
     );
     const states = writes.flatMap(({ before, after }) => [before, after]);
     const blobs = await folder.store.get(states.flatMap((state) => (state && 'blob' in state ? state.blob : [])));
@@ -55,22 +56,14 @@ export function redo(
         return;
       }
       const steps = [{ id: 0, before, after, marked: [] }];
-      const bytes = await buffers.unsaved(path);
-      const unsaved = bytes && { bytes, mode: today?.mode ?? 0o644 };
-      const [onDisk, inBuffer] = [deriveBaseline(today, steps), unsaved && deriveBaseline(unsaved, steps)];
+      const { baseline, conflict } = deriveBaseline(today, steps);
       // With the file gone there is nothing to merge into, but that must not pass for done.
-      const gone = !today && !sameContent(onDisk.baseline, before);
-      if ((onDisk.conflict || inBuffer?.conflict || gone) && !force) {
-        outcome.conflicts.push(path);
-        return;
-      }
-      await writer.add({
-        path: write.path,
-        from: today,
-        to: gone ? before : inBuffer?.conflict ? inBuffer.baseline : onDisk.baseline,
-        ...(unsaved && { buffer: inBuffer?.conflict ? { discard: unsaved } : { keep: inBuffer?.baseline?.bytes } }),
-        record: { type: 'redo', op, path: write.path },
-      });
+      const gone = !today && !sameContent(baseline, before);
+      const record = { type: 'redo', op, path: write.path } as const;
+      const plain = { path: write.path, from: today, to: gone ? before : baseline, record };
+      const merged = withUnsaved(plain, await buffers.unsaved(path), steps);
+      if ((conflict || gone || merged.conflict) && !force) outcome.conflicts.push(path);
+      else await writer.add(merged.write);
     };
     // Deletions go first, with the folders that Undo made for them: a file may have to take such a folder's name.
     for (const write of writes) if (!write.before) await add(write);

@@ -7,6 +7,7 @@ import { isRecent, lstat, readFile, stampOf } from './disk';
 import type { Folder } from './folder';
 import type { Run } from './ledger';
 import type { Step } from './parts';
+import { sketchOf, type Sketch } from './renames';
 import { isUncaptured, sameContent, sameState, stateOf, type Content, type FileState, type Uncaptured } from './state';
 
 /** How many files' versions are held in memory at a time. */
@@ -21,6 +22,22 @@ export interface PendingFile extends Summary {
   unknown: boolean;
   /** Why it cannot be undone, if a version of it is not in the store. */
   blocked?: string;
+  /** Of an added or deleted file, to find renames by. */
+  sketch?: Sketch;
+}
+
+/** Narrows a review, or widens it. */
+export interface Scope {
+  /** Only these turns' work. */
+  turns?: string[];
+  /** For a rewind: what was kept, too. */
+  kept?: boolean;
+  /** False leaves out what may not be the session's work. */
+  unknown?: boolean;
+}
+
+export interface TurnChange extends PendingFile {
+  turn: string;
 }
 
 export type FileReview = { path: string; runs: Run[] } & (
@@ -28,44 +45,70 @@ export type FileReview = { path: string; runs: Run[] } & (
   | { blocked: string; today: Content | Uncaptured | null }
 );
 
+interface Cached {
+  key: string;
+  file: PendingFile | undefined;
+}
+
 export class Review {
-  private readonly cache = new Map<string, { key: string; file: PendingFile | undefined }>();
+  private readonly cache = new Map<string, Cached>();
 
   constructor(
     readonly folder: Folder,
     readonly session: string,
   ) {}
 
-  async list(): Promise<PendingFile[]> {
-    const { folder, session, cache } = this;
+  async list(scope?: Scope): Promise<PendingFile[]> {
+    const { folder, session } = this;
+    const cache = scope ? new Map<string, Cached>() : this.cache;
     folder.ledger.refresh();
-    const paths = folder.ledger.openPaths(session);
+    const paths = folder.ledger.openPaths(session, scope?.kept);
     const keys = new Map(paths.map((path) => [path, this.keyOf(path)]));
     const stale = paths.filter((path) => !keys.get(path) || cache.get(path)?.key !== keys.get(path));
-    for await (const review of this.files(stale)) {
+    for await (const review of this.files(stale, scope)) {
       cache.set(review.path, { key: keys.get(review.path) ?? '', file: this.describe(review) });
     }
     return paths.sort().flatMap((path) => cache.get(path)?.file ?? []);
   }
 
+  async byTurn(): Promise<TurnChange[]> {
+    const changes: TurnChange[] = [];
+    for await (const review of this.files(this.folder.ledger.openPaths(this.session).sort())) {
+      const whole = this.describe(review);
+      if (!whole) continue;
+      for (const [turn, runs] of Map.groupBy(review.runs, (run) => run.turn)) {
+        const steps =
+          review.blocked === undefined ? review.steps.filter((step) => runs.some(({ id }) => id === step.id)) : [];
+        const [first, last] = [steps[0], steps.at(-1)];
+        const unknown = runs.some(({ owner }) => owner === 'unknown');
+        changes.push({ ...whole, ...(first && last && summarize(first.before, last.after)), turn, unknown });
+      }
+    }
+    return changes;
+  }
+
+  /** Oldest first. */
+  runs(path: string, { turns, kept, unknown = true }: Scope = {}): Run[] {
+    const runs = this.folder.ledger.openRuns(this.session, path, kept);
+    return runs.filter(({ turn, owner }) => (turns?.includes(turn) ?? true) && (unknown || owner === 'session'));
+  }
+
   /** Each file is read when its turn comes, so the caller may write the earlier ones meanwhile. */
-  async *files(paths: string[], wanted: (run: Run) => boolean = () => true): AsyncGenerator<FileReview> {
-    const { folder, session } = this;
+  async *files(paths: string[], scope?: Scope): AsyncGenerator<FileReview> {
+    const { folder } = this;
     const pace = new Pace();
     for (let at = 0; at < paths.length; at += BATCH) {
-      const batch = paths
-        .slice(at, at + BATCH)
-        .map((path) => ({ path, runs: folder.ledger.openRuns(session, path).filter(wanted) }));
+      const batch = paths.slice(at, at + BATCH).map((path) => ({ path, runs: this.runs(path, scope) }));
       const states = batch.flatMap(({ runs }) => runs.flatMap((run) => [run.before, run.after]));
       const blobs = await folder.store.get(states.flatMap((state) => (state && 'blob' in state ? state.blob : [])));
       for (const { path, runs } of batch) {
         if (pace.due) await pace.rest();
-        yield this.derive(path, runs, blobs);
+        yield this.derive(path, runs, blobs, scope?.kept);
       }
     }
   }
 
-  private derive(path: string, runs: Run[], blobs: Map<string, Buffer>): FileReview {
+  private derive(path: string, runs: Run[], blobs: Map<string, Buffer>, reopen = false): FileReview {
     const limits = this.folder.limits();
     const today = readFile(this.folder.absolute(path), limits.maxFileBytes);
     let blocked: string | undefined;
@@ -83,6 +126,7 @@ export class Review {
       before: load(before),
       after: load(after),
       marked,
+      reopen,
     }));
     if (isUncaptured(today)) return { path, runs, today, blocked: describeGap(today.gap, limits) };
     if (blocked) return { path, runs, today, blocked };
@@ -96,11 +140,12 @@ export class Review {
       const { baseline, today, conflict, parts, runs } = review;
       if (sameContent(baseline, today)) return undefined;
       const unknown = runs.some(({ id, owner }) => owner === 'unknown' && parts.some(({ step }) => step === id));
-      return { path, ...summarize(baseline, today), conflict, unknown };
+      const sketch = baseline && today ? undefined : sketchOf(baseline ?? today);
+      return { path, ...summarize(baseline, today), conflict, unknown, sketch };
     }
     const { today, runs, blocked } = review;
-    const first = runs[0]?.before ?? null;
-    if (sameState(first, isUncaptured(today) ? today : stateOf(today))) return undefined;
+    const first = runs[0]?.before;
+    if (first === undefined || sameState(first, isUncaptured(today) ? today : stateOf(today))) return undefined;
     const kind = !first ? 'added' : today ? 'modified' : 'deleted';
     const unknown = runs.some(({ owner }) => owner === 'unknown');
     return { path, kind, added: 0, removed: 0, binary: true, notes: [], conflict: false, unknown, blocked };

@@ -23,6 +23,8 @@ export interface ScanOptions {
   /** Files to cover even if they are ignored or outside the root. */
   named: Iterable<string>;
   signal?: AbortSignal;
+  /** Called once it is known what must be left out, and how many files are still to be read. */
+  onListed?: (listed: Snapshot, unread: number) => void;
 }
 
 /** The bytes of every captured file are in the store when this resolves. */
@@ -40,8 +42,14 @@ export async function scanNamed(options: ScanOptions): Promise<Snapshot> {
   return run.capture();
 }
 
+interface Unread {
+  path: string;
+  stats: Stats;
+  named?: true;
+}
+
 class Scan {
-  private readonly unread: { path: string; stats: Stats; named?: true }[] = [];
+  private readonly unread: Unread[] = [];
   private readonly pace: Pace;
   private keptBytes = 0;
   /** How many entries may be added that the previous snapshot lacks. */
@@ -150,7 +158,9 @@ class Scan {
   }
 
   async capture(): Promise<Snapshot> {
-    if (this.unread.length > 0) await this.options.store.put(this.read(await this.room()));
+    const fitting = this.unread.length > 0 ? this.fit(await this.room()) : [];
+    this.options.onListed?.(this.entries, fitting.length);
+    await this.options.store.put(this.read(fitting));
     return this.entries;
   }
 
@@ -161,18 +171,23 @@ class Scan {
     return first ? Math.min(free, limits.maxStoreBytes / 2 - this.keptBytes) : free;
   }
 
-  private async *read(room: number): AsyncGenerator<Buffer> {
-    const { root, previous } = this.options;
+  private fit(room: number): Unread[] {
     // If not all fits, this is a data folder: take the small files and do not spend minutes on the rest.
     const crowded = this.unread.reduce((sum, { stats }) => sum + stats.size, 0) > room;
     if (crowded) this.unread.sort((a, b) => a.stats.size - b.stats.size);
 
-    for (const { path, stats, named } of this.unread) {
+    return this.unread.filter(({ path, stats, named }) => {
+      const fits = stats.size <= room && !(crowded && !named && stats.size > SMALL_FILE);
+      if (fits) room -= stats.size;
+      else this.entries.set(path, this.gap('store-full', stats));
+      return fits;
+    });
+  }
+
+  private async *read(files: Unread[]): AsyncGenerator<Buffer> {
+    const { root, previous } = this.options;
+    for (const { path, stats, named } of files) {
       if (this.pace.due) await this.pace.rest();
-      if (stats.size > room || (crowded && !named && stats.size > SMALL_FILE)) {
-        this.entries.set(path, this.gap('store-full', stats));
-        continue;
-      }
       const stamp = isRecent(stats) ? '' : stampOf(stats);
       let content;
       try {
@@ -185,7 +200,6 @@ class Scan {
       this.entries.set(path, { kind: 'file', state, stamp, size: stats.size, ...(named && { named }) });
       const old = stateIn(previous, path);
       if (old && !isUncaptured(old) && old.blob === state?.blob) continue;
-      room -= stats.size;
       yield content.bytes;
     }
   }

@@ -6,9 +6,9 @@ import { isInside } from '../runtime/paths';
 import { Folder } from './folder';
 import type { Git } from './git';
 import { keep, undo, type Selection, type UndoOptions } from './keep-undo';
-import { Recorder } from './recorder';
+import { Recorder, type Watcher } from './recorder';
 import { pastUndos, redo, type PastUndo } from './redo';
-import { Review, type FileReview, type PendingFile } from './review';
+import { Review, type FileReview, type PendingFile, type Scope, type TurnChange } from './review';
 import type { Limits } from './state';
 import { emptyOutcome, type Buffers, type Outcome } from './writer';
 
@@ -47,10 +47,6 @@ export class Recording {
     readonly recorders: Recorder[],
     private readonly onEnd: () => void,
   ) {}
-
-  get coverage(): string | undefined {
-    return this.recorders.flatMap(({ coverage }) => coverage ?? []).join(' ') || undefined;
-  }
 
   /** Files outside every folder are kept in the first one's ledger. */
   async cover(files: string[]): Promise<void> {
@@ -92,13 +88,13 @@ export class SessionChanges {
   }
 
   /** Needs the claim. @throws FailureError if there is no git. */
-  async record(turn: string, signal?: AbortSignal): Promise<Recording> {
+  async record(turn: string, watcher: Watcher = {}): Promise<Recording> {
     await this.folders.git.locate();
     const recorders: Recorder[] = [];
     const recording: Recording = new Recording(recorders, () => this.folders.recordings.delete(recording));
     try {
       for (const { folder } of this.reviews) {
-        recorders.push(await Recorder.begin(folder, { session: this.session, turn }, signal));
+        recorders.push(await Recorder.begin(folder, { session: this.session, turn }, watcher));
       }
     } catch (error) {
       await recording.end();
@@ -113,13 +109,19 @@ export class SessionChanges {
     for (const { folder } of this.reviews) await Recorder.recover(folder);
   }
 
-  async list(): Promise<PendingFile[]> {
-    return (await Promise.all(this.reviews.map((review) => review.list()))).flat();
+  /** What an Undo of `scope` would do. By default all that is pending. */
+  async list(scope?: Scope): Promise<PendingFile[]> {
+    return (await Promise.all(this.reviews.map((review) => review.list(scope)))).flat();
   }
 
-  async file(path: string): Promise<FileReview | undefined> {
+  /** What each turn did to the files that are pending. */
+  async byTurn(): Promise<TurnChange[]> {
+    return (await Promise.all(this.reviews.map((review) => review.byTurn()))).flat();
+  }
+
+  async file(path: string, scope?: Scope): Promise<FileReview | undefined> {
     const owner = this.reviews.find(({ folder }) => isInside(folder.root, path)) ?? this.reviews[0];
-    for await (const file of owner?.files([owner.folder.relative(path)]) ?? []) return file;
+    for await (const file of owner?.files([owner.folder.relative(path)], scope) ?? []) return file;
     return undefined;
   }
 
@@ -128,16 +130,25 @@ export class SessionChanges {
     return this.inEach((review) => keep(review, op, selection));
   }
 
-  undo(options: UndoOptions = {}): Promise<Outcome> {
-    const op = randomUUID();
+  /** @param op the name by which Redo finds it */
+  undo(options: UndoOptions = {}, op: string = randomUUID()): Promise<Outcome> {
     return this.inEach((review) => undo(review, op, this.folders.buffers, options));
   }
 
-  /** The latest Undo that Redo can take back. */
-  lastUndo(): PastUndo | undefined {
+  /** The Undos that Redo can take back, oldest first. */
+  undos(): PastUndo[] {
     for (const { folder } of this.reviews) folder.ledger.refresh();
-    const undos = this.reviews.flatMap(({ folder }) => pastUndos(folder.ledger, this.session));
-    return undos.sort((a, b) => a.at - b.at).at(-1);
+    const undos = new Map<string, PastUndo>();
+    for (const { folder } of this.reviews) {
+      for (const { op, at, paths } of pastUndos(folder.ledger, this.session)) {
+        undos.set(op, {
+          op,
+          at,
+          paths: [...(undos.get(op)?.paths ?? []), ...paths.map((path) => folder.absolute(path))],
+        });
+      }
+    }
+    return [...undos.values()].sort((a, b) => a.at - b.at);
   }
 
   redo(op: string, force = false): Promise<Outcome> {

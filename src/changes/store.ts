@@ -15,9 +15,14 @@ const CONFIG = `[core]
 \tauto = 0
 `;
 
+const CACHE_BYTES = 16 * 2 ** 20;
+
 /** Callers hold the folder's lock around `put` and `retain`. */
 export class Store {
   private readonly packs: string;
+  /** Recently read blobs, oldest first. Review reads the same few again and again. */
+  private readonly cache = new Map<string, Buffer>();
+  private cachedBytes = 0;
 
   constructor(
     private readonly dir: string,
@@ -49,7 +54,12 @@ export class Store {
   /** Blobs that the store has lost are left out of the result. */
   async get(ids: Iterable<string>): Promise<Map<string, Buffer>> {
     const blobs = new Map<string, Buffer>();
-    const input = [...new Set(ids)].map((id) => `${id}\n`).join('');
+    let input = '';
+    for (const id of new Set(ids)) {
+      const cached = this.cache.get(id);
+      if (cached) blobs.set(id, cached);
+      else input += `${id}\n`;
+    }
     if (!input || !this.exists) return blobs;
     const output = await this.git.inStore(['cat-file', '--batch', '--buffer'], { cwd: this.dir, input });
     for (let at = 0; at < output.length;) {
@@ -57,7 +67,7 @@ export class Store {
       const [id = '', type, size] = output.toString('latin1', at, end).split(' ');
       at = end + 1;
       if (type !== 'blob') continue;
-      blobs.set(id, output.subarray(at, at + Number(size)));
+      blobs.set(id, this.remember(id, Buffer.from(output.subarray(at, at + Number(size)))));
       at += Number(size) + 1;
     }
     return blobs;
@@ -83,6 +93,17 @@ export class Store {
     const pack = await this.git.inStore(['pack-objects', '-q', '--window=0', 'objects/pack/pack'], { cwd, input });
     const current = `pack-${pack.toString().trim()}.`;
     for (const name of old) if (!name.startsWith(current)) await rm(join(this.packs, name), { force: true });
+  }
+
+  private remember(id: string, bytes: Buffer): Buffer {
+    if (!this.cache.has(id)) this.cachedBytes += bytes.length;
+    this.cache.set(id, bytes);
+    for (const [oldest, { length }] of this.cache) {
+      if (this.cachedBytes <= CACHE_BYTES) break;
+      this.cache.delete(oldest);
+      this.cachedBytes -= length;
+    }
+    return bytes;
   }
 
   /** By hand, since `git init` takes templates and a hash function from the user's set-up. */

@@ -18,7 +18,8 @@ export const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]
 export function toText(content: Content | null): Text | undefined {
   if (!content || content.link) return undefined;
   const { bytes } = content;
-  const mark = bytes.length >= 2 && bytes.length % 2 === 0 ? bytes.readUInt16BE(0) : 0;
+  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
+  if ((mark === 0xfffe || mark === 0xfeff) && bytes.length % 2 === 1) return undefined;
   if (mark === 0xfffe) return { encoding: 'utf16le', bom: false, lines: splitLines(bytes.toString('utf16le', 2)) };
   if (mark === 0xfeff) {
     return { encoding: 'utf16be', bom: false, lines: splitLines(Buffer.from(bytes).swap16().toString('utf16le', 2)) };

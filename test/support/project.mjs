@@ -50,6 +50,7 @@ export function createProject(files = {}, limits = {}) {
     limits: { ...DEFAULT_LIMITS, ...limits },
     /** Unsaved editor text, by absolute path. */
     unsaved: new Map(),
+    notices: [],
     path: (name) => join(root, name),
     name: (path) => relative(root, path).split(sep).join('/'),
     read: (name) => fs.readFileSync(project.path(name), 'latin1'),
@@ -85,7 +86,9 @@ export function createProject(files = {}, limits = {}) {
     /** Records `work` as a turn, and returns the turn's id. */
     async turn(work, session = 'A', roots = undefined) {
       const turn = `turn-${++turns}`;
-      const recording = await project.changes(session, roots).record(turn);
+      const recording = await project
+        .changes(session, roots)
+        .record(turn, { notify: (_, text) => project.notices.push(text) });
       await work(recording);
       await recording.end();
       return turn;

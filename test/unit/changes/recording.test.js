@@ -201,8 +201,8 @@ describe('owners', () => {
 describe('limits', () => {
   it('list a changed file that is too large, and never delete or overwrite it', async () => {
     const project = createProject({ big: 'x'.repeat(200), shrinks: 'x'.repeat(200) }, { maxFileBytes: 100 });
-    await project.turn((recording) => {
-      expect(recording.coverage).toMatch(/big, shrinks: larger than .*maxFileSizeMB/);
+    await project.turn(() => {
+      expect(project.notices[0]).toMatch(/big, shrinks: larger than .*maxFileSizeMB/);
       project.write('big', 'y'.repeat(300));
       project.write('shrinks', 'small');
     });
@@ -216,8 +216,8 @@ describe('limits', () => {
   it('do not take a file past the count for a new one', async () => {
     const names = Array.from({ length: 30 }, (_, i) => `data/${i}`);
     const project = createProject(Object.fromEntries(names.map((name) => [name, 'old'])), { maxFiles: 10 });
-    await project.turn((recording) => {
-      expect(recording.coverage).toMatch(/data\/: past the first 10 files/);
+    await project.turn(() => {
+      expect(project.notices[0]).toMatch(/data\/: past the first 10 files/);
       for (const name of [...names, 'new']) project.write(name, 'new');
     });
     await project.changes().undo();
@@ -228,8 +228,8 @@ describe('limits', () => {
   it('keep the store under its cap in a data folder, and cover the small files', async () => {
     const data = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`data/${n}`, randomBytes(2 ** 21)]));
     const project = createProject({ ...data, code: 'old' }, { maxStoreBytes: 2 ** 22 });
-    await project.turn((recording) => {
-      expect(recording.coverage).toMatch(/and 2 more: no room/);
+    await project.turn(() => {
+      expect(project.notices[0]).toMatch(/and 2 more: no room/);
       project.write('code', 'new');
     });
     expect((await project.folders.get(project.root).store.measure()).bytes).toBeLessThan(2 ** 20);

@@ -48,7 +48,7 @@ describe('Undo gives the first bytes back', () => {
     const changes = project.changes();
     expect(await changes.undo()).toMatchObject(clean);
     expect(project.tree()).toEqual(first);
-    expect(await changes.redo(changes.lastUndo().op)).toMatchObject(clean);
+    expect(await changes.redo(changes.undos().at(-1).op)).toMatchObject(clean);
     expect(project.tree()).toEqual(second);
   });
 
@@ -115,7 +115,7 @@ describe('Undo spares other work', () => {
     expect(await changes.undo({ force: true })).toMatchObject(clean);
     expect(await changes.list()).toEqual([]);
     expect(project.exists('file') && project.read('file')).not.toBe(hand);
-    await changes.redo(changes.lastUndo().op);
+    await changes.redo(changes.undos().at(-1).op);
     expect(project.read('file')).toBe(hand);
   });
 
@@ -153,7 +153,7 @@ describe('Undo spares other work', () => {
     expect(project.read('file')).toBe('agent\n');
     await changes.undo({ force: true });
     expect([project.read('file'), project.unsaved.size]).toEqual(['old\n', 0]);
-    await changes.redo(changes.lastUndo().op);
+    await changes.redo(changes.undos().at(-1).op);
     expect(project.read('file')).toBe('typed\n');
   });
 

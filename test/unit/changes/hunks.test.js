@@ -1,0 +1,147 @@
+import { renameSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { findRenames } from '../../../src/changes/renames';
+import { createProject, numbered } from '../../support/project.mjs';
+
+const clean = { conflicts: [], failed: [] };
+
+async function hunks(project, name = 'file') {
+  const { hunks } = await project.changes().file(project.path(name));
+  return hunks.map((hunk) => ({ ...hunk, selection: { files: [project.path(name)], hunk: hunk.parts } }));
+}
+
+describe('one hunk kept and another undone', () => {
+  const lines =
+    (ending, first = 'line 1') =>
+    (changes) =>
+      numbered(9, { 1: `${first}\n`, ...changes }).replaceAll('\n', ending);
+  const latin1 = (text) => Buffer.from(text, 'latin1');
+  const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+  it.each([
+    ['UTF-8 with a byte-order mark', lines('\n'), (text) => Buffer.from(`\ufeff${text}`)],
+    ['Windows-1252', lines('\r\n', 'caf\xe9'), latin1],
+    ['Shift JIS', lines('\n', '\x93\xfa\x96\x7b\x95\x5c'), latin1],
+    ['UTF-16 LE', lines('\r\n', '\u0a0a\u0d0a'), utf16],
+    ['UTF-16 BE', lines('\n', '😀'), (text) => utf16(text).swap16()],
+    ['mixed line endings', (changes) => numbered(9, { 1: 'a\r\n', 5: 'b\rc\r\n', ...changes }), latin1],
+    ['no last line ending', (changes) => numbered(9, changes).trimEnd(), latin1],
+  ])('leave every other byte of %s', async (_, text, encode) => {
+    const project = createProject({ file: encode(text()) });
+    await project.turn(() => project.write('file', encode(text({ 2: 'kept\n', 9: 'undone\n' }))));
+    const [first, second] = await hunks(project);
+    await project.changes().keep(first.selection);
+    expect(await project.changes().undo(second.selection)).toMatchObject(clean);
+    expect(project.read('file')).toBe(encode(text({ 2: 'kept\n' })).toString('latin1'));
+    expect(await project.pending()).toEqual([]);
+  });
+});
+
+describe('a hunk', () => {
+  it('is found again after lines were typed above it, and spans turns', async () => {
+    const project = createProject({ file: numbered(9) });
+    await project.turn(() => project.write('file', numbered(9, { 3: 'one\n', 8: 'other\n' })));
+    await project.turn(() => project.write('file', numbered(9, { 3: 'two\nlines\n', 8: 'other\n' })));
+    const [first] = await hunks(project);
+    expect(first).toMatchObject({ start: 2, end: 4, lines: ['line 3\n'] });
+    project.write('file', `typed\n${project.read('file')}`);
+    await project.changes().undo(first.selection);
+    expect(project.read('file')).toBe(`typed\n${numbered(9, { 8: 'other\n' })}`);
+  });
+
+  it('can be undone while another is in conflict', async () => {
+    const project = createProject({ file: numbered(9) });
+    await project.turn(() => project.write('file', numbered(9, { 2: 'agent\n', 8: 'agent\n' })));
+    project.write('file', numbered(9, { 2: 'hand\n', 8: 'agent\n' }));
+    const [first, second] = await hunks(project);
+    expect((await project.changes().undo(first.selection)).conflicts).toHaveLength(1);
+    expect(await project.changes().undo(second.selection)).toMatchObject(clean);
+    expect(project.read('file')).toBe(numbered(9, { 2: 'hand\n' }));
+  });
+
+  it('is undone in unsaved text too', async () => {
+    const project = createProject({ file: numbered(9) });
+    await project.turn(() => project.write('file', numbered(9, { 2: 'a\n', 8: 'b\n' })));
+    project.unsaved.set(project.path('file'), Buffer.from(numbered(9, { 2: 'a\n', 5: 'typed\n', 8: 'b\n' })));
+    await project.changes().undo((await hunks(project))[1].selection);
+    expect(project.read('file')).toBe(numbered(9, { 2: 'a\n' }));
+    expect(project.unsaved.get(project.path('file')).toString()).toBe(numbered(9, { 2: 'a\n', 5: 'typed\n' }));
+  });
+
+  it('survives a save that gives all lines one ending', async () => {
+    const project = createProject({ file: 'a\r\nb\r\nc\r\n' });
+    await project.turn(() => project.write('file', 'agent\nb\r\nc\r\n'));
+    project.write('file', 'agent\r\nb\r\nhand\r\n');
+    expect(await project.changes().undo()).toMatchObject(clean);
+    expect(project.read('file')).toBe('a\r\nb\r\nhand\r\n');
+  });
+
+  it('comes back with the line ending that the user has converted the file to', async () => {
+    const project = createProject({ file: 'a\nb\nc\nd\n' });
+    await project.turn(() => project.write('file', 'A\nb\nd\n'));
+    project.write('file', 'A\r\nb\r\nd\r\n');
+    await project.changes().undo();
+    expect(project.read('file')).toBe('a\r\nb\r\nc\r\nd\r\n');
+  });
+
+  it('is pending again after Redo, even if the rest was kept since', async () => {
+    const project = createProject({ file: numbered(9) });
+    await project.turn(() => project.write('file', numbered(9, { 2: 'a\n', 8: 'b\n' })));
+    const changes = project.changes();
+    await changes.undo((await hunks(project))[0].selection, 'op');
+    await changes.keep();
+    await changes.redo('op');
+    expect(await hunks(project)).toMatchObject([{ start: 1, lines: ['line 2\n'] }]);
+  });
+});
+
+describe('turns', () => {
+  async function threeTurns() {
+    const project = createProject({ file: numbered(9) });
+    const turns = [
+      await project.turn(() => project.write('file', numbered(9, { 1: 'one\n' }))),
+      await project.turn(() => project.write('file', numbered(9, { 1: 'one\n', 5: 'two\n' }))),
+      await project.turn(() => project.write('new/file', 'three\n')),
+    ];
+    return { project, turns, changes: project.changes() };
+  }
+
+  it('can be listed, kept and undone one by one', async () => {
+    const { project, turns, changes } = await threeTurns();
+    expect((await changes.byTurn()).map(({ turn, added }) => [turn, added])).toEqual(turns.map((turn) => [turn, 1]));
+    await changes.undo({ turns: [turns[0]] });
+    await changes.keep({ turns: [turns[1]] });
+    expect([project.read('file'), await project.pending()]).toEqual([numbered(9, { 5: 'two\n' }), ['added new/file']]);
+  });
+
+  it('are rewound with what was kept, around a hand edit, and Redo leaves it kept', async () => {
+    const { project, turns, changes } = await threeTurns();
+    await changes.keep({ turns: [turns[2]] });
+    await changes.keep((await hunks(project))[1].selection);
+    project.write('file', numbered(9, { 1: 'one\n', 5: 'two\n', 9: 'hand\n' }));
+    const before = project.tree();
+    const scope = { turns: turns.slice(1), kept: true };
+    expect(await changes.list(scope)).toMatchObject([{ kind: 'modified', added: 1 }, { kind: 'added' }]);
+
+    expect(await changes.undo(scope, 'rewind')).toMatchObject(clean);
+    expect([project.read('file'), project.exists('new')]).toEqual([numbered(9, { 1: 'one\n', 9: 'hand\n' }), false]);
+    expect(await changes.list(scope)).toEqual([]);
+    await changes.redo('rewind');
+    expect(project.tree()).toEqual(before);
+    expect(await changes.list()).toMatchObject([{ added: 1, removed: 1 }]);
+  });
+});
+
+it('pairs a renamed file with its old name, edited or not', async () => {
+  const project = createProject({ same: 'x\ny\n', edited: numbered(20), gone: 'gone\n' });
+  await project.turn(() => {
+    renameSync(project.path('same'), project.path('same2'));
+    project.write('edited2', numbered(20, { 3: 'changed\n' }));
+    project.write('fresh', 'fresh\n');
+    for (const name of ['edited', 'gone']) project.remove(name);
+  });
+  const pairs = [...findRenames(await project.changes().list())];
+  expect(pairs.map((pair) => pair.map(({ path }) => project.name(path)))).toEqual([
+    ['same2', 'same'],
+    ['edited2', 'edited'],
+  ]);
+});
