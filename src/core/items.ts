@@ -1,6 +1,7 @@
-// The rows of a transcript. Rows are only ever added at the end, so a row's index is its identity.
+// The rows of a transcript. A row's index is its identity: rows are added at the end, and a rewind starts afresh.
 import type { Answers, Question, Todo, ToolCall, ToolStatus, TurnEnd } from './events';
-import type { ApprovalOutcome, ApprovalRequest } from './journal';
+import type { ApprovalOutcome, ApprovalRequest, Remark } from './journal';
+import { plural } from './plural';
 import type { Usage } from './usage';
 
 export interface ToolItem {
@@ -19,10 +20,12 @@ export type Item =
   | { kind: 'prompt'; text: string; turn: string }
   | { kind: 'text' | 'thinking'; text: string; nested?: boolean }
   | ToolItem
-  | { kind: 'approval'; request: ApprovalRequest; outcome?: ApprovalOutcome }
+  | { kind: 'approval'; request: ApprovalRequest; outcome?: ApprovalOutcome; remark?: Remark }
   | { kind: 'question'; id: string; questions: Question[]; open: boolean; answers?: Answers }
   | { kind: 'todos'; todos: Todo[] }
   | { kind: 'notice'; level: 'info' | 'warning'; text: string }
+  /** Marks a rewind, and offers Redo. */
+  | { kind: 'rewound'; op: string; turns: number; files: number }
   | { kind: 'end'; end: TurnEnd; cut?: true; profile: string; usage?: Usage; durationMs: number };
 
 export type Patch =
@@ -36,4 +39,9 @@ export function applyPatch(items: Item[], patch: Patch): void {
   if (patch.op === 'set') items[patch.index] = patch.item;
   else if (item?.kind === 'tool') items[patch.index] = { ...item, output: item.output + patch.text };
   else if (item && 'text' in item) items[patch.index] = { ...item, text: item.text + patch.text };
+}
+
+export function describeRewind({ turns, files }: { turns: number; files: number }): string {
+  const parts = [turns > 0 && plural(turns, 'prompt'), files > 0 && `the changes to ${plural(files, 'file')}`];
+  return `Rewound ${parts.filter(Boolean).join(' and ')}.`;
 }

@@ -1,5 +1,6 @@
 // The records of a session's journal. Users keep these on disk: add to them, and never change what one means.
 import type { Action, Answers, ContentEvent, Question, TurnEnd } from './events';
+import type { Item } from './items';
 import type { Mode } from './mode';
 
 export const JOURNAL_VERSION = 1;
@@ -26,10 +27,46 @@ export interface ApprovalRequest {
   /** The command, the plan (Markdown) or the tool's input. */
   detail?: string;
   files: ApprovalFile[];
+  /** The proposed side of the diff can be changed before it is allowed. */
+  amendable?: boolean;
+  /** What "Allow for this session" would cover, in words. Absent where it is not on offer. */
+  scope?: string;
 }
 
 /** `stale`: the file changed after the preview was made. `withdrawn`: nobody waits for the answer any more. */
 export type ApprovalOutcome = 'allowed' | 'rejected' | 'stale' | 'withdrawn';
+
+/** What the user said besides yes or no. */
+export interface Remark {
+  reason?: string;
+  amended?: boolean;
+  always?: boolean;
+}
+
+/** A point in a harness's own conversation. */
+export interface Thread {
+  profile: string;
+  harness: string;
+  id: string;
+  at?: string;
+  /** The thread has gone on past `at`, so it must be forked there and not resumed. */
+  fork?: boolean;
+}
+
+/** Where a prompt stands in the transcript, and what the agent knew just before it. */
+export interface Checkpoint {
+  turn: string;
+  index: number;
+  thread?: Thread;
+}
+
+export interface ReviewComment {
+  path: string;
+  /** The first line, from 0, when the comment was made. `quote` finds the place again after edits. */
+  line: number;
+  quote: string[];
+  text: string;
+}
 
 export interface ChangeCount {
   files: number;
@@ -42,13 +79,24 @@ export type JournalRecord =
   | { type: 'created'; at: number; folders: string[] }
   | { type: 'title'; title: string }
   | { type: 'settings'; settings: Settings }
-  | { type: 'thread'; profile: string; harness: string; id: string }
+  | ({ type: 'thread' } & Thread)
   /** Without a prompt, the agent woke by itself. */
   | { type: 'turn-start'; turn: string; at: number; profile: string; prompt?: string }
   /** `cut`: the window went away during the turn. */
   | ({ type: 'turn-end'; at: number; cut?: true } & TurnEnd)
   | { type: 'approval'; request: ApprovalRequest }
-  | { type: 'approval-end'; id: string; outcome: ApprovalOutcome }
+  | { type: 'approval-end'; id: string; outcome: ApprovalOutcome; remark?: Remark }
+  /** The hashes of all that is allowed for the rest of the session. */
+  | { type: 'grants'; keys: string[] }
+  /** All the comments that have not been sent yet. */
+  | { type: 'comments'; comments: ReviewComment[] }
+  /** Something to tell the agent with the next prompt. */
+  | { type: 'note'; text: string }
+  /** `op` is also the name of the Undo of its `files`. */
+  | { type: 'rewind'; op: string; at: number; turn: string; conversation: boolean; files: number }
+  | { type: 'unrewind'; op: string }
+  /** A forked session begins with another's conversation. */
+  | { type: 'history'; items: Item[]; checkpoints: Checkpoint[]; thread?: Thread }
   | { type: 'question'; id: string; questions: Question[] }
   | { type: 'question-end'; id: string; answers?: Answers }
   /** The tool's whole output is in this file, beside the journal. */
@@ -56,5 +104,5 @@ export type JournalRecord =
   /** The user undid the agent's work in these files. The next prompt says so. */
   | { type: 'undone'; paths: string[] }
   | { type: 'redone'; paths: string[] }
-  /** The agent has been told of all that was undone up to here. */
+  /** The agent has been told of all that was undone or noted up to here. */
   | { type: 'told' };

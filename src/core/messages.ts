@@ -23,6 +23,8 @@ export interface ChatState {
   agents?: { harness: string; name: string; installed: boolean }[];
   /** What this session has left to review. */
   changes: ChangeCount;
+  /** How many review comments wait to be sent. */
+  comments: number;
 }
 
 export type HostMessage =
@@ -38,11 +40,15 @@ export type PageMessage =
   | { type: 'ready' }
   | { type: 'send'; text: string }
   | { type: 'stop' }
-  | { type: 'decide'; id: string; allow: boolean }
+  | { type: 'decide'; id: string; allow: boolean; always?: boolean; reason?: string }
+  /** `resend` is the prompt as the user has edited it. */
+  | { type: 'rewind'; turn: string; resend?: string }
+  | { type: 'fork'; turn: string }
+  | { type: 'redo'; op: string }
   /** No answers: the user skipped the question. */
   | { type: 'answer'; id: string; answers?: Answers }
   | { type: 'pick'; what: 'profile' | 'model' | 'mode' }
-  | { type: 'review'; what: 'open' | 'keep' | 'undo' }
+  | { type: 'review'; what: 'open' | 'keep' | 'undo' | 'comments' }
   | { type: 'fix'; fix: Fix }
   | { type: 'open-preview'; id: string; path: string }
   | { type: 'open-file'; path: string }

@@ -1,6 +1,7 @@
 // The fold of a journal: the same records always give the same transcript, live or after a reload.
 import { applyPatch, type Item, type Patch } from './items';
-import type { JournalRecord, Settings } from './journal';
+import type { Checkpoint, JournalRecord, ReviewComment, Settings, Thread } from './journal';
+import { Untold } from './untold';
 import { addUsage, type Usage } from './usage';
 
 type RecordOf<T extends JournalRecord['type']> = Extract<JournalRecord, { type: T }>;
@@ -15,6 +16,12 @@ interface OpenTurn {
   rows: Map<string, number>;
 }
 
+/** A rewind that Redo can take back, with the conversation as it was. */
+interface PastRewind {
+  at: number;
+  before?: { items: Item[]; checkpoints: Checkpoint[]; thread: Thread | undefined };
+}
+
 const TITLE_LENGTH = 60;
 
 function titleOf(prompt: string): string {
@@ -23,24 +30,31 @@ function titleOf(prompt: string): string {
 }
 
 export class Transcript {
-  readonly items: Item[] = [];
+  items: Item[] = [];
+  /** One for each prompt in `items`. */
+  checkpoints: Checkpoint[] = [];
+  /** Every turn that the session has run, rewound or not, oldest first. */
+  readonly turns: { id: string; title: string | undefined }[] = [];
+  readonly rewinds = new Map<string, PastRewind>();
+  /** Counts the times that `items` was replaced. Neither a view nor a running harness outlasts that. */
+  epoch = 0;
+  grants: string[] = [];
+  comments: ReviewComment[] = [];
   title: string | undefined;
   folders: string[] = [];
   createdAt = 0;
   updatedAt = 0;
   settings: Settings | undefined;
   /** The harness's own conversation that holds this session's history. */
-  thread: RecordOf<'thread'> | undefined;
-  /** Files in which the user undid something that the agent has not been told of. */
-  readonly undone = new Set<string>();
-  /** Files of which the agent was told that, and in which its work is back. */
-  readonly redone = new Set<string>();
+  thread: Thread | undefined;
+  readonly untold = new Untold();
   turn: OpenTurn | undefined;
   private patches: Patch[] = [];
 
   /** Records of a type that this version does not know are passed over. */
   apply(record: JournalRecord): Patch[] {
     this.patches = [];
+    this.untold.apply(record);
     this.applyToSession(record);
     return this.patches;
   }
@@ -59,15 +73,20 @@ export class Transcript {
       case 'thread':
         this.thread = record;
         break;
-      case 'undone':
-        for (const path of record.paths) if (!this.redone.delete(path)) this.undone.add(path);
+      case 'grants':
+        this.grants = record.keys;
         break;
-      case 'redone':
-        for (const path of record.paths) if (!this.undone.delete(path)) this.redone.add(path);
+      case 'comments':
+        this.comments = record.comments;
         break;
-      case 'told':
-        this.undone.clear();
-        this.redone.clear();
+      case 'rewind':
+        this.rewind(record);
+        break;
+      case 'unrewind':
+        this.unrewind(record.op);
+        break;
+      case 'history':
+        this.replace(record);
         break;
       case 'notice':
         this.push({ kind: 'notice', level: record.level, text: record.text });
@@ -75,13 +94,50 @@ export class Transcript {
       case 'turn-start':
         this.turn = { id: record.turn, at: record.at, profile: record.profile, rows: new Map() };
         this.updatedAt = record.at;
+        this.turns.push({ id: record.turn, title: record.prompt && titleOf(record.prompt) });
         if (record.prompt === undefined) break;
+        this.checkpoints.push({ turn: record.turn, index: this.items.length, thread: this.thread });
         this.title ??= titleOf(record.prompt);
         this.push({ kind: 'prompt', text: record.prompt, turn: record.turn });
         break;
       default:
         this.applyToTurn(record);
     }
+  }
+
+  /** The conversation up to a prompt, as a rewind or a fork leaves it. */
+  before(turn: string): Omit<RecordOf<'history'>, 'type'> | undefined {
+    const at = this.checkpoints.findIndex((checkpoint) => checkpoint.turn === turn);
+    const { index, thread } = this.checkpoints[at] ?? {};
+    if (index === undefined) return undefined;
+    const fork = thread?.at === undefined ? undefined : { ...thread, fork: true };
+    return { items: this.items.slice(0, index), checkpoints: this.checkpoints.slice(0, at), thread: fork };
+  }
+
+  private rewind({ op, at, turn, conversation, files }: RecordOf<'rewind'>): void {
+    const { items, checkpoints, thread } = this;
+    const earlier = conversation ? this.before(turn) : undefined;
+    this.rewinds.set(op, { at, before: earlier && { items, checkpoints, thread } });
+    if (earlier) this.replace(earlier);
+    this.push({ kind: 'rewound', op, turns: checkpoints.length - this.checkpoints.length, files });
+  }
+
+  private unrewind(op: string): void {
+    const before = this.rewinds.get(op)?.before;
+    this.rewinds.delete(op);
+    // The thread may have gone on since, in the conversation that a later Redo brought back.
+    if (before)
+      this.replace({
+        ...before,
+        thread: before.thread?.at === undefined ? before.thread : { ...before.thread, fork: true },
+      });
+    const index = this.items.findIndex((item) => item.kind === 'rewound' && item.op === op);
+    if (index !== -1) this.set(index, { kind: 'notice', level: 'info', text: 'A rewind was taken back.' });
+  }
+
+  private replace({ items, checkpoints, thread }: Omit<RecordOf<'history'>, 'type'>): void {
+    [this.items, this.checkpoints, this.thread] = [[...items], [...checkpoints], thread];
+    this.epoch++;
   }
 
   private applyToTurn(record: JournalRecord): void {
@@ -116,7 +172,7 @@ export class Transcript {
         this.put(`approval:${record.request.id}`, { kind: 'approval', request: record.request });
         break;
       case 'approval-end':
-        this.update('approval', record.id, () => ({ outcome: record.outcome }));
+        this.update('approval', record.id, () => ({ outcome: record.outcome, remark: record.remark }));
         break;
       case 'question':
         this.put(`question:${record.id}`, { kind: 'question', id: record.id, questions: record.questions, open: true });

@@ -10,12 +10,13 @@ import {
   type TreeDataProvider,
 } from 'vscode';
 import type { PendingFile } from '../changes/review';
+import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
 import { countOf, type Pending } from './pending';
 import { labelOf, uriOf } from './uris';
-import { lineCounts, plural } from './words';
+import { lineCounts } from './words';
 
 /** A row of either tree, and what commands are given. */
 export interface Target {

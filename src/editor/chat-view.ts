@@ -12,7 +12,12 @@ import { uriOf } from './uris';
 
 const VIEW = 'hitch.chat';
 const PICKERS = { profile: 'hitch.chooseProfile', model: 'hitch.chooseModel', mode: 'hitch.chooseMode' };
-const REVIEW = { open: 'hitch.reviewAll', keep: 'hitch.keepAll', undo: 'hitch.undoAll' };
+const REVIEW = {
+  open: 'hitch.reviewAll',
+  keep: 'hitch.keepAll',
+  undo: 'hitch.undoAll',
+  comments: 'hitch.sendComments',
+};
 
 function pageOf(webview: Webview, dist: Uri): string {
   const asset = (name: string) => webview.asWebviewUri(Uri.joinPath(dist, name)).toString();

@@ -87,6 +87,7 @@ export class Chat {
       problem: !session ? NO_FOLDER : !workspace.isTrusted ? UNTRUSTED : (choice?.problem ?? noAgent),
       agents,
       changes: countOf(this.pending.of(session)),
+      comments: session?.summary.comments ?? 0,
     };
   }
 

@@ -2,12 +2,13 @@
 import { commands, Uri, window } from 'vscode';
 import type { PendingFile } from '../changes/review';
 import type { Outcome } from '../changes/writer';
+import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
 import type { Target } from './changes-tree';
 import type { Parts } from './parts';
 import { pickSession, sessionIn } from './session-commands';
 import { labelOf, pathOf, uriOf } from './uris';
-import { lineCounts, nameFiles, plain, plural } from './words';
+import { lineCounts, nameFiles, plain } from './words';
 
 const say = (text: string) => window.setStatusBarMessage(`Hitch: ${text}`, 5000);
 
@@ -145,7 +146,7 @@ export const review = {
   redo: async (parts: Parts) => {
     await parts.hitch.loaded;
     const undos = parts.hitch.sessions.list().flatMap((session) => {
-      const last = session.changes.lastUndo();
+      const last = session.changes.undos().at(-1);
       return last ? [{ session, ...last }] : [];
     });
     const latest = undos.sort((a, b) => a.at - b.at).at(-1);

@@ -1,10 +1,10 @@
 // Opening, renaming, deleting and exporting sessions.
 import { window, workspace } from 'vscode';
+import { plural } from '../core/plural';
 import { toMarkdown } from '../sessions/export';
 import { Session } from '../sessions/session';
 import type { Parts } from './parts';
 import { statusOf } from './sessions-tree';
-import { plural } from './words';
 
 /** The session that a command's argument names: a row of a tree, or an id. */
 export function sessionIn({ hitch }: Parts, argument: unknown): Session | undefined {

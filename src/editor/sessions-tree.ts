@@ -1,12 +1,12 @@
 // The Sessions view: this workspace's conversations and what each is doing.
 import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, type TreeItem } from 'vscode';
 import type { Phase } from '../core/messages';
+import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
 import type { Target } from './changes-tree';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
 import type { Pending } from './pending';
-import { plural } from './words';
 
 const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?: string }> = {
   queued: { text: 'waiting for another turn', icon: 'watch' },

@@ -1,7 +1,5 @@
+import { plural } from '../core/plural';
 import { labelOf } from './uris';
-
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Notifications turn `[text](command:...)` into a link, and file names and titles come from agents. */
 export const plain = (text: string): string => text.replaceAll('](', ']\u200b(');

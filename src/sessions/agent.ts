@@ -11,7 +11,9 @@ export interface Live {
   profile: ResolvedProfile;
   /** Whether the harness knows the conversation so far. */
   informed: boolean;
-  thread?: string;
+  thread?: { id: string; at?: string };
+  /** The transcript's epoch when it started. After a rewind, the process knows too much. */
+  epoch: number;
 }
 
 /** What a running harness cannot change. Modes are Hitch's, and the model can be switched. */
@@ -59,7 +61,8 @@ export class Agent {
     signal.throwIfAborted();
     const { live } = this;
     const sameModel = live?.profile.model === profile.model;
-    if (live && launchKey(live.profile) === launchKey(profile) && (sameModel || profile.model)) {
+    const current = live?.epoch === this.journal.transcript.epoch;
+    if (current && launchKey(live.profile) === launchKey(profile) && (sameModel || profile.model)) {
       if (!sameModel && profile.model) await live.connection.setModel(profile.model);
       live.profile = profile;
       return live;
@@ -69,16 +72,17 @@ export class Agent {
   }
 
   private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
-    const { thread, folders } = this.journal.transcript;
+    const { thread, folders, epoch } = this.journal.transcript;
     const [cwd, ...others] = folders;
     if (!cwd) throw new Error('This session has no folder. Start a new one.');
     const resume = thread?.profile === profile.name && thread.harness === profile.harness ? thread.id : undefined;
-    const started: { live?: Live; thread?: string } = {};
+    const forkAt = resume && thread?.fork ? thread.at : undefined;
+    const started: { live?: Live; thread?: Live['thread'] } = {};
     const emit = (event: Event) => {
       const { live } = started;
       if (event.type === 'thread') {
-        started.thread = event.id;
-        if (live) this.recordThread(Object.assign(live, { thread: event.id }));
+        started.thread = { id: event.id, at: event.at };
+        if (live) this.recordThread(Object.assign(live, { thread: started.thread }));
         return;
       }
       if (event.type === 'closed' && this.live === live) this.live = undefined;
@@ -89,9 +93,10 @@ export class Agent {
     const giveUp = () => starting.abort(signal.reason);
     signal.addEventListener('abort', giveUp);
     try {
-      const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, emit };
+      const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, forkAt, emit };
       const connection = await connect(this.host.harnesses, { ...options, signal: starting.signal });
-      return (this.live = started.live = { connection, profile, informed: connection.resumed, thread: started.thread });
+      return (this.live = started.live =
+        { connection, profile, informed: connection.resumed, thread: started.thread, epoch });
     } finally {
       signal.removeEventListener('abort', giveUp);
     }
@@ -99,7 +104,9 @@ export class Agent {
 
   private recordThread({ informed, thread, profile }: Live): void {
     const known = this.journal.transcript.thread;
-    if (!informed || !thread || (known?.id === thread && known.profile === profile.name)) return;
-    this.journal.add({ type: 'thread', profile: profile.name, harness: profile.harness, id: thread });
+    if (!informed || !thread) return;
+    // A resumed thread names no point until its next turn ends.
+    if (known?.id === thread.id && known.profile === profile.name && (thread.at ?? known.at) === known.at) return;
+    this.journal.add({ type: 'thread', profile: profile.name, harness: profile.harness, ...thread });
   }
 }

@@ -36,12 +36,15 @@ export function briefOf(history: Item[], folders: string[]): string | undefined 
   return block(`You are continuing a conversation that began elsewhere. So far:\n\n${entries.join('\n\n')}`);
 }
 
-export function notesOf({ undone, redone, folders }: Transcript, mode: Mode): string[] {
-  const list = (paths: Set<string>) => {
-    const lines = [...paths].slice(0, MAX_FILES).map((path) => `- ${labelOf(folders, path)}`);
-    return [...lines, ...(paths.size > MAX_FILES ? [`- and ${paths.size - MAX_FILES} more`] : [])].join('\n');
-  };
-  const notes = [];
+export function listFiles(folders: string[], paths: string[]): string {
+  const lines = paths.slice(0, MAX_FILES).map((path) => `- ${labelOf(folders, path)}`);
+  return [...lines, ...(paths.length > MAX_FILES ? [`- and ${paths.length - MAX_FILES} more`] : [])].join('\n');
+}
+
+export function notesOf({ untold, folders }: Transcript, mode: Mode): string[] {
+  const { undone, redone } = untold;
+  const list = (paths: Set<string>) => listFiles(folders, [...paths]);
+  const notes = [...untold.notes];
   if (undone.size > 0) {
     notes.push(
       `The user undid some or all of your changes in these files. Read them again before you rely on them:\n${list(undone)}`,

@@ -83,8 +83,8 @@ export class Conversation {
     this.exclusively(work).catch((error) => this.options.host.log.error(messageOf(error)));
   }
 
-  /** Runs `work` when it is its turn in this window, and no other window is using the session. */
-  private exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
+  /** Runs `work` when it is its turn in this window, and no other window is using the session. Stop cancels the wait. */
+  exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
     const { host, dir, journal } = this.options;
     const { signal } = this.stopping;
     const block = () => {

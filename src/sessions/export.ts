@@ -1,10 +1,10 @@
-import type { Item } from '../core/items';
+import { describeRewind, type Item } from '../core/items';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
 import { labelOf } from './policy';
 
 /** The fence is longer than any run of backticks in the text. */
-function fenced(text: string): string {
+export function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text.trimEnd()}\n${fence}`;
@@ -28,7 +28,8 @@ function blocksOf(item: Item, folders: string[]): (string | false | undefined)[]
     }
     case 'approval': {
       const { title, files } = item.request;
-      return [`*${[title, ...files.map(({ label }) => label)].join(' ')} (${item.outcome ?? 'waiting'})*`];
+      const asked = [title, ...files.map(({ label }) => label)].join(' ');
+      return [`*${asked} (${item.outcome ?? 'waiting'})*`, item.remark?.reason && quoted(item.remark.reason)];
     }
     case 'question':
       return item.questions.map(({ text }, i) => `**${text}** ${item.answers?.[i]?.join(', ') ?? '(not answered)'}`);
@@ -36,6 +37,8 @@ function blocksOf(item: Item, folders: string[]): (string | false | undefined)[]
       return [item.todos.map(({ text, status }) => `- [${status === 'done' ? 'x' : ' '}] ${text}`).join('\n')];
     case 'notice':
       return [quoted(item.text)];
+    case 'rewound':
+      return [quoted(describeRewind(item))];
     case 'end': {
       const facts = [item.profile, item.cut ? 'interrupted' : item.end.status, item.usage && describeUsage(item.usage)];
       return [item.end.status === 'failed' && quoted(item.end.error.message), `*${facts.filter(Boolean).join(' · ')}*`];

@@ -1,17 +1,27 @@
 // One turn's approvals and questions: answered by the mode where it says so, else by the user.
 import type { Recording } from '../changes/session-changes';
-import type { Answers, Event } from '../core/events';
+import type { Answers, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
-import type { ApprovalOutcome } from '../core/journal';
+import type { ApprovalOutcome, Remark } from '../core/journal';
 import type { Mode } from '../core/mode';
 import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { judge, labelOf } from './policy';
+import { grantFor, judge, labelOf } from './policy';
 import { describeApproval, isStale, type OpenApproval } from './preview';
 
 export type Approver = (approval: OpenApproval) => Promise<boolean>;
+
+export interface UserDecision {
+  allow: boolean;
+  /** Allow the like for the rest of the session. */
+  always?: boolean;
+  /** The whole file as the user has changed it, in place of the proposal. */
+  content?: string;
+  /** Why it is rejected, for the agent. */
+  reason?: string;
+}
 
 export interface GateOptions {
   host: SessionHost;
@@ -19,11 +29,15 @@ export interface GateOptions {
   /** Nothing may be allowed before the turn's first snapshot is taken. */
   recording: Promise<Recording>;
   connection(): Connection | undefined;
+  /** Whether the harness passes the reason for a rejection on to the model. */
+  carriesReasons(): boolean;
   mode(): Mode;
   /** Answers in the user's place. */
   approver(): Approver | undefined;
   onChange(): void;
 }
+
+type Answered = Exclude<ApprovalOutcome, 'withdrawn'>;
 
 const REASONS = {
   rejected: 'The user rejected this.',
@@ -52,13 +66,15 @@ export class Gate {
       if (verdict === 'refuse') return this.reply(id, REASONS.plan);
       const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
       if (await this.saveTyping(files)) return this.reply(id, REASONS.stale);
-      if (verdict === 'allow') {
+      const grant = grantFor(action, folders);
+      if (verdict === 'allow' || this.isGranted(grant?.keys)) {
         await recording.cover(files);
         return this.reply(id);
       }
       if (!this.wanted.has(id)) return;
 
-      const approval = describeApproval(id, action, folders, input);
+      const { request, previews } = describeApproval(id, action, folders, input);
+      const approval = { request: { ...request, scope: grant?.scope }, previews, grants: grant?.keys };
       this.approvals.set(id, approval);
       journal.add({ type: 'approval', request: approval.request });
       this.options.onChange();
@@ -66,24 +82,31 @@ export class Gate {
       if (approver) await this.decide(id, { allow: await approver(approval) });
     } catch (error) {
       host.log.error(`An approval was rejected because of an error: ${messageOf(error)}`);
-      if (this.approvals.delete(id)) this.settle(id, 'rejected');
+      const open = this.approvals.get(id);
+      this.approvals.delete(id);
+      if (open) this.settle(open, 'rejected');
       else this.reply(id, `This could not be approved: ${messageOf(error)}`);
     }
   }
 
-  async decide(id: string, { allow }: { allow: boolean }): Promise<void> {
+  /** Resolves to what came of it, or to nothing if the approval was not open. */
+  async decide(id: string, decision: UserDecision): Promise<ApprovalOutcome | undefined> {
     const approval = this.approvals.get(id);
-    if (!approval) return;
+    if (!approval) return undefined;
+    if (decision.content !== undefined && !approval.request.amendable) throw new Error('This edit cannot be changed.');
     this.approvals.delete(id);
-    let outcome: ApprovalOutcome = 'rejected';
+    let outcome: Answered = 'rejected';
+    const files = approval.previews.map(({ path }) => path);
     try {
-      if (!allow) return;
-      const files = approval.previews.map(({ path }) => path);
-      await (await this.options.recording).cover(files);
-      outcome = (await this.saveTyping(files, false)) || approval.previews.some(isStale) ? 'stale' : 'allowed';
+      if (decision.allow) {
+        await (await this.options.recording).cover(files);
+        outcome = (await this.saveTyping(files, false)) || approval.previews.some(isStale) ? 'stale' : 'allowed';
+      }
     } finally {
-      this.settle(id, outcome);
+      this.settle(approval, outcome, decision);
     }
+    if (decision.allow && decision.always && approval.grants) await this.grant(approval.grants);
+    return outcome;
   }
 
   question({ id, questions }: Extract<Event, { type: 'question' }>): void {
@@ -132,14 +155,45 @@ export class Gate {
     return true;
   }
 
-  private settle(id: string, outcome: 'allowed' | 'rejected' | 'stale'): void {
-    this.options.journal.add({ type: 'approval-end', id, outcome: this.wanted.has(id) ? outcome : 'withdrawn' });
-    this.reply(id, outcome === 'allowed' ? undefined : REASONS[outcome]);
+  private isGranted(keys: string[] | undefined): boolean {
+    return keys?.every((key) => this.options.journal.transcript.grants.includes(key)) ?? false;
+  }
+
+  /** Also allows what is already waiting, if the grant covers it. */
+  private async grant(keys: string[]): Promise<void> {
+    const { journal } = this.options;
+    journal.add({ type: 'grants', keys: [...new Set([...journal.transcript.grants, ...keys])] });
+    for (const [id, { grants }] of [...this.approvals])
+      if (this.isGranted(grants)) await this.decide(id, { allow: true });
+  }
+
+  private settle({ request }: OpenApproval, outcome: Answered, decision?: UserDecision): void {
+    const { journal } = this.options;
+    const { id } = request;
+    const { content, always } = (outcome === 'allowed' && decision) || {};
+    const reason = (outcome === 'rejected' && decision?.reason?.trim()) || undefined;
+    const remark: Remark = { reason, always, amended: content === undefined ? undefined : true };
+    journal.add({ type: 'approval-end', id, outcome: this.wanted.has(id) ? outcome : 'withdrawn', remark });
+
+    const subject = request.files.map(({ label }) => label).join(', ') || (request.detail ?? request.title);
+    if (remark.amended) {
+      journal.add({
+        type: 'note',
+        text: `The user changed your edit of ${subject} before allowing it. Read the file again.`,
+      });
+    } else if (reason && !this.options.carriesReasons()) {
+      journal.add({ type: 'note', text: `The user rejected your request (${subject}) and said: ${reason}` });
+    }
+    if (outcome === 'allowed') this.send(id, { allow: true, content });
+    else this.reply(id, reason ? `${REASONS.rejected} They said: ${reason}` : REASONS[outcome]);
     this.options.onChange();
   }
 
   private reply(id: string, refusal?: string): void {
-    if (!this.wanted.delete(id)) return;
-    this.options.connection()?.decide(id, refusal === undefined ? { allow: true } : { allow: false, reason: refusal });
+    this.send(id, refusal === undefined ? { allow: true } : { allow: false, reason: refusal });
+  }
+
+  private send(id: string, decision: Decision): void {
+    if (this.wanted.delete(id)) this.options.connection()?.decide(id, decision);
   }
 }

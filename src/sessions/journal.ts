@@ -15,6 +15,8 @@ const BATCH_MS = 30;
 export class Journal {
   readonly transcript = new Transcript();
   readonly patched = new Emitter<Patch[]>();
+  /** The items were replaced, which no patch can say. */
+  readonly replaced = new Emitter();
   private readonly file: AppendLog<JournalRecord>;
   private batch: JournalRecord[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -86,7 +88,9 @@ export class Journal {
   }
 
   private show(records: JournalRecord[]): void {
+    const { epoch } = this.transcript;
     const patches = records.flatMap((record) => this.transcript.apply(record));
-    if (patches.length > 0) this.patched.fire(patches);
+    if (this.transcript.epoch !== epoch) this.replaced.fire();
+    else if (patches.length > 0) this.patched.fire(patches);
   }
 }

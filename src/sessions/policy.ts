@@ -1,4 +1,5 @@
 // What each mode means. Hitch answers every harness's approvals by this one table.
+import { createHash } from 'node:crypto';
 import type { Action } from '../core/events';
 import type { Mode } from '../core/mode';
 import { isInside, realPath, relativePath } from '../runtime/paths';
@@ -22,6 +23,29 @@ export function judge(mode: Mode, action: Action, folders: readonly string[]): V
   const inside = action.edits.map(({ path }) => inWorkspace(folders, path));
   if (mode === 'plan') return inside.length === 0 || inside.includes(true) ? 'refuse' : 'ask';
   return mode === 'edit' && inside.length > 0 && !inside.includes(false) ? 'allow' : 'ask';
+}
+
+/** What "Allow for this session" covers for an action: its keys, and words for the user. Never more than was shown. */
+export function grantFor(action: Action, folders: readonly string[]): { keys: string[]; scope: string } | undefined {
+  const grant = (scope: string, subjects: string[]) => {
+    // Hashed, because a command may hold a secret, and masking it would make two commands one.
+    const keys = subjects.map((subject) => createHash('sha256').update(`${action.kind} ${subject}`).digest('hex'));
+    return keys.length > 0 ? { keys, scope } : undefined;
+  };
+  switch (action.kind) {
+    case 'edit': {
+      const subjects = action.edits.map(({ path }) => (inWorkspace(folders, path) ? '' : realPath(path)));
+      return grant(subjects.includes('') ? 'edits in the workspace' : 'edits of the same files', subjects);
+    }
+    case 'command':
+      return grant('exactly this command', [action.command]);
+    case 'read':
+      return grant('reads of the same paths', action.paths.map(realPath));
+    case 'other':
+      return grant('exactly this request', [JSON.stringify([action.title, action.detail])]);
+    case 'plan':
+      return undefined;
+  }
 }
 
 /** The path as people read it: relative to the session's folder, or absolute outside its folders. */

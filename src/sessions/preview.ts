@@ -21,6 +21,8 @@ export interface Preview {
 export interface OpenApproval {
   request: ApprovalRequest;
   previews: Preview[];
+  /** What "Allow for this session" would grant. */
+  grants?: string[];
 }
 
 function look(path: string) {
@@ -73,7 +75,8 @@ export function describeApproval(id: string, action: Action, folders: readonly s
       const what = files.length === 0 ? 'files' : files.length === 1 ? 'this file' : `these ${files.length} files`;
       const verb = VERBS[files.length === 1 ? (first?.preview?.kind ?? 'modified') : 'modified'];
       const detail = files.length > 0 && files.every(({ preview }) => preview) ? undefined : input;
-      return { request: { id, kind: 'edit', title: `${verb} ${what}?`, detail, files }, previews };
+      const amendable = action.amendable && previews.length === 1 && Boolean(previews[0]?.diff?.after);
+      return { request: { id, kind: 'edit', title: `${verb} ${what}?`, detail, files, amendable }, previews };
     }
   }
 }

@@ -5,7 +5,7 @@ import { SessionChanges } from '../changes/session-changes';
 import type { Outcome } from '../changes/writer';
 import { Emitter } from '../core/emitter';
 import { FailureError, messageOf } from '../core/failure';
-import type { Settings } from '../core/journal';
+import type { ReviewComment, Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
 import type { Model } from '../harnesses/harness';
 import { Conversation } from './conversation';
@@ -74,12 +74,19 @@ export class Session {
   }
 
   configure(settings: Settings): void {
+    // Choosing another mode is how the user takes back "Allow for this session".
+    if (settings.mode !== this.settings.mode) this.journal.add({ type: 'grants', keys: [] });
     this.journal.add({ type: 'settings', settings });
     this.update();
   }
 
   rename(title: string): void {
     this.journal.add({ type: 'title', title });
+    this.update();
+  }
+
+  setComments(comments: ReviewComment[]): void {
+    this.journal.add({ type: 'comments', comments });
     this.update();
   }
 
@@ -125,6 +132,20 @@ export class Session {
     return this.tell('redone', await this.changes.redo(op, force));
   }
 
+  /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
+  async betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
+    const { conversation, journal } = this.load();
+    await conversation.stop();
+    return conversation.exclusively(async () => {
+      try {
+        return await work();
+      } finally {
+        if (conversation.agent.live?.epoch !== journal.transcript.epoch) await conversation.agent.close();
+        this.filesChanged.fire();
+      }
+    });
+  }
+
   /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
   async suspend(cut = false): Promise<void> {
     if (!this.loaded) return;
@@ -146,6 +167,7 @@ export class Session {
 
   private tell(type: 'undone' | 'redone', outcome: Outcome): Outcome {
     if (outcome.done.length > 0) this.journal.add({ type, paths: outcome.done });
+    this.update();
     this.filesChanged.fire();
     return outcome;
   }

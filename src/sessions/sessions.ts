@@ -1,14 +1,17 @@
 // The sessions of one workspace. Each is stored under the workspace folder that it was started in.
 import { randomUUID } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
+import { cp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
+import type { Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import { Pace } from '../runtime/pace';
 import { folderKey } from '../runtime/paths';
+import { outputPath } from './content';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
+import { noteLaterChanges, rewindScope } from './rewind';
 import { Session } from './session';
 import { readSummary } from './summary';
 
@@ -71,6 +74,32 @@ export class Sessions {
     journal.add({ type: 'created', at: Date.now(), folders });
     journal.add({ type: 'settings', settings });
     return this.add(home, new Session(this.host, id, dir, journal));
+  }
+
+  /** A new session with the conversation up to a prompt, or all of it. No file changes, and pending changes stay behind. */
+  async fork(session: Session, turn?: string): Promise<Session> {
+    const { transcript } = session.journal;
+    const home = this.known.get(session.id)?.home;
+    const { items, checkpoints, thread } = transcript;
+    const whole = { items, checkpoints, thread: thread?.at === undefined ? undefined : { ...thread, fork: true } };
+    const history = turn === undefined ? whole : transcript.before(turn);
+    if (!home || !history) throw new Error('That prompt is no longer part of the conversation.');
+    const later = turn === undefined ? [] : await session.changes.list(rewindScope(transcript, turn));
+
+    const fork = this.create({ home, folders: transcript.folders, settings: session.settings });
+    // Only the session that made a rewind can take it back.
+    const inherited = history.items.map((item): Item =>
+      item.kind === 'rewound' ? { kind: 'notice', level: 'info', text: 'Rewound.' } : item,
+    );
+    fork.journal.add({ type: 'history', ...history, items: inherited });
+    noteLaterChanges(fork, later);
+    fork.rename(`Fork of ${session.title}`);
+    fork.persist();
+    for (const item of inherited) {
+      const file = item.kind === 'tool' && item.outputFile?.file;
+      if (file) await cp(outputPath(session.dir, file), outputPath(fork.dir, file)).catch(() => undefined);
+    }
+    return fork;
   }
 
   async delete(session: Session): Promise<void> {

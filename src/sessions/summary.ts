@@ -12,15 +12,29 @@ const schema = z.object({
   profile: z.string().optional(),
   createdAt: z.number(),
   updatedAt: z.number(),
+  comments: z.number().optional(),
+  rewinds: z.array(z.object({ op: z.string(), at: z.number() })).optional(),
   /** How the last turn ended. `open`: it is running, or was cut off. */
   last: z.enum(['open', 'completed', 'stopped', 'failed']).optional(),
 });
 
 export type Summary = z.infer<typeof schema>;
 
-export function summaryOf({ title, folders, settings, createdAt, updatedAt, turn, items }: Transcript): Summary {
+export function summaryOf(transcript: Transcript): Summary {
+  const { title, folders, settings, createdAt, updatedAt, turn, items, comments } = transcript;
+  const rewinds = [...transcript.rewinds].map(([op, { at }]) => ({ op, at }));
   const last = turn ? 'open' : items.findLast((item) => item.kind === 'end')?.end.status;
-  return { version: 1, title, folders, profile: settings?.profile, createdAt, updatedAt, last };
+  return {
+    version: 1,
+    title,
+    folders,
+    profile: settings?.profile,
+    createdAt,
+    updatedAt,
+    comments: comments.length,
+    rewinds,
+    last,
+  };
 }
 
 export function readSummary(dir: string): Summary | undefined {

@@ -74,6 +74,7 @@ export class Turn {
       journal,
       recording: this.recording.promise,
       connection: () => agent.live?.connection,
+      carriesReasons: () => harnessById(agent.live?.profile.harness ?? '')?.capabilities.rejectReasons ?? false,
       mode: () => options.settings().mode ?? this.profileMode,
       approver: () => options.approver(),
       onChange: () => options.onPhase(),
@@ -105,9 +106,11 @@ export class Turn {
       const opening = this.prompt === undefined ? undefined : this.options.agent.open(profile, signal);
       opening?.catch(() => undefined);
       if (opening) await this.saveFiles();
-      recording = await changes.record(id, signal);
+      const notify = (level: 'info' | 'warning', text: string) => {
+        if (!history.some((item) => item.kind === 'notice' && item.text === text)) this.notice(level, text);
+      };
+      recording = await changes.record(id, { signal, notify });
       this.recording.resolve(recording);
-      this.reportCoverage(recording, history);
       if (opening) await this.send(await opening, history);
       this.enter('working');
       end = await this.ended.promise;
@@ -198,11 +201,6 @@ export class Turn {
       this.notice('warning', `Could not save ${failed.join(', ')}. The agent sees what is on disk.`);
   }
 
-  private reportCoverage({ coverage }: Recording, history: Item[]): void {
-    const told = history.some((item) => item.kind === 'notice' && item.text === coverage);
-    if (coverage && !told) this.notice('warning', coverage);
-  }
-
   private async send(live: Live, history: Item[]): Promise<void> {
     const { journal, agent } = this.options;
     const text = this.prompt ?? '';
@@ -218,7 +216,7 @@ export class Turn {
     const brief = live.informed ? undefined : briefOf(history, transcript.folders);
     if (brief) this.notice('info', `${live.profile.name} does not have this conversation, so Hitch gave it a summary.`);
     const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode)];
-    if (transcript.undone.size + transcript.redone.size > 0) journal.add({ type: 'told' });
+    if (!transcript.untold.isEmpty) journal.add({ type: 'told' });
     agent.informed(live);
     live.connection.prompt({ context, text });
   }

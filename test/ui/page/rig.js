@@ -16,6 +16,7 @@ export const IDLE = {
   profile: 'claude-code',
   mode: 'edit',
   changes: { files: 0, added: 0, removed: 0 },
+  comments: 0,
 };
 
 /** Nothing listens here: every request is answered from the build's folder. */

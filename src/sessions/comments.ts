@@ -1,0 +1,26 @@
+// The user's review comments, as one prompt.
+import type { ReviewComment } from '../core/journal';
+import { fenced } from './export';
+import { labelOf } from './policy';
+
+const MAX_QUOTE = 20;
+
+/** The comment's first line in today's text: the nearest place where its quote still stands, else where it was. */
+export function locate({ line, quote }: ReviewComment, lines: string[]): number {
+  const fits = (at: number) => quote.every((text, offset) => lines[at + offset] === text);
+  for (let distance = 0; distance <= Math.max(line, lines.length); distance++) {
+    if (fits(line - distance)) return line - distance;
+    if (fits(line + distance)) return line + distance;
+  }
+  return Math.max(0, Math.min(line, lines.length - 1));
+}
+
+export function promptOf(comments: ReviewComment[], folders: string[]): string {
+  const sorted = comments.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
+  const blocks = sorted.map(({ path, line, quote, text }) => {
+    const lines = quote.length > 1 ? `${line + 1}-${line + quote.length}` : line + 1;
+    const shown = quote.length > MAX_QUOTE ? [...quote.slice(0, MAX_QUOTE), '…'] : quote;
+    return `${labelOf(folders, path)}:${lines}\n${fenced(shown.join('\n'))}\n${text}`;
+  });
+  return [`Please address my review ${blocks.length === 1 ? 'comment' : 'comments'}.`, ...blocks].join('\n\n');
+}
