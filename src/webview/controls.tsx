@@ -17,18 +17,17 @@ export const singleClick = (act: () => void) => (event: MouseEvent) => {
 export const isEnter = (event: KeyboardEvent): boolean =>
   event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
 
-/** Looks and reads like a link, but opens something in the editor and has no address. */
-export function Link({
-  onClick,
-  title,
-  children,
-}: {
-  onClick: () => void;
+interface LinkProps {
+  onClick: (event: MouseEvent) => void;
   title?: string;
+  class?: string;
   children: ComponentChildren;
-}) {
+}
+
+/** Looks and reads like a link, but opens something in the editor and has no address. */
+export function Link({ onClick, title, class: more, children }: LinkProps) {
   return (
-    <button type="button" role="link" class="link" title={title} onClick={onClick}>
+    <button type="button" role="link" class={more ? `link ${more}` : 'link'} title={title} onClick={onClick}>
       {children}
     </button>
   );

@@ -145,7 +145,7 @@ describe('a request', () => {
       { type: 'decide', id: 'edit-1', allow: true },
     ]);
     await set(0, { ...editApproval, outcome: 'allowed' });
-    expect(await log.innerText()).toBe('Allowed Edit 3 files');
+    expect(await log.innerText()).toBe('Allowed src/cart.ts, src/round.ts, report.ipynb');
   });
 
   it('takes chosen options and own words as answers, which survive scrolling out', async () => {
@@ -198,7 +198,7 @@ describe('the rows', () => {
 
 describe.each(THEMES)('the %s theme at 250 px', (theme) => {
   it('has no serious accessibility fault, no ambiguous name, and nothing wider than the page', async () => {
-    const state = { phase: 'waiting', changes: { files: 2, added: 5, removed: 1 } };
+    const state = { phase: 'waiting', comments: 2, changes: { files: 2, added: 5, removed: 1 } };
     const chat = await rig.open({ theme, width: 250, height: 3000, state, items: everything });
     const { page, log } = chat;
     await log.locator('.tool.failed summary').click();
@@ -213,6 +213,12 @@ describe.each(THEMES)('the %s theme at 250 px', (theme) => {
       const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
       return serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html}: ${node.failureSummary}`));
     };
+    expect(await faults()).toEqual([]);
+    await chat.button('Edit and send again').first().click();
+    await page.getByRole('link', { name: 'Reject with a reason' }).click();
+    await page.keyboard.type('x'.repeat(60));
+    await log.locator('.prompt').first().hover();
+    expect(await log.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
     expect(await faults()).toEqual([]);
     const problem = { message: 'No folder is open.', fixes: [{ action: 'open-folder' }] };
     await chat.tell({ type: 'reset', items: [], state: { ...IDLE, agents, problem } });

@@ -1,7 +1,8 @@
 // All that stays put below the conversation.
 import type { ChangeCount } from '../../core/journal';
 import type { ChatState, Phase } from '../../core/messages';
-import { Icon, LineCounts, Link, Problem } from '../controls';
+import { plural } from '../../core/plural';
+import { Icon, LineCounts, Link, Problem, singleClick } from '../controls';
 import { post } from '../host';
 import { lastEnd, viewport } from '../store';
 import { Composer } from './composer';
@@ -12,6 +13,7 @@ export function Dock({ state }: { state: ChatState | undefined }) {
       <Status phase={state?.phase ?? 'idle'} />
       <div role="alert">{state?.problem && <Problem level="warning" {...state.problem} />}</div>
       {state && state.changes.files > 0 && <Changes {...state.changes} />}
+      {state && state.comments > 0 && <Comments count={state.comments} />}
       <Composer state={state} />
     </div>
   );
@@ -63,6 +65,23 @@ function Changes({ files, added, removed }: ChangeCount) {
             {label}
           </button>
         ))}
+      </span>
+    </div>
+  );
+}
+
+function Comments({ count }: { count: number }) {
+  return (
+    <div class="changes" role="group" aria-label="Review comments">
+      <span class="changes-count">{plural(count, 'review comment')}</span>
+      <span class="changes-actions">
+        <button
+          type="button"
+          class="flat-button"
+          onClick={singleClick(() => post({ type: 'review', what: 'comments' }))}
+        >
+          Send Comments
+        </button>
       </span>
     </div>
   );

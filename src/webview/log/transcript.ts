@@ -46,6 +46,8 @@ const firstBlockPart = (item: Item) => (item.kind === 'text' ? 0 : 1);
 export class Transcript {
   /** Forms that are half filled in, by question id. Kept here because rows leave the DOM. */
   readonly forms = new Map<string, Reply[]>();
+  /** The text of the boxes that are open in rows, by item index. */
+  readonly drafts = new Map<number, string>();
   private readonly heights = new Heights();
   private readonly layouts = new Map<number, Layout>();
   private readonly opened = new Set<number>();

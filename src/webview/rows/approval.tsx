@@ -1,10 +1,12 @@
-// Nothing here takes the focus or listens for keys: only a press on one of the two buttons decides.
-import type { ApprovalFile, ApprovalOutcome, ApprovalRequest } from '../../core/journal';
+// A card never takes the focus by itself, so that no key meant for something else can decide it.
+import type { Item } from '../../core/items';
+import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../../core/journal';
 import { Fold, Icon, LineCounts, Link, singleClick } from '../controls';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { focusComposer } from '../store';
 import { oneLine } from '../text';
+import { DraftBox, useDraft, type DraftSlot } from './draft';
 
 const ICONS: Record<ApprovalRequest['kind'], string> = {
   edit: 'edit',
@@ -26,14 +28,20 @@ const OUTCOMES: Record<ApprovalOutcome, { icon: string; label: string; why?: str
 };
 
 interface ApprovalProps {
-  request: ApprovalRequest;
-  outcome: ApprovalOutcome | undefined;
+  item: Extract<Item, { kind: 'approval' }>;
+  slot: DraftSlot;
   open: boolean;
   onToggle: () => void;
 }
 
-export function Approval({ request, outcome, open, onToggle }: ApprovalProps) {
-  if (!outcome) return <Card request={request} />;
+function qualifierOf(outcome: ApprovalOutcome, { amended, always }: Remark): string {
+  if (outcome === 'stale') return ', agent asked to try again';
+  if (outcome !== 'allowed') return '';
+  return `${always ? ' for this session' : ''}${amended ? ', changed by you' : ''}`;
+}
+
+export function Approval({ item: { request, outcome, remark = {} }, slot, open, onToggle }: ApprovalProps) {
+  if (!outcome) return <Card request={request} slot={slot} />;
   const { icon, label, why } = OUTCOMES[outcome];
   const files = request.files.map((file) => file.label).join(', ');
   const subject = oneLine(files || (['command', 'read'].includes(request.kind) && request.detail) || request.title);
@@ -42,31 +50,35 @@ export function Approval({ request, outcome, open, onToggle }: ApprovalProps) {
       <Icon name={icon} />
       <span class="label" title={why ?? subject}>
         {label}
-        {outcome === 'stale' && ', agent asked to try again'} <span class="subject">{subject}</span>
+        {qualifierOf(outcome, remark)} <span class="subject">{subject}</span>
       </span>
     </>
   );
   return (
-    <Fold class={`decided ${outcome}`} open={open} onToggle={onToggle} summary={summary}>
-      {why && <span class="quiet">{why}</span>}
-      {request.detail ? <Detail request={request} /> : request.files.length === 0 && <span>{request.title}</span>}
-      {request.files.map(({ path, label }) => (
-        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-          {label}
-        </Link>
-      ))}
-    </Fold>
+    <>
+      <Fold class={`decided ${outcome}`} open={open} onToggle={onToggle} summary={summary}>
+        {why && <span class="quiet">{why}</span>}
+        {remark.always && request.scope && <span class="quiet">Covers {request.scope}.</span>}
+        {request.detail ? <Detail request={request} /> : request.files.length === 0 && <span>{request.title}</span>}
+        {request.files.map(({ path, label }) => (
+          <Link title={path} onClick={() => post({ type: 'open-file', path })}>
+            {label}
+          </Link>
+        ))}
+      </Fold>
+      {remark.reason && <p class="reason">{remark.reason}</p>}
+    </>
   );
 }
 
-function Card({ request }: { request: ApprovalRequest }) {
-  const { id, kind, title, files } = request;
-  const decide = (allow: boolean) =>
-    singleClick(() => {
-      post({ type: 'decide', id, allow });
-      // The button is about to go, and the focus would be lost with it.
-      focusComposer();
-    });
+function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) {
+  const { id, kind, title, files, scope, amendable } = request;
+  const reason = useDraft(slot);
+  const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) => {
+    post({ type: 'decide', id, ...decision });
+    // The card is about to go, and the focus would be lost with it.
+    focusComposer();
+  };
   return (
     <div class="card approval" role="group" aria-label={`Approval: ${title}`} tabIndex={-1}>
       <div class="card-title">
@@ -81,14 +93,38 @@ function Card({ request }: { request: ApprovalRequest }) {
           ))}
         </ul>
       )}
+      {amendable && <p class="hint">You can change the right side of the diff before you allow it.</p>}
       <div class="actions">
-        <button type="button" class="button primary" onClick={decide(true)}>
+        <button type="button" class="button primary" onClick={singleClick(() => decide({ allow: true }))}>
           Allow
         </button>
-        <button type="button" class="button" onClick={decide(false)}>
+        <button type="button" class="button" onClick={singleClick(() => decide({ allow: false }))}>
           Reject
         </button>
       </div>
+      {reason.text === undefined ? (
+        <div ref={reason.opener} class="more-answers">
+          {scope && (
+            <Link
+              title={`Allows ${scope} without asking, until you change this session’s mode`}
+              onClick={singleClick(() => decide({ allow: true, always: true }))}
+            >
+              Allow for this session
+            </Link>
+          )}
+          <Link class="opens-draft" onClick={singleClick(() => reason.change(''))}>
+            Reject with a reason
+          </Link>
+        </div>
+      ) : (
+        <DraftBox
+          draft={reason}
+          name="Reason"
+          placeholder="Tell the agent why not"
+          action="Send reason"
+          onSubmit={(text) => decide({ allow: false, reason: text })}
+        />
+      )}
     </div>
   );
 }

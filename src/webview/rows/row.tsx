@@ -1,13 +1,15 @@
 // What each kind of item looks like. The larger ones have files of their own.
 import type { Todo } from '../../core/events';
-import type { Item } from '../../core/items';
+import { describeRewind, type Item } from '../../core/items';
 import { describeUsage } from '../../core/usage';
-import { Fold, Icon, Link, Problem } from '../controls';
+import { Fold, Icon, Link, Problem, singleClick } from '../controls';
+import { post } from '../host';
 import type { Row } from '../log/transcript';
 import type { Viewport } from '../log/viewport';
 import { MarkdownBlock } from '../markdown/markdown';
 import { describeDuration } from '../text';
 import { Approval } from './approval';
+import { Prompt } from './prompt';
 import { Questions } from './question';
 import { Tool } from './tool';
 
@@ -17,9 +19,10 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
   if (markdown) return <MarkdownBlock blocks={markdown.blocks} index={markdown.index} />;
 
   const fold = { open: row.open, onToggle: () => viewport.toggle(row.index) };
+  const slot = { drafts: viewport.transcript.drafts, index: row.index };
   switch (item.kind) {
     case 'prompt':
-      return <Prompt text={item.text} {...fold} />;
+      return <Prompt item={item} slot={slot} {...fold} />;
     case 'text':
       return null;
     case 'thinking':
@@ -33,7 +36,7 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
     case 'tool':
       return <Tool item={item} {...fold} />;
     case 'approval':
-      return <Approval request={item.request} outcome={item.outcome} {...fold} />;
+      return <Approval item={item} slot={slot} {...fold} />;
     case 'question':
       return <Questions item={item} forms={viewport.transcript.forms} />;
     case 'todos':
@@ -45,19 +48,23 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
           <span>{item.text}</span>
         </div>
       );
+    case 'rewound':
+      return <Rewound item={item} />;
     case 'end':
       return <End item={item} />;
   }
 }
 
-function Prompt({ text, open, onToggle }: { text: string; open: boolean; onToggle: () => void }) {
-  const start = text.slice(0, 1200).split('\n', 14).join('\n');
-  const long = start.length < text.trimEnd().length;
+function Rewound({ item }: { item: Extract<Item, { kind: 'rewound' }> }) {
   return (
-    <div class="prompt">
-      <span class="unseen">You: </span>
-      <p>{long && !open ? `${start}…` : text}</p>
-      {long && <Link onClick={onToggle}>{open ? 'Show less' : 'Show all'}</Link>}
+    <div class="notice rewound">
+      <Icon name="discard" />
+      <span>
+        {describeRewind(item)}{' '}
+        <Link title="Take this rewind back" onClick={singleClick(() => post({ type: 'redo', op: item.op }))}>
+          Redo
+        </Link>
+      </span>
     </div>
   );
 }

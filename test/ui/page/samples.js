@@ -31,6 +31,8 @@ export const editApproval = {
     id: 'edit-1',
     kind: 'edit',
     title: 'Edit 3 files',
+    scope: 'edits in the workspace',
+    amendable: true,
     files: [
       { path: '/project/src/cart.ts', label: 'src/cart.ts', preview: { kind: 'modified', added: 4, removed: 1 } },
       { path: '/project/src/round.ts', label: 'src/round.ts', preview: { kind: 'added', added: 12, removed: 0 } },
@@ -38,6 +40,8 @@ export const editApproval = {
     ],
   },
 };
+
+export const rewound = { kind: 'rewound', op: 'op-1', turns: 2, files: 1 };
 
 export const question = {
   kind: 'question',
@@ -95,7 +99,7 @@ export const everything = [
   tool({ kind: 'read', title: 'Read', paths: ['/project/src/messages.ts'] }, { output: 'export const total = 1;' }),
   tool({ kind: 'agent', title: 'Agent', subject: 'Find the callers' }),
   tool({ kind: 'search', title: 'Search', subject: 'total\\(' }, { nested: true }),
-  { kind: 'approval', request: npmTest, outcome: 'allowed' },
+  { kind: 'approval', request: npmTest, outcome: 'allowed', remark: { always: true } },
   command('npm test', {
     status: 'failed',
     exitCode: 1,
@@ -118,8 +122,15 @@ export const everything = [
     },
   }),
   prompt('Again'),
+  {
+    kind: 'approval',
+    request: { ...npmTest, detail: 'rm -rf build' },
+    outcome: 'rejected',
+    remark: { reason: 'The build takes an hour. Keep it.' },
+  },
   command('rm -rf build', { status: 'rejected' }),
   end({ end: { status: 'stopped' } }),
+  rewound,
   prompt('Go on'),
   {
     kind: 'todos',
