@@ -2,12 +2,18 @@ import type { ExtensionContext } from 'vscode';
 import type { HitchApi } from './api';
 import { createApi } from './editor/api';
 import { ApprovalDiffs } from './editor/approval-diffs';
+import { Badges } from './editor/badges';
 import { ChangeDiffs } from './editor/change-diffs';
 import { ChangesTree } from './editor/changes-tree';
 import { Chat } from './editor/chat';
 import { ChatView } from './editor/chat-view';
 import { registerCommands } from './editor/commands';
+import { Comments } from './editor/comments';
 import { Hitch } from './editor/hitch';
+import { Decorations } from './editor/inline/decorations';
+import { Lenses } from './editor/inline/lenses';
+import { InlineModel } from './editor/inline/model';
+import { RemovedLines } from './editor/inline/removed-lines';
 import { Pending } from './editor/pending';
 import { SessionsTree } from './editor/sessions-tree';
 
@@ -20,9 +26,15 @@ export function activate(context: ExtensionContext): HitchApi {
   const approvals = new ApprovalDiffs(hitch, chat);
   const diffs = new ChangeDiffs(hitch, pending);
   const view = new ChatView(hitch, chat, approvals);
-  new ChangesTree(hitch, pending, chat);
+  const tree = new ChangesTree(hitch, pending, chat);
+  const inline = new InlineModel(hitch, pending);
+  const removed = new RemovedLines(hitch, inline);
+  const comments = new Comments(hitch, pending, inline);
+  new Decorations(hitch, inline);
+  new Lenses(hitch, inline, removed);
+  new Badges(hitch, pending);
   new SessionsTree(hitch, pending, chat);
-  registerCommands({ hitch, pending, chat, approvals, diffs, view });
+  registerCommands({ hitch, pending, chat, approvals, diffs, view, tree, inline, removed, comments });
   return createApi(hitch);
 }
 

@@ -1,12 +1,16 @@
 // An edit that waits for approval opens as a native diff of the whole file, and closes once it is answered.
+// Where the harness allows it, the user can change the proposed side first.
 import { basename } from 'node:path';
-import { commands, window } from 'vscode';
+import { commands, window, workspace, type Tab, type Uri } from 'vscode';
+import type { UserDecision } from '../sessions/gate';
 import type { OpenApproval } from '../sessions/preview';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
+import { bytesOf } from './encoding';
 import type { Hitch } from './hitch';
-import { plain } from './words';
+import { rescue } from './reload';
 import { Versions } from './versions';
+import { plain } from './words';
 
 interface PreviewKey {
   session: string;
@@ -17,11 +21,24 @@ interface PreviewKey {
   side: 'before' | 'after';
 }
 
+type Answer = Omit<UserDecision, 'content'>;
+
 export class ApprovalDiffs {
-  private readonly versions = new Versions<PreviewKey>('hitch-preview', (key) => {
-    return this.approvalOf(key)?.previews.find(({ path }) => path === key.path)?.diff?.[key.side] ?? undefined;
-  });
+  private readonly versions: Versions<PreviewKey> = new Versions<PreviewKey>(
+    'hitch-preview',
+    (key) => this.saved.get(this.idOf(key)) ?? this.proposalOf(key),
+    {
+      // Also once it is answered: a tab with unsaved text closes without a question only after a save.
+      allows: (key) => key.side === 'after' && (this.approvalOf(key)?.request.amendable ?? true),
+      write: (key, bytes) => this.saved.set(this.idOf(key), bytes),
+    },
+  );
   private readonly announced = new WeakSet<object>();
+  /** Proposals that the user has changed and saved. */
+  private readonly saved = new Map<string, Buffer>();
+  /** Proposals that are being answered, and those whose changed text the answer has used or turned down. */
+  private readonly fates = new Map<string, 'deciding' | 'settled'>();
+  private closing: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly hitch: Hitch,
@@ -41,39 +58,103 @@ export class ApprovalDiffs {
   }
 
   async open(session: Session, approval: string, path: string, preserveFocus = false): Promise<void> {
-    const key = { session: session.id, turn: session.journal.transcript.turn?.id, approval, path };
+    const key = this.keyOf(session, approval, path);
     if (!this.approvalOf(key)) return;
-    const [before, after] = (['before', 'after'] as const).map((side) => this.versions.uri({ ...key, side }));
     const title = `${basename(path)} (Proposed Edit)`;
-    await commands.executeCommand('vscode.diff', before, after, title, { preserveFocus, preview: false });
+    const sides = [this.uriOf(key, 'before'), this.uriOf(key, 'after')];
+    await commands.executeCommand('vscode.diff', ...sides, title, { preserveFocus, preview: false });
   }
 
-  /** Answers the approval of the diff at `uri` or in the active tab, or else the chat's oldest. */
-  async decide(allow: boolean, uri?: unknown): Promise<void> {
-    const active = window.tabGroups.activeTabGroup.activeTab;
-    const key = this.versions.keyOf(uri) ?? this.versions.tabs().find(({ tab }) => tab === active)?.key;
-    if (key && !this.approvalOf(key)) return;
-    const gate = (key ? this.hitch.sessions.get(key.session) : this.chat.session)?.gate;
-    const id = key?.approval ?? gate?.approvals.keys().next().value;
-    if (id !== undefined) await gate?.decide(id, { allow });
+  /** The approval of the diff at `uri` or in the active tab, or else the chat's oldest. */
+  meant(uri?: unknown): [session: Session, id: string] | undefined {
+    const key = this.versions.keyOf(uri) ?? this.versions.keyIn(window.tabGroups.activeTabGroup.activeTab?.input);
+    if (key && !this.approvalOf(key)) return undefined;
+    const session = key ? this.hitch.sessions.get(key.session) : this.chat.session;
+    const id = key?.approval ?? session?.gate?.approvals.keys().next().value;
+    return session && id !== undefined ? [session, id] : undefined;
   }
 
-  private approvalOf(key: Omit<PreviewKey, 'side'>): OpenApproval | undefined {
+  /** Allows what the diff shows, with the user's changes to it. */
+  async decide(session: Session, id: string, answer: Answer): Promise<void> {
+    const { gate } = session;
+    const approval = gate?.approvals.get(id);
+    const [preview] = approval?.request.amendable ? approval.previews : [];
+    if (!preview) return void (await gate?.decide(id, answer));
+
+    const key = this.keyOf(session, id, preview.path);
+    const content = answer.allow ? await this.amendment(key) : undefined;
+    this.fates.set(this.idOf(key), 'deciding');
+    let outcome;
+    try {
+      outcome = await gate?.decide(id, { ...answer, content });
+    } finally {
+      if (outcome === 'allowed' || outcome === 'rejected') this.fates.set(this.idOf(key), 'settled');
+      else this.fates.delete(this.idOf(key));
+      await this.update(undefined);
+    }
+  }
+
+  private keyOf(session: Session, approval: string, path: string): PreviewKey {
+    return { session: session.id, turn: session.journal.transcript.turn?.id, approval, path, side: 'after' };
+  }
+
+  private uriOf(key: PreviewKey, side: PreviewKey['side']): Uri {
+    return this.versions.uri({ ...key, side });
+  }
+
+  private idOf(key: PreviewKey): string {
+    return this.versions.uri(key).toString();
+  }
+
+  private approvalOf(key: PreviewKey): OpenApproval | undefined {
     const session = this.hitch.sessions.get(key.session);
     const approval = session?.gate?.approvals.get(key.approval);
     return approval && session?.journal.transcript.turn?.id === key.turn ? approval : undefined;
   }
 
-  private async update(session: Session | undefined): Promise<void> {
-    const answered = this.versions.tabs().filter(({ key }) => !this.approvalOf(key));
-    if (answered.length > 0)
-      void window.tabGroups
-        .close(
-          answered.map(({ tab }) => tab),
-          true,
-        )
-        .then(undefined, () => undefined);
+  private proposalOf(key: PreviewKey): Buffer | undefined {
+    return this.approvalOf(key)?.previews.find(({ path }) => path === key.path)?.diff?.[key.side] ?? undefined;
+  }
 
+  private async amendment(key: PreviewKey): Promise<string | undefined> {
+    const id = this.idOf(key);
+    const open = workspace.textDocuments.find(({ uri }) => uri.toString() === id);
+    if (!open?.isDirty && !this.saved.has(id)) return undefined;
+    const proposal = this.proposalOf(key);
+    const bytes = await bytesOf(open ?? (await workspace.openTextDocument(this.versions.uri(key))), proposal);
+    return proposal?.equals(bytes) ? undefined : bytes.toString();
+  }
+
+  /** Text that the user wrote into a proposal outlives an approval that was never answered. */
+  private async release(tab: Tab, key: PreviewKey): Promise<void> {
+    const id = this.idOf(key);
+    if (tab.isDirty || this.saved.has(id)) {
+      const document = await workspace.openTextDocument(this.versions.uri(key));
+      const why = `Your version of ${basename(key.path)} was not applied: the file or the agent had moved on.`;
+      if (!this.fates.has(id)) await rescue(document.getText(), document, why);
+      this.fates.set(id, 'settled');
+      if (document.isDirty) await document.save();
+    }
+    this.saved.delete(id);
+  }
+
+  private closeAnswered(): Promise<void> {
+    const answered = () =>
+      this.versions
+        .tabs()
+        .map(({ tab, key }) => ({ tab, key: { ...key, side: 'after' as const } }))
+        .filter(({ key }) => !this.approvalOf(key) && this.fates.get(this.idOf(key)) !== 'deciding');
+    const run = async () => {
+      for (const { tab, key } of answered()) await this.release(tab, key);
+      const tabs = answered().map(({ tab }) => tab);
+      // The user may have closed one meanwhile.
+      if (tabs.length > 0) await window.tabGroups.close(tabs, true).then(undefined, () => undefined);
+    };
+    return (this.closing = this.closing.then(run, run));
+  }
+
+  private async update(session: Session | undefined): Promise<void> {
+    await this.closeAnswered();
     const gate = session?.gate;
     if (!session || !gate) return;
     const [oldest] = session.approver ? [] : gate.approvals.values();

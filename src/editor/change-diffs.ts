@@ -1,28 +1,46 @@
 // Pending changes in the native diff: the baseline on the left, the real file on the right.
 import { basename } from 'node:path';
-import { commands, window, type Uri } from 'vscode';
-import type { PendingFile } from '../changes/review';
+import { commands, TabInputText, TabInputTextDiff, window, type Tab, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
-import type { Session } from '../sessions/session';
+import { plural } from '../core/plural';
+import { rewindScope } from '../sessions/rewind';
 import type { Hitch } from './hitch';
-import type { Pending } from './pending';
-import { uriOf } from './uris';
+import type { FileTarget, Pending, Target } from './pending';
+import type { Change } from './renamed';
+import { pathOf, uriOf } from './uris';
 import { Versions } from './versions';
-import { nameFiles } from './words';
+import { kindOf, nameFiles, notesOf } from './words';
 
 interface VersionKey {
   session: string;
   path: string;
   /** The right side is a version too where the file itself cannot be opened: it is deleted, or a link. */
   side: 'baseline' | 'today';
+  /** The two sides are the file before and after this turn. */
+  turn?: string;
+  /** The baseline is what a rewind to this turn would leave. */
+  rewind?: string;
+  /** The change's own path, where this is the file under its old name. */
+  renamedTo?: string;
 }
 
+/** What a tab shows. */
+type Shown = Pick<VersionKey, 'session' | 'path' | 'turn' | 'rewind'>;
+
 const REVIEW_TITLE = 'Hitch Changes';
+/** The multi-file diff loads every file before it shows the first. */
+const MAX_REVIEWED = 200;
+const TITLES = { added: 'Added', deleted: 'Deleted', modified: 'Changed', renamed: 'Renamed' };
+const IMAGE = /\.(png|jpe?g|jpe|gif|bmp|ico|webp|avif)$/i;
+
+const allTabs = () => window.tabGroups.all.flatMap(({ tabs }) => tabs);
 
 export class ChangeDiffs {
   private readonly versions = new Versions<VersionKey>('hitch-review', (key) => this.read(key));
-  /** The session whose Review All was opened last. */
-  private reviewed: Session | undefined;
+  /** What Review All opened last. */
+  private reviewed: Target | undefined;
+  /** By title, which is all that the editor tells of an image diff. */
+  private readonly opened = new Map<string, Shown>();
 
   constructor(
     private readonly hitch: Hitch,
@@ -38,61 +56,109 @@ export class ChangeDiffs {
     );
   }
 
-  /** The session under review, if the active tab is its multi-file diff. */
-  activeReview(): Session | undefined {
+  /** What is under review, if the active tab is its multi-file diff. */
+  activeReview(): Target | undefined {
     return window.tabGroups.activeTabGroup.activeTab?.label.startsWith(REVIEW_TITLE) ? this.reviewed : undefined;
   }
 
   /** The session and file, if the active tab is the diff of one. */
-  activeDiff(): VersionKey | undefined {
-    const active = window.tabGroups.activeTabGroup.activeTab;
-    return this.versions.tabs().find(({ tab }) => tab === active)?.key;
+  activeDiff(): Shown | undefined {
+    const tab = window.tabGroups.activeTabGroup.activeTab;
+    return tab && this.shownIn(tab);
   }
 
-  async open(session: Session, file: PendingFile): Promise<void> {
+  /** The file that the user is looking at, in a diff or not. */
+  activePath(): string | undefined {
+    const uri = window.activeTextEditor?.document.uri;
+    return this.activeDiff()?.path ?? (uri?.scheme === 'file' ? pathOf(uri) : undefined);
+  }
+
+  /** @param rewind shows what a rewind to this turn would take back, and leaves the focus where it is */
+  async open(target: FileTarget, rewind?: string): Promise<void> {
+    const { session, turn, file } = target;
     if (file.blocked) {
       void window.showWarningMessage(`There is no diff of ${nameFiles([file.path])}: ${file.blocked}.`);
       return;
     }
-    const state = { added: 'Added', deleted: 'Deleted', modified: 'Changed' }[file.kind];
-    await commands.executeCommand('vscode.diff', ...this.sides(session, file), `${basename(file.path)} (${state})`);
+    const kind = kindOf(file);
+    const state = `${TITLES[kind]}${turn ? ' in One Turn' : ''}${rewind ? ' Since the Prompt' : ''}`;
+    const facts = file.from ? notesOf(file) : [state, ...file.notes];
+    const title = `${basename(file.path)} (${facts.join(', ').replace(/^r/, 'R')})`;
+    const [left, right] = this.sides(target, rewind);
+    const options = { preserveFocus: rewind !== undefined };
+    this.opened.set(title, { session: session.id, path: file.path, turn, rewind });
+    if (IMAGE.test(file.path) && file.binary && (kind === 'added' || kind === 'deleted')) {
+      // An empty side would show as a broken image.
+      const only = kind === 'added' ? this.version(target, 'today', rewind) : left;
+      await commands.executeCommand('vscode.open', only, options, title);
+    } else {
+      await commands.executeCommand('vscode.diff', left, right, title, options);
+    }
   }
 
-  async openAll(session: Session): Promise<void> {
-    const files = this.pending.of(session).filter(({ blocked }) => !blocked);
-    const rows = files.map((file) => {
-      const [left, right] = this.sides(session, file);
-      return [uriOf(file.path), file.kind === 'added' ? undefined : left, file.kind === 'deleted' ? undefined : right];
+  async openAll(target: Target, changes: Change[]): Promise<void> {
+    const files = changes.filter(({ blocked }) => !blocked);
+    const rows = files.slice(0, MAX_REVIEWED).map((file) => {
+      const [[left, right], kind] = [this.sides({ ...target, file }), kindOf(file)];
+      return [uriOf(file.path), kind === 'added' ? undefined : left, kind === 'deleted' ? undefined : right];
     });
     // One such tab at a time, since all that can be known of it is its title.
     await window.tabGroups.close(this.reviewTabs(), true);
-    this.reviewed = session;
+    this.reviewed = target;
     await commands.executeCommand('vscode.changes', REVIEW_TITLE, rows);
+    if (files.length <= MAX_REVIEWED) return;
+    void window.showInformationMessage(
+      `These are the first ${MAX_REVIEWED} of ${plural(files.length, 'file')}. The Changes view lists all of them.`,
+    );
   }
 
-  private reviewTabs() {
-    return window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .filter((tab) => tab.label.startsWith(`${REVIEW_TITLE} (`) && !tab.isDirty);
+  async closeRewinds(): Promise<void> {
+    await this.close(({ rewind }) => rewind !== undefined);
   }
 
-  private sides({ id }: Session, { path, kind }: PendingFile): [Uri, Uri] {
-    const version = (side: VersionKey['side']) => this.versions.uri({ session: id, path, side });
-    const openable = kind !== 'deleted' && !lstat(path)?.isSymbolicLink();
-    return [version('baseline'), openable ? uriOf(path) : version('today')];
+  private shownIn({ input, label }: Tab): Shown | undefined {
+    const key = this.versions.keyIn(input);
+    if (key) return { ...key, path: key.renamedTo ?? key.path };
+    return input instanceof TabInputText || input instanceof TabInputTextDiff ? undefined : this.opened.get(label);
   }
 
-  private async read({ session, path, side }: VersionKey): Promise<Buffer | undefined> {
+  private reviewTabs(): Tab[] {
+    return allTabs().filter((tab) => tab.label.startsWith(`${REVIEW_TITLE} (`) && !tab.isDirty);
+  }
+
+  private version({ session, turn, file }: FileTarget, side: VersionKey['side'], rewind?: string): Uri {
+    const place = side === 'baseline' && file.from ? { path: file.from.path, renamedTo: file.path } : {};
+    return this.versions.uri({ session: session.id, path: file.path, side, turn, rewind, ...place });
+  }
+
+  private sides(target: FileTarget, rewind?: string): [Uri, Uri] {
+    const { path, kind } = target.file;
+    const openable = target.turn === undefined && kind !== 'deleted' && !lstat(path)?.isSymbolicLink();
+    return [this.version(target, 'baseline', rewind), openable ? uriOf(path) : this.version(target, 'today', rewind)];
+  }
+
+  private async read({ session: id, path, side, turn, rewind }: VersionKey): Promise<Buffer | undefined> {
     await this.hitch.loaded;
-    const file = await this.hitch.sessions.get(session)?.changes.file(path);
-    return !file || file.blocked !== undefined ? undefined : (file[side]?.bytes ?? Buffer.alloc(0));
+    const session = this.hitch.sessions.get(id);
+    if (!session) return undefined;
+    const scope = rewind ? rewindScope(session.journal.transcript, rewind) : turn ? { turns: [turn] } : undefined;
+    const file = await session.changes.file(path, scope);
+    if (!file || file.blocked !== undefined) return undefined;
+    const content = !turn ? file[side] : side === 'baseline' ? file.steps[0]?.before : file.steps.at(-1)?.after;
+    return content === undefined ? undefined : (content?.bytes ?? Buffer.alloc(0));
   }
 
-  private async closeFinished(): Promise<void> {
-    const isPending = ({ session, path }: VersionKey) =>
-      this.pending.of(this.hitch.sessions.get(session)).some((file) => file.path === path);
-    const finished = this.versions.tabs().flatMap(({ tab, key }) => (tab.isDirty || isPending(key) ? [] : tab));
-    if (this.pending.of(this.reviewed).length === 0) finished.push(...this.reviewTabs());
-    if (finished.length > 0) await window.tabGroups.close(finished, true);
+  private async close(isDone: (shown: Shown) => boolean, more: Tab[] = []): Promise<void> {
+    const done = allTabs().filter((tab) => {
+      const shown = this.shownIn(tab);
+      return shown && !tab.isDirty && isDone(shown);
+    });
+    if (done.length + more.length > 0) await window.tabGroups.close([...done, ...more], true);
+  }
+
+  private closeFinished(): Promise<void> {
+    const isPending = ({ session, path }: Shown) => this.pending.at(path).some((at) => at.session.id === session);
+    const reviews = this.pending.of(this.reviewed?.session).length === 0 ? this.reviewTabs() : [];
+    return this.close((shown) => shown.rewind === undefined && !isPending(shown), reviews);
   }
 }

@@ -1,36 +1,37 @@
-// The Changes view: the pending files, under their sessions where that is not plain from the chat.
+// The Changes view: the pending files, all together or by turn, under their sessions where that is not plain from the chat.
 import { basename, dirname } from 'node:path';
 import {
+  commands,
   EventEmitter,
   ThemeColor,
   ThemeIcon,
-  TreeItem,
   TreeItemCollapsibleState,
   window,
   type TreeDataProvider,
+  type TreeItem,
 } from 'vscode';
-import type { PendingFile } from '../changes/review';
 import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
-import { countOf, type Pending } from './pending';
+import { countOf, type Pending, type Target } from './pending';
+import { joinRenames, type Change } from './renamed';
 import { labelOf, uriOf } from './uris';
-import { lineCounts } from './words';
+import { kindOf, lineCounts, notesOf } from './words';
 
-/** A row of either tree, and what commands are given. */
-export interface Target {
-  session: Session;
-  file?: PendingFile;
-}
+const BY_TURN = 'changesByTurn';
 
 const KINDS = {
   added: { icon: 'diff-added', color: 'gitDecoration.addedResourceForeground' },
   modified: { icon: 'diff-modified', color: 'gitDecoration.modifiedResourceForeground' },
   deleted: { icon: 'diff-removed', color: 'gitDecoration.deletedResourceForeground' },
+  renamed: { icon: 'diff-renamed', color: 'gitDecoration.renamedResourceForeground' },
 };
 
-function warningsOf({ conflict, unknown, blocked }: PendingFile): [short: string, long: string][] {
+/** A session or a turn comes with its files. */
+type Row = Target & { files?: Change[] };
+
+function warningsOf({ conflict, unknown, blocked }: Change): [short: string, long: string][] {
   const warnings: [string, string][] = [];
   if (blocked) warnings.push(['cannot be undone', `Cannot be undone: ${blocked}.`]);
   if (conflict) warnings.push(['conflict', 'Overlaps later work. Undo asks before it discards that.']);
@@ -43,29 +44,54 @@ function warningsOf({ conflict, unknown, blocked }: PendingFile): [short: string
   return warnings;
 }
 
-function fileItem(target: Target, file: PendingFile): TreeItem {
-  const label = labelOf(file.path);
-  const warnings = warningsOf(file);
-  const facts = [lineCounts(file), ...file.notes, ...warnings.map(([short]) => short)].filter(Boolean);
-  const { icon, color } = warnings.length > 0 ? { icon: 'warning', color: 'list.warningForeground' } : KINDS[file.kind];
+function fileItem({ session, turn }: Target, file: Change): TreeItem {
+  const [label, kind, notes, warnings] = [labelOf(file.path), kindOf(file), notesOf(file), warningsOf(file)];
+  const facts = [lineCounts(file), ...notes, ...warnings.map(([short]) => short)].filter(Boolean);
+  const { icon, color } = warnings.length > 0 ? { icon: 'warning', color: 'list.warningForeground' } : KINDS[kind];
+  const state = { added: ['new'], deleted: ['deleted'], modified: [], renamed: [] }[kind];
   return {
-    id: `${target.session.id}:${file.path}`,
+    id: `${session.id}:${turn}:${file.path}`,
     label: basename(file.path),
-    description: [...facts, ...(dirname(label) === '.' ? [] : [dirname(label)])].join(' · '),
-    tooltip: [`${label} (${file.kind})`, ...file.notes, ...warnings.map(([, long]) => long)].join('\n'),
-    accessibilityInformation: { label: [label, file.kind, ...facts].join(', ') },
+    description: [...state, ...facts, ...(dirname(label) === '.' ? [] : [dirname(label)])].join(' · '),
+    tooltip: [`${label} (${kind})`, ...notes, ...warnings.map(([, long]) => long)].join('\n'),
+    accessibilityInformation: { label: [label, kind, ...facts].join(', ') },
     iconPath: new ThemeIcon(icon, new ThemeColor(color)),
-    contextValue: file.kind === 'deleted' ? 'file.deleted' : 'file',
-    command: { command: 'hitch.openDiff', title: 'Open Diff', arguments: [uriOf(file.path), target.session.id] },
+    contextValue: kind === 'deleted' ? 'file.deleted' : 'file',
+    command: { command: 'hitch.openDiff', title: 'Open Diff', arguments: [uriOf(file.path), session.id, turn] },
   };
 }
 
-export class ChangesTree implements TreeDataProvider<Target> {
+function groupItem({ session, turn, files = [] }: Row): TreeItem {
+  const count = countOf(files);
+  const prompt = turn && session.journal.transcript.turns.find(({ id }) => id === turn)?.title;
+  const label = turn === undefined ? session.title : (prompt ?? 'Without a prompt');
+  const description = [plural(count.files, 'file'), lineCounts(count)].filter(Boolean).join(' · ');
+  return {
+    id: `${session.id}:${turn}`,
+    label,
+    description,
+    accessibilityInformation: { label: `${label}, ${description}` },
+    collapsibleState: TreeItemCollapsibleState.Expanded,
+    iconPath: new ThemeIcon(turn === undefined ? 'comment-discussion' : 'comment'),
+    contextValue: 'changes',
+  };
+}
+
+/** Oldest first. */
+export async function turnsOf(session: Session): Promise<(Target & { files: Change[] })[]> {
+  const order = session.journal.transcript.turns.map(({ id }) => id);
+  const turns = [...Map.groupBy(await session.changes.byTurn(), ({ turn }) => turn)];
+  turns.sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+  return Promise.all(turns.map(async ([turn, files]) => ({ session, turn, files: await joinRenames(session, files) })));
+}
+
+export class ChangesTree implements TreeDataProvider<Row> {
   private readonly changes = new EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changes.event;
+  private byTurn = false;
 
   constructor(
-    hitch: Hitch,
+    private readonly hitch: Hitch,
     private readonly pending: Pending,
     private readonly chat: Chat,
   ) {
@@ -77,28 +103,34 @@ export class ChangesTree implements TreeDataProvider<Target> {
       view.message = pending.problem;
       this.changes.fire(undefined);
     };
-    hitch.own(view, pending.changed.on(update), chat.switched.on(update));
+    hitch.own(
+      view,
+      pending.changed.on(update),
+      chat.switched.on(update),
+      // Work can move from one turn to the next while the sums stay the same.
+      hitch.sessions.filesChanged.on(() => this.byTurn && update()),
+    );
+    if (hitch.context.workspaceState.get(BY_TURN)) this.group(true);
   }
 
-  getChildren(parent?: Target): Target[] {
-    const sessions = this.pending.sessions();
+  group(byTurn: boolean): void {
+    this.byTurn = byTurn;
+    this.hitch.background(this.hitch.context.workspaceState.update(BY_TURN, byTurn));
+    void commands.executeCommand('setContext', 'hitch.byTurn', byTurn);
+    this.changes.fire(undefined);
+  }
+
+  getChildren(parent?: Row): Row[] | Promise<Row[]> {
+    const sessions = this.pending.sessions().map((session) => ({ session, files: this.pending.of(session) }));
     const [only] = sessions;
-    const session =
-      parent?.session ?? (sessions.length === 1 && only === (this.chat.session ?? only) ? only : undefined);
-    return session
-      ? this.pending.of(session).map((file) => ({ session, file }))
-      : sessions.map((session) => ({ session }));
+    const obvious = sessions.length === 1 && only?.session === (this.chat.session ?? only?.session);
+    const group: Row | undefined = parent ?? (obvious ? only : undefined);
+    if (!group) return sessions;
+    const { session, turn, files = [] } = group;
+    return this.byTurn && turn === undefined ? turnsOf(session) : files.map((file) => ({ session, turn, file }));
   }
 
-  getTreeItem(target: Target): TreeItem {
-    const { session, file } = target;
-    if (file) return fileItem(target, file);
-    const item = new TreeItem(session.title, TreeItemCollapsibleState.Expanded);
-    const count = countOf(this.pending.of(session));
-    item.id = session.id;
-    item.description = [plural(count.files, 'file'), lineCounts(count)].filter(Boolean).join(' · ');
-    item.iconPath = new ThemeIcon('comment-discussion');
-    item.contextValue = 'changes';
-    return item;
+  getTreeItem(row: Row): TreeItem {
+    return row.file ? fileItem(row, row.file) : groupItem(row);
   }
 }

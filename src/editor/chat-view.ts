@@ -1,6 +1,6 @@
 // The chat's webview: a view of the shown session that can be rebuilt at any time.
 import { basename } from 'node:path';
-import { commands, env, Uri, window, type Disposable, type Webview, type WebviewView } from 'vscode';
+import { commands, Disposable, env, Uri, window, type Webview, type WebviewView } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { HostMessage, PageMessage } from '../core/messages';
 import { outputPath } from '../sessions/content';
@@ -9,6 +9,7 @@ import type { Chat } from './chat';
 import { applyFix } from './fixes';
 import type { Hitch } from './hitch';
 import { uriOf } from './uris';
+import { plain } from './words';
 
 const VIEW = 'hitch.chat';
 const PICKERS = { profile: 'hitch.chooseProfile', model: 'hitch.chooseModel', mode: 'hitch.chooseMode' };
@@ -18,6 +19,8 @@ const REVIEW = {
   undo: 'hitch.undoAll',
   comments: 'hitch.sendComments',
 };
+
+const showError = (error: unknown) => window.showErrorMessage(plain(messageOf(error)));
 
 function pageOf(webview: Webview, dist: Uri): string {
   const asset = (name: string) => webview.asWebviewUri(Uri.joinPath(dist, name)).toString();
@@ -65,13 +68,22 @@ export class ChatView {
     this.deliver({ type: 'focus' });
   }
 
+  /** As if typed into the composer, to which it returns if it cannot be delivered. */
+  send(text: string): void {
+    this.prompt(text).catch(showError);
+  }
+
+  restore(text: string): void {
+    this.deliver({ type: 'restore', text });
+  }
+
   private resolve(view: WebviewView): void {
     const dist = Uri.joinPath(this.hitch.context.extensionUri, 'dist', 'webview');
     [this.view, this.ready] = [view, false];
     view.webview.options = { enableScripts: true, localResourceRoots: [dist] };
     view.webview.html = pageOf(view.webview, dist);
     view.webview.onDidReceiveMessage((message: PageMessage) => {
-      this.receive(message).catch((error) => window.showErrorMessage(messageOf(error)));
+      this.receive(message).catch(showError);
     });
     this.chat.visible = view.visible;
     view.onDidChangeVisibility(() => (this.chat.visible = view.visible));
@@ -93,7 +105,12 @@ export class ChatView {
   private reset(): void {
     const journal = this.chat.session?.journal;
     this.patches?.dispose();
-    this.patches = journal?.patched.on((patches) => this.post({ type: 'patches', patches }));
+    this.patches =
+      journal &&
+      Disposable.from(
+        journal.patched.on((patches) => this.post({ type: 'patches', patches })),
+        journal.replaced.on(() => this.reset()),
+      );
     const state = this.chat.state();
     this.sentState = JSON.stringify(state);
     this.post({ type: 'reset', items: journal?.transcript.items ?? [], state });
@@ -109,7 +126,7 @@ export class ChatView {
     this.sentState = text;
   }
 
-  private async send(text: string): Promise<void> {
+  private async prompt(text: string): Promise<void> {
     let answered = false;
     try {
       await this.chat.open();
@@ -123,7 +140,7 @@ export class ChatView {
       const shown = last?.kind === 'end' && last.end.status === 'failed';
       if (result.error && !shown) throw new Error(result.error.message);
     } finally {
-      if (!answered) this.deliver({ type: 'restore', text });
+      if (!answered) this.restore(text);
     }
   }
 
@@ -141,7 +158,13 @@ export class ChatView {
       case 'stop':
         return session?.stop();
       case 'decide':
-        return session?.gate?.decide(message.id, message);
+        return session && this.approvals.decide(session, message.id, message);
+      case 'rewind':
+        return commands.executeCommand('hitch.rewind', { session }, message.turn, message.resend);
+      case 'fork':
+        return commands.executeCommand('hitch.fork', { session }, message.turn);
+      case 'redo':
+        return commands.executeCommand('hitch.redo', message.op);
       case 'answer':
         return session?.gate?.answer(message.id, message.answers);
       case 'pick':

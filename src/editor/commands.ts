@@ -1,12 +1,23 @@
 // Every command, in one table. The manifest gives each its title and its places in the menus.
-import { commands, window } from 'vscode';
+import { commands, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
+import type { UserDecision } from '../sessions/gate';
 import { secretKey } from './hitch';
+import { hunks } from './inline/hunk-commands';
 import type { Parts } from './parts';
 import { chooseMode, chooseModel, chooseProfile } from './pickers';
 import { review } from './review-commands';
-import { deleteSession, exportSession, openSession, renameSession, stopSession } from './session-commands';
-import { plain } from './words';
+import { forkSession, redoEarlier, redoLast, rewindSession } from './rewind-commands';
+import {
+  deleteSession,
+  exportSession,
+  openSession,
+  pickSession,
+  renameSession,
+  sessionIn,
+  stopSession,
+} from './session-commands';
+import { plain, say } from './words';
 
 async function setSecret({ hitch }: Parts, given: unknown): Promise<void> {
   const prompt = 'Name of the secret. A profile uses it as { "secret": "name" }.';
@@ -20,6 +31,35 @@ async function setSecret({ hitch }: Parts, given: unknown): Promise<void> {
   if (value === undefined) return;
   const { secrets } = hitch.context;
   await (value.trim() ? secrets.store(secretKey(name), value.trim()) : secrets.delete(secretKey(name)));
+}
+
+const answer =
+  (decision: () => UserDecision | Promise<UserDecision | undefined>) =>
+  async ({ approvals }: Parts, uri: unknown) => {
+    const meant = approvals.meant(uri);
+    const given = meant && (await decision());
+    if (given) await approvals.decide(...meant, given);
+  };
+
+async function askReason(): Promise<UserDecision | undefined> {
+  const reason = await window.showInputBox({
+    prompt: 'Tell the agent why, or what to do instead',
+    ignoreFocusOut: true,
+  });
+  return reason === undefined ? undefined : { allow: false, reason };
+}
+
+async function sendComments(parts: Parts, argument: unknown): Promise<void> {
+  const { comments, chat, view } = parts;
+  const waiting = comments.sessions();
+  if (waiting.length === 0) return say('no comments to send');
+  const named = comments.sessionOf(argument) ?? sessionIn(parts, argument);
+  const session =
+    named ?? (waiting.length === 1 ? waiting[0] : await pickSession(waiting, 'Choose whose comments to send'));
+  if (!session || !waiting.includes(session)) return;
+  if (chat.session !== session) chat.show(session);
+  await view.reveal();
+  view.send(await comments.take(session));
 }
 
 const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = {
@@ -36,17 +76,25 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   chooseProfile: ({ hitch, chat }) => chooseProfile(hitch, chat),
   chooseModel: ({ chat }) => chooseModel(chat),
   chooseMode: ({ chat }) => chooseMode(chat),
-  allow: ({ approvals }, uri) => approvals.decide(true, uri),
-  reject: ({ approvals }, uri) => approvals.decide(false, uri),
+  allow: answer(() => ({ allow: true })),
+  allowForSession: answer(() => ({ allow: true, always: true })),
+  reject: answer(() => ({ allow: false })),
+  rejectWithReason: answer(askReason),
   showChanges: () => commands.executeCommand('hitch.changes.focus'),
-  reviewAll: review.openAll,
-  openDiff: review.openDiff,
-  openFile: review.openFile,
-  keepFile: review.keepFile,
-  undoFile: review.undoFile,
-  keepAll: review.keepAll,
-  undoAll: review.undoAll,
-  redo: review.redo,
+  viewByTurn: ({ tree }) => tree.group(true),
+  viewTogether: ({ tree }) => tree.group(false),
+  ...review,
+  ...hunks,
+  rewind: rewindSession,
+  fork: forkSession,
+  redo: redoLast,
+  redoEarlier,
+  addComment: ({ comments }, reply) => comments.add(reply as CommentReply),
+  editComment: ({ comments }, comment) => comments.edit(comment, true),
+  cancelComment: ({ comments }, comment) => comments.edit(comment, false),
+  saveComment: ({ comments }, comment) => comments.replace(comment, (comment as Comment).body as string),
+  deleteComment: ({ comments }, thread) => comments.replace(thread),
+  sendComments,
   editProfiles: () =>
     commands.executeCommand('workbench.action.openSettingsJson', {
       revealSetting: { key: 'hitch.profiles', edit: true },

@@ -13,7 +13,7 @@ import type { SessionHost } from '../sessions/host';
 import { Profiles } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
-import { documents } from './documents';
+import { Documents } from './documents';
 import { settings } from './settings';
 import { workspaceFolders } from './uris';
 import { trackUserWrites } from './user-writes';
@@ -28,6 +28,7 @@ export const secretKey = (name: string): string => `secret:${name}`;
 export class Hitch {
   readonly host: SessionHost;
   readonly sessions: Sessions;
+  readonly documents = new Documents();
   readonly output: LogOutputChannel;
   /** The stored sessions of the open folders have been found. */
   loaded: Promise<void>;
@@ -42,10 +43,10 @@ export class Hitch {
     );
     const harnesses = { homes: join(storage, 'homes'), env, log };
     const git = new Git(env, () => settings.gitPrograms());
-    const folders = new Folders(join(storage, 'folders'), git, documents, settings.limits);
+    const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits);
     const secret = async (name: string) => context.secrets.get(secretKey(name));
     const profiles = new Profiles({ ...settings, secret }, harnesses, redactor);
-    this.host = { editor: documents, folders, profiles, harnesses, redactor, log };
+    this.host = { editor: this.documents, folders, profiles, harnesses, redactor, log };
     this.sessions = new Sessions(this.host, join(storage, 'sessions'));
     this.loaded = this.reload();
     this.own(

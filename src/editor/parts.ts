@@ -1,8 +1,12 @@
 import type { ApprovalDiffs } from './approval-diffs';
 import type { ChangeDiffs } from './change-diffs';
+import type { ChangesTree } from './changes-tree';
 import type { Chat } from './chat';
 import type { ChatView } from './chat-view';
+import type { Comments } from './comments';
 import type { Hitch } from './hitch';
+import type { InlineModel } from './inline/model';
+import type { RemovedLines } from './inline/removed-lines';
 import type { Pending } from './pending';
 
 /** What commands work with. */
@@ -13,4 +17,8 @@ export interface Parts {
   view: ChatView;
   approvals: ApprovalDiffs;
   diffs: ChangeDiffs;
+  tree: ChangesTree;
+  inline: InlineModel;
+  removed: RemovedLines;
+  comments: Comments;
 }

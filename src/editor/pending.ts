@@ -1,14 +1,31 @@
 // What every session of the workspace has left to review, kept up to date for the trees, the diffs and the chat.
 import { commands, window, workspace, type Disposable } from 'vscode';
+import type { Selection } from '../changes/keep-undo';
 import type { PendingFile } from '../changes/review';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ChangeCount } from '../core/journal';
 import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
+import { joinRenames, type Change } from './renamed';
 import { uriOf } from './uris';
 
 const SETTLE_MS = 200;
+
+/** A row of either tree, and what commands are given. */
+export interface Target {
+  session: Session;
+  /** Only this turn's work. */
+  turn?: string;
+  file?: Change;
+}
+
+export type FileTarget = Target & { file: Change };
+
+export const selectionOf = ({ turn, file }: Target): Selection => ({
+  turns: turn === undefined ? undefined : [turn],
+  files: file && (file.from ? [file.path, file.from.path] : [file.path]),
+});
 
 export function countOf(files: PendingFile[]): ChangeCount {
   const sum = (field: 'added' | 'removed') => files.reduce((total, file) => total + file[field], 0);
@@ -22,7 +39,8 @@ export class Pending {
   readonly refreshed = new Emitter();
   /** Why the changes could not be listed. */
   problem: string | undefined;
-  private lists = new Map<Session, PendingFile[]>();
+  private lists = new Map<Session, Change[]>();
+  private byPath = new Map<string, FileTarget[]>();
   private seen = '';
   private running: Promise<void> = Promise.resolve();
   private next: Promise<void> | undefined;
@@ -34,6 +52,7 @@ export class Pending {
     hitch.own(
       hitch.sessions.filesChanged.on(refresh),
       hitch.sessions.changed.on((session) => session ?? refresh()),
+      hitch.documents.watch((path) => this.byPath.has(path) || hitch.host.folders.recordings.size > 0),
       // Another window may have kept or undone something.
       window.onDidChangeWindowState(({ focused }) => focused && hitch.background(hitch.reload().then(refresh))),
       { dispose: () => clearTimeout(this.timer) },
@@ -45,8 +64,19 @@ export class Pending {
     return [...this.lists.keys()];
   }
 
-  of(session: Session | undefined): PendingFile[] {
+  /** A change is the same object for as long as neither its file nor its marks are different. */
+  of(session: Session | undefined): Change[] {
     return (session && this.lists.get(session)) ?? [];
+  }
+
+  /** Each session's change to one file. */
+  at(path: string | undefined): FileTarget[] {
+    return (path !== undefined && this.byPath.get(path)) || [];
+  }
+
+  /** In the order of the Changes view. */
+  paths(): string[] {
+    return [...this.byPath.keys()];
   }
 
   /** Resolves once the lists show the files as they are now. */
@@ -58,11 +88,11 @@ export class Pending {
   }
 
   private async load(): Promise<void> {
-    const lists = new Map<Session, PendingFile[]>();
+    const lists = new Map<Session, Change[]>();
     this.problem = undefined;
     for (const session of this.hitch.sessions.list()) {
       try {
-        const files = await session.changes.list();
+        const files = await joinRenames(session, await session.changes.list());
         if (files.length > 0) lists.set(session, files);
       } catch (error) {
         this.problem = `Some changes cannot be listed: ${messageOf(error)}`;
@@ -70,10 +100,13 @@ export class Pending {
       this.watch();
     }
     this.lists = lists;
-    const now = JSON.stringify([this.problem, [...lists].map(([{ id }, files]) => [id, files])]);
+    const targets = [...lists].flatMap(([session, files]) => files.map((file) => ({ session, file })));
+    this.byPath = Map.groupBy(targets, ({ file }) => file.path);
+    const shown = targets.map(({ session, file }) => [session.id, { ...file, sketch: 0, from: file.from?.path }]);
+    const now = JSON.stringify([this.problem, shown]);
     if (now !== this.seen) {
       this.seen = now;
-      const uris = [...lists.values()].flat().map(({ path }) => uriOf(path));
+      const uris = this.paths().map(uriOf);
       const paths = Object.fromEntries(
         uris.flatMap(({ path, fsPath }) => [[path, true] as const, [fsPath, true] as const]),
       );
@@ -82,6 +115,7 @@ export class Pending {
       this.changed.fire();
     }
     this.refreshed.fire();
+    if (lists.size > 0 || this.hitch.host.folders.recordings.size > 0) this.hitch.documents.mergeSoon();
   }
 
   /** Hand edits, checkouts and stashes change what is pending. This listens to the editor's own watcher. */

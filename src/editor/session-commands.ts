@@ -5,6 +5,7 @@ import { toMarkdown } from '../sessions/export';
 import { Session } from '../sessions/session';
 import type { Parts } from './parts';
 import { statusOf } from './sessions-tree';
+import { say } from './words';
 
 /** The session that a command's argument names: a row of a tree, or an id. */
 export function sessionIn({ hitch }: Parts, argument: unknown): Session | undefined {
@@ -27,7 +28,7 @@ async function pickAny({ hitch }: Parts, placeHolder: string): Promise<Session |
 }
 
 /** The named session, else the one in the chat, else the user's choice. */
-async function meant(parts: Parts, argument: unknown, placeHolder: string): Promise<Session | undefined> {
+export async function sessionMeant(parts: Parts, argument: unknown, placeHolder: string): Promise<Session | undefined> {
   const shown = parts.chat.session;
   return sessionIn(parts, argument) ?? (shown && !shown.isDraft ? shown : await pickAny(parts, placeHolder));
 }
@@ -40,7 +41,7 @@ export async function openSession(parts: Parts, argument: unknown): Promise<void
 }
 
 export async function renameSession(parts: Parts, argument: unknown): Promise<void> {
-  const session = await meant(parts, argument, 'Choose a session to rename');
+  const session = await sessionMeant(parts, argument, 'Choose a session to rename');
   if (!session) return;
   const title = await window.showInputBox({
     prompt: 'Name of the session',
@@ -51,7 +52,7 @@ export async function renameSession(parts: Parts, argument: unknown): Promise<vo
 }
 
 export async function deleteSession(parts: Parts, argument: unknown): Promise<void> {
-  const session = await meant(parts, argument, 'Choose a session to delete');
+  const session = await sessionMeant(parts, argument, 'Choose a session to delete');
   if (!session) return;
   const files = parts.pending.of(session).length;
   const detail = [
@@ -67,7 +68,7 @@ export async function deleteSession(parts: Parts, argument: unknown): Promise<vo
 }
 
 export async function exportSession(parts: Parts, argument: unknown): Promise<void> {
-  const session = await meant(parts, argument, 'Choose a session to export');
+  const session = await sessionMeant(parts, argument, 'Choose a session to export');
   if (!session) return;
   const content = toMarkdown(session.journal.transcript);
   await window.showTextDocument(await workspace.openTextDocument({ language: 'markdown', content }));
@@ -77,6 +78,6 @@ export async function stopSession(parts: Parts, argument: unknown): Promise<void
   const busy = parts.hitch.sessions.list().filter(({ phase }) => phase !== 'idle');
   const obvious = busy.find((session) => session === parts.chat.session) ?? (busy.length === 1 ? busy[0] : undefined);
   const session = sessionIn(parts, argument) ?? obvious;
-  if (!session && busy.length === 0) window.setStatusBarMessage('Hitch: no agent is working', 4000);
+  if (!session && busy.length === 0) say('no agent is working');
   else await (session ?? (await pickSession(busy, 'Choose a session to stop')))?.stop();
 }

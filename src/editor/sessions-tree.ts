@@ -3,10 +3,10 @@ import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, typ
 import type { Phase } from '../core/messages';
 import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
-import type { Target } from './changes-tree';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
-import type { Pending } from './pending';
+import type { Pending, Target } from './pending';
+import { ageOf } from './words';
 
 const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?: string }> = {
   queued: { text: 'waiting for another turn', icon: 'watch' },
@@ -15,18 +15,6 @@ const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?:
   waiting: { text: 'needs your answer', icon: 'bell-dot', color: 'list.warningForeground' },
   stopping: { text: 'stopping', icon: 'loading~spin' },
 };
-
-const UNITS = [
-  ['day', 86_400_000],
-  ['hour', 3_600_000],
-  ['minute', 60_000],
-] as const;
-
-function ageOf(time: number): string {
-  const age = Date.now() - time;
-  const [unit, size] = UNITS.find(([, size]) => age >= size) ?? [];
-  return unit ? `${plural(Math.floor(age / size), unit)} ago` : 'just now';
-}
 
 export function statusOf({ phase, summary }: Session): { text: string; icon: string; color?: string } {
   if (phase !== 'idle') return BUSY[phase];

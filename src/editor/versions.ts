@@ -3,8 +3,10 @@ import {
   Disposable,
   EventEmitter,
   FileChangeType,
+  FilePermission,
   FileSystemError,
   FileType,
+  TabInputCustom,
   TabInputText,
   TabInputTextDiff,
   Uri,
@@ -27,18 +29,18 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
   private readonly served = new Map<string, { uri: Uri; bytes: Buffer; mtime: number }>();
   readonly onDidChangeFile = this.changes.event;
   readonly createDirectory = refuse;
-  readonly writeFile = refuse;
   readonly delete = refuse;
   readonly rename = refuse;
 
   constructor(
     readonly scheme: string,
     private readonly read: (key: Key) => Promise<Buffer | undefined> | Buffer | undefined,
+    private readonly writable?: { allows(key: Key): boolean; write(key: Key, bytes: Buffer): void },
   ) {}
 
   register(): Disposable {
     return Disposable.from(
-      workspace.registerFileSystemProvider(this.scheme, this, { isReadonly: true, isCaseSensitive: true }),
+      workspace.registerFileSystemProvider(this.scheme, this, { isReadonly: !this.writable, isCaseSensitive: true }),
       workspace.onDidCloseTextDocument(({ uri }) => this.served.delete(uri.toString())),
     );
   }
@@ -51,15 +53,17 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
     return uri instanceof Uri && uri.scheme === this.scheme && uri.query ? (JSON.parse(uri.query) as Key) : undefined;
   }
 
-  /** The open tabs that show one of these versions, alone or on the left of a diff. */
+  /** The version that a tab's input shows, alone or on the left of a diff. */
+  keyIn(input: unknown): Key | undefined {
+    if (input instanceof TabInputTextDiff) return this.keyOf(input.original);
+    return input instanceof TabInputText || input instanceof TabInputCustom ? this.keyOf(input.uri) : undefined;
+  }
+
   tabs(): { tab: Tab; key: Key }[] {
     return window.tabGroups.all
       .flatMap((group) => group.tabs)
       .flatMap((tab) => {
-        const { input } = tab;
-        const key = this.keyOf(
-          input instanceof TabInputTextDiff ? input.original : input instanceof TabInputText && input.uri,
-        );
+        const key = this.keyIn(tab.input);
         return key ? [{ tab, key }] : [];
       });
   }
@@ -73,7 +77,15 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
 
   async stat(uri: Uri): Promise<FileStat> {
     const { bytes, mtime } = await this.load(uri);
-    return { type: FileType.File, ctime: 0, mtime, size: bytes.length };
+    const key = this.keyOf(uri);
+    const permissions = key && this.writable?.allows(key) ? undefined : FilePermission.Readonly;
+    return { type: FileType.File, ctime: 0, mtime, size: bytes.length, permissions };
+  }
+
+  writeFile(uri: Uri, content: Uint8Array): void {
+    const key = this.keyOf(uri);
+    if (key && this.writable?.allows(key)) this.writable.write(key, Buffer.from(content));
+    else refuse();
   }
 
   async readFile(uri: Uri): Promise<Uint8Array> {

@@ -1,0 +1,81 @@
+// The line of actions above each hunk.
+import { CodeLens, EventEmitter, languages, Range, window, type CodeLensProvider, type TextDocument } from 'vscode';
+import { plural } from '../../core/plural';
+import type { Hitch } from '../hitch';
+import { lineCounts, notesOf } from '../words';
+import { isInvisible } from './decorations';
+import type { Stop } from './marks';
+import { lineOf, nearScreen, type InlineModel } from './model';
+import { idOf, type RemovedLines } from './removed-lines';
+
+function factsOf(stop: Stop, document: TextDocument): string[] {
+  const { file } = stop.target;
+  const facts = !stop.parts
+    ? [...(file.kind === 'added' && !file.from ? ['new file'] : []), ...notesOf(file), lineCounts(file)]
+    : [isInvisible(stop, document) ? 'line endings or encoding' : ''];
+  return [...facts, stop.conflict && '$(warning) edited since', stop.unknown && '$(warning) author unknown'].filter(
+    (fact): fact is string => Boolean(fact),
+  );
+}
+
+export class Lenses implements CodeLensProvider {
+  private readonly changes = new EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.changes.event;
+
+  constructor(
+    hitch: Hitch,
+    private readonly model: InlineModel,
+    private readonly removed: RemovedLines,
+  ) {
+    const update = () => this.changes.fire();
+    hitch.own(
+      languages.registerCodeLensProvider({ scheme: 'file' }, this),
+      model.changed.on(update),
+      removed.toggled.on(update),
+    );
+  }
+
+  async provideCodeLenses(document: TextDocument): Promise<CodeLens[]> {
+    const { stops } = await this.model.of(document);
+    const { uri } = document;
+    const editors = [window.activeTextEditor, ...window.visibleTextEditors];
+    const { from, marks } = nearScreen(
+      stops,
+      editors.find((editor) => editor?.document === document),
+    );
+    const targets = [...new Set(stops.map(({ target }) => target))];
+    const lens = (line: number, title: string, command: string, tooltip: string, ...args: unknown[]) =>
+      new CodeLens(new Range(line, 0, line, 0), {
+        title,
+        command: `hitch.${command}`,
+        tooltip,
+        arguments: [uri, ...args],
+      });
+
+    // Permissions and the like belong to no hunk.
+    const notes = targets.flatMap((target) => {
+      const byHunk = stops.some((stop) => stop.target === target && stop.parts);
+      const text = byHunk && notesOf(target.file).join(' · ');
+      return text ? lens(0, `$(info) ${text}`, 'openDiff', 'Open the diff', target.session.id) : [];
+    });
+    const actions = marks.flatMap((stop, index) => {
+      const [line, id, { session }] = [lineOf(stop, document), idOf(stop), stop.target];
+      const what = stop.parts ? 'this hunk' : 'the change to this file';
+      const place = stops.length > 1 && `${from + index + 1} of ${stops.length}`;
+      const about = [place, ...factsOf(stop, document), targets.length > 1 && session.title]
+        .filter(Boolean)
+        .join(' · ');
+      const verb = this.removed.threadOf(document, stop) ? 'Hide' : 'Show';
+      const lines =
+        stop.removed.length > 0 && !isInvisible(stop, document) && plural(stop.removed.length, 'removed line');
+      return [
+        lens(line, 'Keep', 'keepHunk', `Mark ${what} as reviewed`, id),
+        lens(line, 'Undo', 'undoHunk', `Take ${what} back`, id),
+        lens(line, 'Comment', 'commentOnHunk', 'Write a comment for the agent', id),
+        ...(lines ? [lens(line, `${verb} ${lines}`, 'toggleRemoved', `${verb} them in place`, id)] : []),
+        ...(about ? [lens(line, about, 'openDiff', 'Open the diff', session.id)] : []),
+      ];
+    });
+    return [...notes, ...actions];
+  }
+}

@@ -1,0 +1,149 @@
+// Rewind, Fork and Redo: choosing the prompt, showing beforehand what will change, and saying what did.
+import { QuickPickItemKind, window, type QuickPickItem } from 'vscode';
+import type { PendingFile } from '../changes/review';
+import { plural } from '../core/plural';
+import { redo, redoables, rewind, rewindScope, type Redoable, type RewindChoice } from '../sessions/rewind';
+import type { Session } from '../sessions/session';
+import { report } from './outcomes';
+import type { Parts } from './parts';
+import { sessionMeant } from './session-commands';
+import { labelOf } from './uris';
+import { ageOf, lineCounts, nameFiles, plain, say } from './words';
+
+const MAX_LISTED = 500;
+
+function promptsOf({ journal }: Session) {
+  return journal.transcript.items.flatMap((item) => (item.kind === 'prompt' ? item : []));
+}
+
+async function promptMeant(parts: Parts, [argument, turn]: unknown[], verb: string) {
+  const session = await sessionMeant(parts, argument, `Choose a session to ${verb}`);
+  if (!session) return undefined;
+  const prompts = promptsOf(session).map((prompt) => ({ ...prompt, session }));
+  if (typeof turn === 'string') return prompts.find((prompt) => prompt.turn === turn);
+  if (prompts.length === 0) return void say('this session has no prompt yet');
+  const items = prompts.map((prompt, index) => {
+    return { label: prompt.text.slice(0, 200).replace(/\s+/g, ' '), description: `prompt ${index + 1}`, prompt };
+  });
+  const placeHolder = `Choose the prompt to ${verb} ${verb === 'fork' ? 'from' : 'to'}`;
+  return (await window.showQuickPick(items.reverse(), { placeHolder }))?.prompt;
+}
+
+function fileItem(file: PendingFile): QuickPickItem & { file: PendingFile } {
+  const { kind, added, removed, conflict, blocked } = file;
+  const counts = lineCounts({ added: removed, removed: added });
+  const fate = { added: 'will be deleted', deleted: 'will come back', modified: counts || 'will be restored' }[kind];
+  const warning = blocked ? `cannot be undone: ${blocked}` : conflict && 'overlaps later work, so you will be asked';
+  return { label: `$(${warning ? 'warning' : 'file'}) ${labelOf(file.path)}`, description: warning || fate, file };
+}
+
+/** Lists the files under the three choices. Picking a file shows its diff, and the list stays. */
+async function chooseRewind({ diffs, hitch }: Parts, session: Session, turn: string, resend: boolean) {
+  const files = await session.changes.list(rewindScope(session.journal.transcript, turn));
+  const prompts = promptsOf(session);
+  const later = prompts.length - prompts.findIndex((prompt) => prompt.turn === turn);
+  const [undoes, drops] = [`Undoes the changes to ${plural(files.length, 'file')}`, plural(later, 'prompt')];
+  const choice = (label: string, detail: string, choice: RewindChoice) => ({ label, detail, choice });
+  const conversation = choice(
+    files.length > 0 ? 'Conversation only' : 'Conversation',
+    `Removes ${drops} from the chat. No file changes`,
+    { files: false, conversation: true },
+  );
+
+  const pick = window.createQuickPick<QuickPickItem & { choice?: RewindChoice; file?: PendingFile }>();
+  pick.title = resend ? 'Rewind, Then Send the Edited Prompt' : 'Rewind to Before This Prompt';
+  pick.placeholder = `${session.phase === 'idle' ? '' : 'This stops the agent. '}Choose what goes back. Redo restores it`;
+  pick.ignoreFocusOut = true;
+  pick.items =
+    files.length === 0
+      ? [conversation]
+      : [
+          choice('Files and conversation', `${undoes}, and removes ${drops}`, { files: true, conversation: true }),
+          choice('Files only', `${undoes}. The chat stays`, { files: true, conversation: false }),
+          conversation,
+          {
+            label: files.length > MAX_LISTED ? `first ${MAX_LISTED} files` : 'files',
+            kind: QuickPickItemKind.Separator,
+          },
+          ...files.slice(0, MAX_LISTED).map(fileItem),
+        ];
+  const chosen = await new Promise<RewindChoice | undefined>((resolve) => {
+    pick.onDidHide(() => resolve(undefined));
+    pick.onDidAccept(() => {
+      const { choice, file } = pick.selectedItems[0] ?? {};
+      if (file) hitch.background(diffs.open({ session, file }, turn));
+      else if (choice) resolve(choice);
+    });
+    pick.show();
+  });
+  pick.dispose();
+  await diffs.closeRewinds();
+  return chosen;
+}
+
+/** Takes a session, a turn's id, and the edited prompt to send afterwards. Asks for the first two if need be. */
+export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<void> {
+  const prompt = await promptMeant(parts, args, 'rewind');
+  if (!prompt) return;
+  const { session, turn } = prompt;
+  const resend = typeof args[2] === 'string' ? args[2] : undefined;
+  const choice = await chooseRewind(parts, session, turn, resend !== undefined);
+  const outcome = choice && (await rewind(session, turn, choice));
+  if (!choice || !outcome) return;
+
+  const scope = rewindScope(session.journal.transcript, turn);
+  const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, outcome.op);
+  const show = async (path: string) => {
+    const [file] = (await session.changes.list(scope)).filter((file) => file.path === path);
+    if (file) await parts.diffs.open({ session, file }, turn);
+  };
+  parts.hitch.background(report(outcome, { verb: 'Undo', anyway, show }));
+
+  parts.chat.show(session);
+  await parts.view.reveal();
+  // With files left over, the user has to decide before the agent goes on.
+  const whole = outcome.conflicts.length + outcome.failed.length === 0;
+  if (resend !== undefined && whole) parts.view.send(resend);
+  else if (resend !== undefined || choice.conversation) parts.view.restore(resend ?? prompt.text);
+}
+
+export async function forkSession(parts: Parts, ...args: unknown[]): Promise<void> {
+  const prompt = await promptMeant(parts, args, 'fork');
+  if (!prompt) return;
+  parts.chat.show(await parts.hitch.sessions.fork(prompt.session, prompt.turn));
+  await parts.view.reveal();
+  parts.view.restore(prompt.text);
+}
+
+/** Newest first. */
+async function allRedoables({ hitch }: Parts): Promise<(Redoable & { session: Session })[]> {
+  await hitch.loaded;
+  const all = hitch.sessions.list().flatMap((session) => redoables(session).map((each) => ({ ...each, session })));
+  if (all.length === 0) say('nothing to redo');
+  return all.reverse().sort((a, b) => b.at - a.at);
+}
+
+async function takeBack({ hitch }: Parts, { session, op }: { session: Session; op: string }): Promise<void> {
+  const outcome = await redo(session, op, async () => {
+    const { title } = await hitch.sessions.fork(session);
+    void window.showInformationMessage(`The prompts sent since the rewind are in the session "${plain(title)}".`);
+  });
+  if (outcome) hitch.background(report(outcome, { verb: 'Redo', anyway: () => session.redo(op, true) }));
+}
+
+/** Takes back the Undo or rewind named `op`, or else the workspace's latest. */
+export async function redoLast(parts: Parts, op: unknown): Promise<void> {
+  const meant = (await allRedoables(parts)).find((each) => typeof op !== 'string' || each.op === op);
+  if (meant) await takeBack(parts, meant);
+}
+
+export async function redoEarlier(parts: Parts): Promise<void> {
+  const items = (await allRedoables(parts)).map((each) => ({
+    label: `${each.isRewind ? 'Rewind' : 'Undo'}: ${nameFiles(each.paths) || 'conversation'}`,
+    description: ageOf(each.at),
+    detail: each.session.title,
+    each,
+  }));
+  const picked = items.length > 0 && (await window.showQuickPick(items, { placeHolder: 'Choose what to take back' }));
+  if (picked) await takeBack(parts, picked.each);
+}
