@@ -94,6 +94,10 @@ export type JournalRecord =
   | { type: 'note'; text: string }
   /** `op` is also the name of the Undo of its `files`. */
   | { type: 'rewind'; op: string; at: number; turn: string; conversation: boolean; files: number }
+  /** "Undo Anyway" took back more files for a rewind. If that had done nothing so far, it begins here, of files only. */
+  | { type: 'rewind-files'; op: string; at: number; paths: string[] }
+  /** These files hold work of turns that the agent no longer remembers. The next prompt says so. */
+  | { type: 'diverged'; paths: string[] }
   | { type: 'unrewind'; op: string }
   /** A forked session begins with another's conversation. */
   | { type: 'history'; items: Item[]; checkpoints: Checkpoint[]; thread?: Thread }
@@ -102,7 +106,7 @@ export type JournalRecord =
   /** The tool's whole output is in this file, beside the journal. */
   | { type: 'output-file'; id: string; file: string; bytes: number }
   /** The user undid the agent's work in these files. The next prompt says so. */
-  | { type: 'undone'; paths: string[] }
-  | { type: 'redone'; paths: string[] }
+  | { type: 'undone'; paths: string[]; op?: string }
+  | { type: 'redone'; paths: string[]; op?: string }
   /** The agent has been told of all that was undone or noted up to here. */
   | { type: 'told' };

@@ -1,4 +1,4 @@
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 /** Shorter values, like the "none" that a local server takes for a key, would mask ordinary words. */
 const MIN_LENGTH = 8;
 

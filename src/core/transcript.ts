@@ -6,12 +6,15 @@ import { addUsage, type Usage } from './usage';
 
 type RecordOf<T extends JournalRecord['type']> = Extract<JournalRecord, { type: T }>;
 type ItemOf<K extends Item['kind']> = Extract<Item, { kind: K }>;
+type History = Omit<RecordOf<'history'>, 'type'>;
 
 interface OpenTurn {
   id: string;
   at: number;
   profile: string;
   usage?: Usage;
+  /** The conversation when it began: how many rows it had, and what the agent knew. */
+  from: Omit<Checkpoint, 'turn'>;
   /** The index of the row for each of the turn's ids. */
   rows: Map<string, number>;
 }
@@ -19,7 +22,11 @@ interface OpenTurn {
 /** A rewind that Redo can take back, with the conversation as it was. */
 interface PastRewind {
   at: number;
-  before?: { items: Item[]; checkpoints: Checkpoint[]; thread: Thread | undefined };
+  /** How many turns the session had run. */
+  turnCount: number;
+  /** The earlier rewinds whose rows it cut away. */
+  covers: string[];
+  before?: History;
 }
 
 const TITLE_LENGTH = 60;
@@ -80,7 +87,10 @@ export class Transcript {
         this.comments = record.comments;
         break;
       case 'rewind':
-        this.rewind(record);
+        this.rewind(record, record.conversation ? this.before(record.turn) : undefined);
+        break;
+      case 'rewind-files':
+        this.rewindFiles(record);
         break;
       case 'unrewind':
         this.unrewind(record.op);
@@ -92,52 +102,70 @@ export class Transcript {
         this.push({ kind: 'notice', level: record.level, text: record.text });
         break;
       case 'turn-start':
-        this.turn = { id: record.turn, at: record.at, profile: record.profile, rows: new Map() };
-        this.updatedAt = record.at;
-        this.turns.push({ id: record.turn, title: record.prompt && titleOf(record.prompt) });
-        if (record.prompt === undefined) break;
-        this.checkpoints.push({ turn: record.turn, index: this.items.length, thread: this.thread });
-        this.title ??= titleOf(record.prompt);
-        this.push({ kind: 'prompt', text: record.prompt, turn: record.turn });
+        this.startTurn(record);
         break;
       default:
         this.applyToTurn(record);
     }
   }
 
-  /** The conversation up to a prompt, as a rewind or a fork leaves it. */
-  before(turn: string): Omit<RecordOf<'history'>, 'type'> | undefined {
-    const at = this.checkpoints.findIndex((checkpoint) => checkpoint.turn === turn);
-    const { index, thread } = this.checkpoints[at] ?? {};
-    if (index === undefined) return undefined;
-    const fork = thread?.at === undefined ? undefined : { ...thread, fork: true };
-    return { items: this.items.slice(0, index), checkpoints: this.checkpoints.slice(0, at), thread: fork };
+  /** The conversation as a rewind or a fork leaves it: up to a prompt, or else all of it but a running turn. */
+  before(turn?: string): History | undefined {
+    const { items, checkpoints } = this;
+    const whole = this.turn?.from ?? { index: items.length, thread: this.thread };
+    const point = turn === undefined ? whole : checkpoints.find((checkpoint) => checkpoint.turn === turn);
+    if (!point) return undefined;
+    const { index, thread } = point;
+    return {
+      items: items.slice(0, index),
+      checkpoints: checkpoints.filter((checkpoint) => checkpoint.index < index),
+      thread: thread?.at === undefined ? undefined : { ...thread, fork: true },
+    };
   }
 
-  private rewind({ op, at, turn, conversation, files }: RecordOf<'rewind'>): void {
+  private rewind({ op, at, files }: { op: string; at: number; files: number }, earlier?: History): void {
     const { items, checkpoints, thread } = this;
-    const earlier = conversation ? this.before(turn) : undefined;
-    this.rewinds.set(op, { at, before: earlier && { items, checkpoints, thread } });
+    const cut = earlier ? items.slice(earlier.items.length) : [];
+    const covers = cut.flatMap((item) => (item.kind === 'rewound' ? item.op : []));
+    const before = earlier && { items, checkpoints, thread };
+    this.rewinds.set(op, { at, turnCount: this.turns.length, covers, before });
     if (earlier) this.replace(earlier);
     this.push({ kind: 'rewound', op, turns: checkpoints.length - this.checkpoints.length, files });
+  }
+
+  private rewindFiles({ op, at, paths }: RecordOf<'rewind-files'>): void {
+    if (!this.rewinds.has(op)) this.rewind({ op, at, files: 0 });
+    const index = this.items.findLastIndex((item) => item.kind === 'rewound' && item.op === op);
+    const item = this.items[index];
+    if (item?.kind === 'rewound') this.set(index, { ...item, files: item.files + paths.length });
   }
 
   private unrewind(op: string): void {
     const before = this.rewinds.get(op)?.before;
     this.rewinds.delete(op);
-    // The thread may have gone on since, in the conversation that a later Redo brought back.
-    if (before)
-      this.replace({
-        ...before,
-        thread: before.thread?.at === undefined ? before.thread : { ...before.thread, fork: true },
-      });
-    const index = this.items.findIndex((item) => item.kind === 'rewound' && item.op === op);
-    if (index !== -1) this.set(index, { kind: 'notice', level: 'info', text: 'A rewind was taken back.' });
+    // The rewind went on in a copy of the thread, so the thread itself is as it was left.
+    if (before) this.replace(before);
+    // What comes back may hold the rows of rewinds that have been taken back since.
+    this.items.forEach((item, index) => {
+      if (item.kind !== 'rewound' || this.rewinds.has(item.op)) return;
+      this.set(index, { kind: 'notice', level: 'info', text: 'A rewind was taken back.' });
+    });
   }
 
-  private replace({ items, checkpoints, thread }: Omit<RecordOf<'history'>, 'type'>): void {
+  private replace({ items, checkpoints, thread }: History): void {
     [this.items, this.checkpoints, this.thread] = [[...items], [...checkpoints], thread];
     this.epoch++;
+  }
+
+  private startTurn({ turn, at, profile, prompt }: RecordOf<'turn-start'>): void {
+    const from = { index: this.items.length, thread: this.thread };
+    this.turn = { id: turn, at, profile, from, rows: new Map() };
+    this.updatedAt = at;
+    this.turns.push({ id: turn, title: prompt && titleOf(prompt) });
+    if (prompt === undefined) return;
+    this.checkpoints.push({ turn, ...from });
+    this.title ??= titleOf(prompt);
+    this.push({ kind: 'prompt', text: prompt, turn });
   }
 
   private applyToTurn(record: JournalRecord): void {
@@ -198,7 +226,12 @@ export class Transcript {
     }
   }
 
-  private endTurn({ rows, profile, usage, at }: OpenTurn, record: RecordOf<'turn-end'>): void {
+  private endTurn({ rows, profile, usage, at, from }: OpenTurn, record: RecordOf<'turn-end'>): void {
+    const { thread } = this;
+    // A harness that died in mid-turn named no new point, and a fork at its last one would leave this turn out.
+    if (record.status !== 'completed' && rows.size > 0 && thread && thread === from.thread && !thread.fork) {
+      this.thread = { ...thread, at: undefined };
+    }
     for (const index of rows.values()) {
       const item = this.items[index];
       if (item?.kind === 'tool' && item.status === 'running') this.set(index, { ...item, status: 'cancelled' });

@@ -1,41 +1,93 @@
 // What has happened behind the agent's back, to be told with the next prompt. A fold of the journal.
+// Undos are facts about the disk and only pile up. What the agent has heard belongs to its conversation, and goes back
+// and forth with it.
 import type { JournalRecord } from './journal';
 
-export class Untold {
+export interface News {
+  notes: string[];
+  /** Files with changes from turns that the agent no longer remembers. */
+  diverged: string[];
   /** Files in which the user undid something. */
-  readonly undone = new Set<string>();
+  undone: string[];
   /** Files of which the agent was told that, and in which its work is back. */
-  readonly redone = new Set<string>();
-  notes: string[] = [];
-  /** What was told in each turn, in order. A rewind makes the agent forget it. */
-  private told: { turn: string; undone: string[] }[] = [];
+  redone: string[];
+}
 
-  get isEmpty(): boolean {
-    return this.undone.size + this.redone.size + this.notes.length === 0;
+interface Knowledge extends Pick<News, 'notes' | 'diverged'> {
+  /** How many of the Undos and Redos the agent has heard of. */
+  heard: number;
+}
+
+export const isNews = ({ notes, diverged, undone, redone }: News): boolean =>
+  notes.length + diverged.length + undone.length + redone.length > 0;
+
+export class Untold {
+  private readonly writes: Extract<JournalRecord, { type: 'undone' | 'redone' }>[] = [];
+  private now: Knowledge = { heard: 0, notes: [], diverged: [] };
+  /** As it stood before each turn, and before each rewind. */
+  private readonly earlier = new Map<string, Knowledge>();
+  private firstTurn: string | undefined;
+  private inherited = false;
+
+  /** @param turn what there is to tell an agent that is taken back to before this turn */
+  news(turn?: string): News {
+    const { heard, notes, diverged } = turn === undefined ? this.now : this.before(turn);
+    const undos = new Map<string, Set<string | undefined>>();
+    const redone = new Set<string>();
+    for (const { type, op, paths } of this.writes.slice(heard)) {
+      for (const path of paths) {
+        if (type === 'undone') undos.set(path, (undos.get(path) ?? new Set()).add(op));
+        else if (!undos.get(path)?.delete(op)) redone.add(path);
+      }
+    }
+    const undone = [...undos].flatMap(([path, ops]) => (ops.size > 0 ? path : []));
+    return { notes, diverged, undone, redone: [...redone].filter((path) => !undos.get(path)?.size) };
   }
 
   apply(record: JournalRecord): void {
-    if (record.type === 'note') {
-      this.notes.push(record.text);
-    } else if (record.type === 'undone') {
-      for (const path of record.paths) if (!this.redone.delete(path)) this.undone.add(path);
-    } else if (record.type === 'redone') {
-      for (const path of record.paths) if (!this.undone.delete(path)) this.redone.add(path);
-    } else if (record.type === 'turn-start') {
-      this.told.push({ turn: record.turn, undone: [] });
-    } else if (record.type === 'told') {
-      const current = this.told.at(-1);
-      if (current) current.undone = [...this.undone];
-      this.undone.clear();
-      this.redone.clear();
-      this.notes = [];
-    } else if (record.type === 'rewind' && record.conversation) {
-      const from = this.told.findIndex(({ turn }) => turn === record.turn);
-      for (const { undone } of from === -1 ? [] : this.told.slice(from))
-        for (const path of undone) this.undone.add(path);
-      this.notes = [];
-    } else if (record.type === 'unrewind') {
-      this.notes = [];
+    const { now } = this;
+    switch (record.type) {
+      case 'undone':
+      case 'redone':
+        this.writes.push(record);
+        break;
+      case 'note':
+        this.now = { ...now, notes: [...now.notes, record.text] };
+        break;
+      case 'diverged':
+        this.now = { ...now, diverged: [...new Set([...now.diverged, ...record.paths])] };
+        break;
+      case 'rewind-files': {
+        const back = new Set(record.paths);
+        this.now = { ...now, diverged: now.diverged.filter((path) => !back.has(path)) };
+        break;
+      }
+      case 'told':
+        this.now = { heard: this.writes.length, notes: [], diverged: [] };
+        break;
+      case 'history':
+        this.inherited = record.items.length > 0;
+        break;
+      case 'turn-start':
+        this.firstTurn ??= record.turn;
+        this.earlier.set(record.turn, now);
+        break;
+      case 'rewind':
+        if (!record.conversation) break;
+        this.earlier.set(record.op, now);
+        this.now = this.before(record.turn);
+        break;
+      case 'unrewind':
+        this.now = this.earlier.get(record.op) ?? now;
+        break;
+      default:
     }
+  }
+
+  private before(turn: string): Knowledge {
+    // A prompt that a fork inherited is older than all of the fork's own turns.
+    const known = this.earlier.get(turn) ?? this.earlier.get(this.firstTurn ?? '') ?? this.now;
+    // An agent that has done nothing has had nothing undone.
+    return turn === this.firstTurn && !this.inherited ? { ...known, heard: this.writes.length } : known;
   }
 }

@@ -1,13 +1,23 @@
 // The user's review comments, as one prompt.
 import type { ReviewComment } from '../core/journal';
+import { MASK } from '../core/redact';
 import { fenced } from './export';
 import { labelOf } from './policy';
 
 const MAX_QUOTE = 20;
 
+/** A stored quote has its secrets masked, and the file does not. */
+function matches(quoted: string, line: string | undefined): boolean {
+  if (line === undefined || !quoted.includes(MASK)) return line === quoted;
+  const parts = quoted.split(MASK);
+  return (
+    line.startsWith(parts[0] ?? '') && line.endsWith(parts.at(-1) ?? '') && parts.every((part) => line.includes(part))
+  );
+}
+
 /** The comment's first line in today's text: the nearest place where its quote still stands, else where it was. */
 export function locate({ line, quote }: ReviewComment, lines: string[]): number {
-  const fits = (at: number) => quote.every((text, offset) => lines[at + offset] === text);
+  const fits = (at: number) => quote.length > 0 && quote.every((text, offset) => matches(text, lines[at + offset]));
   for (let distance = 0; distance <= Math.max(line, lines.length); distance++) {
     if (fits(line - distance)) return line - distance;
     if (fits(line + distance)) return line + distance;
@@ -20,7 +30,8 @@ export function promptOf(comments: ReviewComment[], folders: string[]): string {
   const blocks = sorted.map(({ path, line, quote, text }) => {
     const lines = quote.length > 1 ? `${line + 1}-${line + quote.length}` : line + 1;
     const shown = quote.length > MAX_QUOTE ? [...quote.slice(0, MAX_QUOTE), '…'] : quote;
-    return `${labelOf(folders, path)}:${lines}\n${fenced(shown.join('\n'))}\n${text}`;
+    const code = shown.join('\n');
+    return [`${labelOf(folders, path)}:${lines}`, ...(code.trim() ? [fenced(code)] : []), text].join('\n');
   });
   return [`Please address my review ${blocks.length === 1 ? 'comment' : 'comments'}.`, ...blocks].join('\n\n');
 }

@@ -14,6 +14,7 @@ export class Conversation {
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
   private blocked = false;
+  private rewinding = false;
   private stopping = new AbortController();
   /** What the agent sent while no turn was listening. */
   private inbox: Event[] = [];
@@ -23,6 +24,7 @@ export class Conversation {
   }
 
   get phase(): Phase {
+    if (this.rewinding) return 'working';
     return this.turn?.phase ?? (this.blocked ? 'queued' : this.waiting > 0 ? 'starting' : 'idle');
   }
 
@@ -55,6 +57,28 @@ export class Conversation {
     await this.queue;
   }
 
+  /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
+  async betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
+    const { transcript } = this.options.journal;
+    await this.stop();
+    return this.exclusively(async () => {
+      const { epoch } = transcript;
+      this.rewinding = true;
+      this.options.onPhase();
+      try {
+        return await work();
+      } finally {
+        if (transcript.epoch !== epoch) {
+          await this.agent.close();
+          // A turn that the agent began meanwhile belongs to the other conversation, and will never end.
+          this.inbox = [];
+        }
+        this.rewinding = false;
+        this.options.onFiles();
+      }
+    });
+  }
+
   private receive(event: Event): void {
     if (this.turn?.listening) return this.handle(this.turn, event);
     if (event.type === 'turn-start' || this.inbox.length > 0) this.inbox.push(event);
@@ -84,7 +108,7 @@ export class Conversation {
   }
 
   /** Runs `work` when it is its turn in this window, and no other window is using the session. Stop cancels the wait. */
-  exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
+  private exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
     const { host, dir, journal } = this.options;
     const { signal } = this.stopping;
     const block = () => {

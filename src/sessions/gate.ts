@@ -2,7 +2,7 @@
 import type { Recording } from '../changes/session-changes';
 import type { Answers, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
-import type { ApprovalOutcome, Remark } from '../core/journal';
+import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/journal';
 import type { Mode } from '../core/mode';
 import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';
@@ -37,7 +37,7 @@ export interface GateOptions {
   onChange(): void;
 }
 
-type Answered = Exclude<ApprovalOutcome, 'withdrawn'>;
+const SUBJECT_LENGTH = 200;
 
 const REASONS = {
   rejected: 'The user rejected this.',
@@ -45,6 +45,15 @@ const REASONS = {
     'The user changed this file while the edit was waiting, so it was not applied. Read the file again and redo the edit.',
   plan: 'The user has chosen plan mode, so files cannot be edited. Give your plan as your answer.',
 };
+
+/** Only what took effect. */
+function remarkOf({ previews, grants }: OpenApproval, outcome: ApprovalOutcome, decision: UserDecision): Remark {
+  const { always, content, reason } = decision;
+  if (outcome === 'rejected') return { reason: reason?.trim() || undefined };
+  if (outcome !== 'allowed') return {};
+  const amended = content !== undefined && content !== previews[0]?.diff?.after?.toString();
+  return { always: (always && grants && true) || undefined, amended: amended || undefined };
+}
 
 export class Gate {
   /** What waits for the user, oldest first. */
@@ -93,9 +102,11 @@ export class Gate {
   async decide(id: string, decision: UserDecision): Promise<ApprovalOutcome | undefined> {
     const approval = this.approvals.get(id);
     if (!approval) return undefined;
-    if (decision.content !== undefined && !approval.request.amendable) throw new Error('This edit cannot be changed.');
+    if (decision.allow && decision.content !== undefined && !approval.request.amendable) {
+      throw new Error('This edit cannot be changed.');
+    }
     this.approvals.delete(id);
-    let outcome: Answered = 'rejected';
+    let outcome: ApprovalOutcome = 'rejected';
     const files = approval.previews.map(({ path }) => path);
     try {
       if (decision.allow) {
@@ -103,9 +114,11 @@ export class Gate {
         outcome = (await this.saveTyping(files, false)) || approval.previews.some(isStale) ? 'stale' : 'allowed';
       }
     } finally {
+      // The turn may have been stopped meanwhile.
+      if (!this.wanted.has(id)) outcome = 'withdrawn';
       this.settle(approval, outcome, decision);
     }
-    if (decision.allow && decision.always && approval.grants) await this.grant(approval.grants);
+    if (outcome === 'allowed' && decision.always && approval.grants) await this.grant(approval.grants);
     return outcome;
   }
 
@@ -167,26 +180,28 @@ export class Gate {
       if (this.isGranted(grants)) await this.decide(id, { allow: true });
   }
 
-  private settle({ request }: OpenApproval, outcome: Answered, decision?: UserDecision): void {
-    const { journal } = this.options;
-    const { id } = request;
-    const { content, always } = (outcome === 'allowed' && decision) || {};
-    const reason = (outcome === 'rejected' && decision?.reason?.trim()) || undefined;
-    const remark: Remark = { reason, always, amended: content === undefined ? undefined : true };
-    journal.add({ type: 'approval-end', id, outcome: this.wanted.has(id) ? outcome : 'withdrawn', remark });
+  private settle(approval: OpenApproval, outcome: ApprovalOutcome, decision?: UserDecision): void {
+    const { id } = approval.request;
+    const remark = decision && remarkOf(approval, outcome, decision);
+    this.options.journal.add({ type: 'approval-end', id, outcome, remark });
+    if (remark) this.note(approval.request, remark);
+    if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
+    else if (remark?.reason) this.reply(id, `${REASONS.rejected} They said: ${remark.reason}`);
+    else if (outcome !== 'withdrawn') this.reply(id, REASONS[outcome]);
+    this.options.onChange();
+  }
 
-    const subject = request.files.map(({ label }) => label).join(', ') || (request.detail ?? request.title);
-    if (remark.amended) {
-      journal.add({
-        type: 'note',
-        text: `The user changed your edit of ${subject} before allowing it. Read the file again.`,
-      });
+  /** What the harness cannot pass on now goes with the next prompt. */
+  private note({ files, detail, title }: ApprovalRequest, { amended, reason }: Remark): void {
+    const { journal } = this.options;
+    const subject = (files.map(({ label }) => label).join(', ') || (detail ?? title)).slice(0, SUBJECT_LENGTH);
+    if (amended) {
+      const text = `The user changed your edit of ${subject} before allowing it. Read the file again.`;
+      journal.add({ type: 'note', text });
     } else if (reason && !this.options.carriesReasons()) {
       journal.add({ type: 'note', text: `The user rejected your request (${subject}) and said: ${reason}` });
+      journal.add({ type: 'notice', level: 'info', text: 'This agent gets your reason with the next prompt.' });
     }
-    if (outcome === 'allowed') this.send(id, { allow: true, content });
-    else this.reply(id, reason ? `${REASONS.rejected} They said: ${reason}` : REASONS[outcome]);
-    this.options.onChange();
   }
 
   private reply(id: string, refusal?: string): void {

@@ -35,14 +35,17 @@ export function grantFor(action: Action, folders: readonly string[]): { keys: st
   switch (action.kind) {
     case 'edit': {
       const subjects = action.edits.map(({ path }) => (inWorkspace(folders, path) ? '' : realPath(path)));
-      return grant(subjects.includes('') ? 'edits in the workspace' : 'edits of the same files', subjects);
+      const inside = subjects.includes('') && 'edits in the workspace';
+      const outside = subjects.some(Boolean) && (inside ? 'of the same files outside it' : 'edits of the same files');
+      return grant([inside, outside].filter(Boolean).join(' and '), subjects);
     }
     case 'command':
-      return grant('exactly this command', [action.command]);
+      return grant('exactly this command', action.command.trim() ? [action.command] : []);
     case 'read':
       return grant('reads of the same paths', action.paths.map(realPath));
     case 'other':
-      return grant('exactly this request', [JSON.stringify([action.title, action.detail])]);
+      // A title alone would stand for every use of the tool.
+      return grant('exactly this request', action.detail ? [JSON.stringify([action.title, action.detail])] : []);
     case 'plan':
       return undefined;
   }

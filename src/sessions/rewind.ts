@@ -1,14 +1,19 @@
 // Rewind: the files, the conversation or both go back to before a prompt. Redo takes that back, and any Undo.
 import { randomUUID } from 'node:crypto';
-import type { PendingFile, Scope } from '../changes/review';
+import type { Scope } from '../changes/review';
 import { emptyOutcome, type Outcome } from '../changes/writer';
 import type { Transcript } from '../core/transcript';
-import { listFiles } from './context';
 import type { Session } from './session';
 
 export interface RewindChoice {
   files: boolean;
   conversation: boolean;
+}
+
+/** For "Undo Anyway": `session.undo({ ...scope, files: conflicts, force: true }, op)` becomes part of the rewind. */
+export interface RewindOutcome extends Outcome {
+  op: string;
+  scope: Scope;
 }
 
 /** The work that a rewind to `turn` takes back: that of every turn from it on, kept or not. */
@@ -21,14 +26,15 @@ export function rewindScope({ turns }: Transcript, turn: string): Scope {
   return { turns: turns.slice(from).map(({ id }) => id), kept: true, unknown: false };
 }
 
-/** For an agent that has forgotten making these changes. */
-export function noteLaterChanges({ journal }: Session, files: PendingFile[]): void {
-  if (files.length === 0) return;
-  const paths = listFiles(
-    journal.transcript.folders,
-    files.map(({ path }) => path),
-  );
-  journal.add({ type: 'note', text: `These files have changed since this point in the conversation:\n${paths}` });
+/** The files that still hold work of these turns, kept or not. */
+export async function filesChangedBy({ changes }: Session, { turns }: Scope): Promise<string[]> {
+  return (await changes.list({ turns, kept: true })).map(({ path }) => path);
+}
+
+/** For an agent that no longer remembers these turns. */
+async function noteDiverged(session: Session, scope: Scope): Promise<void> {
+  const paths = await filesChangedBy(session, scope);
+  if (paths.length > 0) session.journal.add({ type: 'diverged', paths });
 }
 
 /** Stops a running turn first. Resolves to nothing if the user stops the rewind while it waits. */
@@ -36,18 +42,18 @@ export function rewind(
   session: Session,
   turn: string,
   { files, conversation }: RewindChoice,
-): Promise<Outcome | undefined> {
+): Promise<RewindOutcome | undefined> {
   const { journal, changes } = session;
   return session.betweenTurns(async () => {
     if (!journal.transcript.before(turn)) throw new Error('That prompt is no longer part of the conversation.');
     const [op, scope] = [randomUUID(), rewindScope(journal.transcript, turn)];
     const outcome = files ? await changes.undo(scope, op) : emptyOutcome();
-    if (!conversation && outcome.done.length === 0) return outcome;
-
-    journal.add({ type: 'rewind', op, at: Date.now(), turn, conversation, files: outcome.done.length });
-    if (conversation) noteLaterChanges(session, await changes.list(scope));
-    else journal.add({ type: 'undone', paths: outcome.done });
-    return outcome;
+    if (conversation || outcome.done.length > 0) {
+      journal.add({ type: 'rewind', op, at: Date.now(), turn, conversation, files: outcome.done.length });
+      if (conversation) await noteDiverged(session, scope);
+      else journal.add({ type: 'undone', op, paths: outcome.done });
+    }
+    return { ...outcome, op, scope };
   });
 }
 
@@ -59,36 +65,39 @@ export interface Redoable {
   isRewind: boolean;
 }
 
-/** Oldest first. */
+/** Oldest first. A rewind that a later one has cut out of the conversation is left out until that one is redone. */
 export function redoables(session: Session): Redoable[] {
   const all = new Map(session.changes.undos().map((undo) => [undo.op, { ...undo, isRewind: false }]));
-  for (const { op, at } of session.summary.rewinds ?? []) {
-    all.set(op, { op, at, paths: all.get(op)?.paths ?? [], isRewind: true });
+  for (const { op, at, covered } of session.summary.rewinds ?? []) {
+    if (covered) all.delete(op);
+    else all.set(op, { op, at, paths: all.get(op)?.paths ?? [], isRewind: true });
   }
   return [...all.values()].sort((a, b) => a.at - b.at);
 }
 
 /**
+ * Files in conflict are left as they are, and `session.redo(op, true)` forces them.
  * @param keepBranch gets the session first if it has prompts that taking back the rewind would drop
  */
-export async function redo(
+export function redo(
   session: Session,
   op: string,
   keepBranch: (session: Session) => Promise<unknown>,
 ): Promise<Outcome | undefined> {
   const { journal, changes } = session;
-  const past = journal.transcript.rewinds.get(op);
-  if (!past?.before) {
-    if (past) journal.add({ type: 'unrewind', op });
-    return session.redo(op);
-  }
-  const known = new Set(past.before.checkpoints.map(({ turn }) => turn));
+  const { transcript } = journal;
+  if (!transcript.rewinds.get(op)?.before) return session.redo(op);
   return session.betweenTurns(async () => {
-    if (journal.transcript.checkpoints.some(({ turn }) => !known.has(turn))) await keepBranch(session);
+    const past = transcript.rewinds.get(op);
+    // Another window, or a second click, was first.
+    if (!past?.before) return emptyOutcome();
+    const known = new Set(past.before.checkpoints.map(({ turn }) => turn));
+    if (transcript.checkpoints.some(({ turn }) => !known.has(turn))) await keepBranch(session);
     const outcome = await changes.redo(op);
     journal.add({ type: 'unrewind', op });
     const missing = [...outcome.conflicts, ...outcome.failed.map(({ path }) => path)];
-    if (missing.length > 0) journal.add({ type: 'undone', paths: missing });
+    if (missing.length > 0) journal.add({ type: 'undone', op, paths: missing });
+    await noteDiverged(session, { turns: transcript.turns.slice(past.turnCount).map(({ id }) => id) });
     return outcome;
   });
 }

@@ -1,4 +1,5 @@
 // One conversation and its changes. The journal is read only when something needs more than the summary.
+import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
@@ -74,8 +75,9 @@ export class Session {
   }
 
   configure(settings: Settings): void {
-    // Choosing another mode is how the user takes back "Allow for this session".
-    if (settings.mode !== this.settings.mode) this.journal.add({ type: 'grants', keys: [] });
+    const { mode, profile } = this.settings;
+    // Choosing another mode is how the user takes back "Allow for this session". Another profile may bring one too.
+    if (settings.mode !== mode || settings.profile !== profile) this.journal.add({ type: 'grants', keys: [] });
     this.journal.add({ type: 'settings', settings });
     this.update();
   }
@@ -124,26 +126,34 @@ export class Session {
     return outcome;
   }
 
-  async undo(options?: UndoOptions): Promise<Outcome> {
-    return this.tell('undone', await this.changes.undo(options));
+  /** @param rewind the `op` of a rewind that this completes, so that one Redo takes back both */
+  async undo(options?: UndoOptions, rewind?: string): Promise<Outcome> {
+    const op = rewind ?? randomUUID();
+    const outcome = await this.changes.undo(options, op);
+    const { journal } = this;
+    const paths = outcome.done;
+    if (paths.length > 0) {
+      if (rewind) journal.add({ type: 'rewind-files', op, at: Date.now(), paths });
+      // An agent whose conversation was cut back does not know that it made these changes.
+      if (!journal.transcript.rewinds.get(op)?.before) journal.add({ type: 'undone', op, paths });
+    }
+    return this.written(outcome);
   }
 
+  /** Files only. `redo` in rewind.ts also brings back a conversation. */
   async redo(op: string, force = false): Promise<Outcome> {
-    return this.tell('redone', await this.changes.redo(op, force));
+    const outcome = await this.changes.redo(op, force);
+    const { journal } = this;
+    if (outcome.done.length > 0) journal.add({ type: 'redone', op, paths: outcome.done });
+    const past = journal.transcript.rewinds.get(op);
+    const complete = outcome.conflicts.length + outcome.failed.length === 0;
+    if (past && !past.before && complete) journal.add({ type: 'unrewind', op });
+    return this.written(outcome);
   }
 
   /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
-  async betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
-    const { conversation, journal } = this.load();
-    await conversation.stop();
-    return conversation.exclusively(async () => {
-      try {
-        return await work();
-      } finally {
-        if (conversation.agent.live?.epoch !== journal.transcript.epoch) await conversation.agent.close();
-        this.filesChanged.fire();
-      }
-    });
+  betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
+    return this.load().conversation.betweenTurns(work);
   }
 
   /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
@@ -165,8 +175,7 @@ export class Session {
     await rm(this.dir, { recursive: true, force: true });
   }
 
-  private tell(type: 'undone' | 'redone', outcome: Outcome): Outcome {
-    if (outcome.done.length > 0) this.journal.add({ type, paths: outcome.done });
+  private written(outcome: Outcome): Outcome {
     this.update();
     this.filesChanged.fire();
     return outcome;

@@ -4,14 +4,14 @@ import { cp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
-import type { Item } from '../core/items';
+import { describeRewind, type Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import { Pace } from '../runtime/pace';
 import { folderKey } from '../runtime/paths';
 import { outputPath } from './content';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
-import { noteLaterChanges, rewindScope } from './rewind';
+import { filesChangedBy, rewindScope } from './rewind';
 import { Session } from './session';
 import { readSummary } from './summary';
 
@@ -32,6 +32,7 @@ export class Sessions {
   readonly filesChanged = new Emitter<Session>();
   private readonly known = new Map<string, { session: Session; home: string }>();
   private homes: string[] = [];
+  private readonly resolved = new Set<string>();
 
   constructor(
     private readonly host: SessionHost,
@@ -76,23 +77,27 @@ export class Sessions {
     return this.add(home, new Session(this.host, id, dir, journal));
   }
 
-  /** A new session with the conversation up to a prompt, or all of it. No file changes, and pending changes stay behind. */
+  /** A new session with the conversation up to a prompt, or all that has ended. No file changes, and pending changes stay behind. */
   async fork(session: Session, turn?: string): Promise<Session> {
     const { transcript } = session.journal;
     const home = this.known.get(session.id)?.home;
-    const { items, checkpoints, thread } = transcript;
-    const whole = { items, checkpoints, thread: thread?.at === undefined ? undefined : { ...thread, fork: true } };
-    const history = turn === undefined ? whole : transcript.before(turn);
+    const history = transcript.before(turn);
     if (!home || !history) throw new Error('That prompt is no longer part of the conversation.');
-    const later = turn === undefined ? [] : await session.changes.list(rewindScope(transcript, turn));
+    const cutAt = turn ?? transcript.turn?.id;
+    const news = transcript.untold.news(cutAt);
+    const later = cutAt === undefined ? [] : await filesChangedBy(session, rewindScope(transcript, cutAt));
 
     const fork = this.create({ home, folders: transcript.folders, settings: session.settings });
     // Only the session that made a rewind can take it back.
     const inherited = history.items.map((item): Item =>
-      item.kind === 'rewound' ? { kind: 'notice', level: 'info', text: 'Rewound.' } : item,
+      item.kind === 'rewound' ? { kind: 'notice', level: 'info', text: describeRewind(item) } : item,
     );
     fork.journal.add({ type: 'history', ...history, items: inherited });
-    noteLaterChanges(fork, later);
+    for (const text of news.notes) fork.journal.add({ type: 'note', text });
+    for (const type of ['diverged', 'undone', 'redone'] as const) {
+      const paths = type === 'diverged' ? [...news.diverged, ...later] : news[type];
+      if (paths.length > 0) fork.journal.add({ type, paths });
+    }
     fork.rename(`Fork of ${session.title}`);
     fork.persist();
     for (const item of inherited) {
@@ -128,11 +133,21 @@ export class Sessions {
   private add(home: string, session: Session): Session {
     this.known.set(session.id, { session, home });
     session.filesChanged.on(() => this.filesChanged.fire(session));
+    this.learnSecrets(session);
     session.changed.on(() => {
+      this.learnSecrets(session);
       this.changed.fire(session);
       if (session.phase === 'idle') this.limitProcesses();
     });
     return session;
+  }
+
+  /** A prompt or a comment can hold a profile's secret, and is journalled before any turn has looked that up. */
+  private learnSecrets({ summary: { profile } }: Session): void {
+    if (!profile || this.resolved.has(profile)) return;
+    this.resolved.add(profile);
+    // A wrong profile is reported when it is used.
+    this.host.profiles.resolve({ profile }).catch(() => undefined);
   }
 
   private limitProcesses(): void {

@@ -13,7 +13,7 @@ const schema = z.object({
   createdAt: z.number(),
   updatedAt: z.number(),
   comments: z.number().optional(),
-  rewinds: z.array(z.object({ op: z.string(), at: z.number() })).optional(),
+  rewinds: z.array(z.object({ op: z.string(), at: z.number(), covered: z.boolean().optional() })).optional(),
   /** How the last turn ended. `open`: it is running, or was cut off. */
   last: z.enum(['open', 'completed', 'stopped', 'failed']).optional(),
 });
@@ -22,7 +22,12 @@ export type Summary = z.infer<typeof schema>;
 
 export function summaryOf(transcript: Transcript): Summary {
   const { title, folders, settings, createdAt, updatedAt, turn, items, comments } = transcript;
-  const rewinds = [...transcript.rewinds].map(([op, { at }]) => ({ op, at }));
+  const covered = new Set([...transcript.rewinds.values()].flatMap(({ covers }) => covers));
+  const rewinds = [...transcript.rewinds].map(([op, { at, before }]) => ({
+    op,
+    at,
+    covered: before && covered.has(op),
+  }));
   const last = turn ? 'open' : items.findLast((item) => item.kind === 'end')?.end.status;
   return {
     version: 1,

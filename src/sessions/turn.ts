@@ -7,6 +7,7 @@ import type { Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
 import type { Mode } from '../core/mode';
+import { isNews } from '../core/untold';
 import { harnessById } from '../harnesses';
 import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
@@ -216,7 +217,7 @@ export class Turn {
     const brief = live.informed ? undefined : briefOf(history, transcript.folders);
     if (brief) this.notice('info', `${live.profile.name} does not have this conversation, so Hitch gave it a summary.`);
     const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode)];
-    if (!transcript.untold.isEmpty) journal.add({ type: 'told' });
+    if (isNews(transcript.untold.news())) journal.add({ type: 'told' });
     agent.informed(live);
     live.connection.prompt({ context, text });
   }

@@ -69,5 +69,11 @@ export async function asked(session) {
 
 export const rows = (session, kind) => session.journal.transcript.items.filter((item) => item.kind === kind);
 
+/** What Hitch tells the agent ahead of the next prompt, without the summary for an agent that starts anew. */
+export async function told(session) {
+  const context = echoed(await session.send('echo')).slice(0, -1);
+  return context.filter((block) => !block.includes('You are continuing')).join('\n');
+}
+
 /** The blocks of the prompt that the load agent's `echo` was sent. */
 export const echoed = ({ text }) => JSON.parse(text.slice(0, text.lastIndexOf(']') + 1)).map((block) => block.text);
