@@ -1,7 +1,8 @@
 // Derives a file's review baseline: today's bytes with a session's open parts reversed, newest first.
 import { applyEdits, growthOf, sameLines, type Edit } from './line-diff';
+import { Lineage } from './lineage';
 import { openParts, type OpenParts, type Part, type Step } from './parts';
-import { rebase } from './rebase';
+import { rebase, type Rebased } from './rebase';
 import { sameBytes, type Content } from './state';
 import { toBytes, toText, type Text } from './text';
 
@@ -30,7 +31,7 @@ export interface Derived {
 
 /** @param steps oldest first */
 export function deriveBaseline(today: Content | null, steps: readonly Step[]): Derived {
-  const walk = new Walk(today);
+  const walk = new Walk(today, steps);
   const open = new Map<number, number>();
   for (const step of steps.toReversed()) {
     const parts = openParts(step);
@@ -55,15 +56,17 @@ class Walk {
   private file: Content | null;
   private text: Text | undefined;
   private readonly todayLines: string[];
+  private readonly lineage: Lineage | undefined;
   /** Gone once the whole file has been replaced. */
   private regions: Region[] | undefined = [];
   private readonly parts: PartRef[] = [];
   private conflict = false;
 
-  constructor(today: Content | null) {
+  constructor(today: Content | null, steps: readonly Step[]) {
     this.file = today;
     this.text = toText(today);
     this.todayLines = this.text?.lines ?? [];
+    this.lineage = Lineage.of(this.text, steps);
   }
 
   reverse(step: Step, { parts, lines }: OpenParts): void {
@@ -128,13 +131,21 @@ class Walk {
       this.take(step, ['bom'], false);
       this.text = { ...this.text, bom: before.bom };
     }
-    if (sameLines(this.text.lines, applyEdits(expected.lines, reversals))) return;
-    const edits = rebase(expected.lines, reversals, this.text.lines).map(({ sources, ...edit }) => {
+    const edits = this.locate(step, expected.lines, reversals, this.text.lines).map(({ sources, ...edit }) => {
       const spans = sources.map((source) => source.part);
       return { ...edit, parts: this.take(step, spans, edit.conflict) };
     });
     this.text = { ...this.text, lines: applyEdits(this.text.lines, edits) };
     this.regions &&= joinRegions(this.regions, edits);
+  }
+
+  /** Where a step's reversals lie in `current`: by the lines' history if that finds them all, else by a diff. */
+  private locate<T extends Edit>(step: Step, expected: string[], reversals: T[], current: string[]): Rebased<T>[] {
+    const drift = this.lineage?.drift(step, expected, current);
+    const certain = drift && this.lineage?.untouchedSince(step);
+    if (!certain && sameLines(current, applyEdits(expected, reversals))) return [];
+    const followed = drift && rebase(expected, reversals, current, drift);
+    return followed?.every(({ conflict }) => !conflict) ? followed : rebase(expected, reversals, current);
   }
 }
 
@@ -148,13 +159,13 @@ function joinRegions(regions: Region[], edits: Hunk[]): Region[] {
   for (const { start, end, growth, change, parts, conflict } of all) {
     const last = joined.at(-1);
     if (!last || start > last.end) {
-      joined.push({ start, end, growth, change, parts, conflict });
+      joined.push({ start, end, growth, change, parts: [...parts], conflict });
       continue;
     }
     last.end = Math.max(last.end, end);
     last.growth += growth;
     last.change += change;
-    last.parts = [...last.parts, ...parts];
+    for (const part of parts) last.parts.push(part);
     last.conflict ||= conflict;
   }
   let shift = 0;

@@ -1,7 +1,7 @@
 // Sums up the difference between two versions of a file for lists and cards.
-import { countLines } from './line-diff';
+import { countLines, type Edit } from './line-diff';
 import { sameBytes, type Content } from './state';
-import { toText, type Text } from './text';
+import { endingOf, toText, type Text } from './text';
 
 export interface Summary {
   kind: 'added' | 'modified' | 'deleted';
@@ -14,10 +14,8 @@ export interface Summary {
 }
 
 function endings({ lines }: Text): string | undefined {
-  const crlf = lines.some((line) => line.endsWith('\r\n'));
-  const lf = lines.some((line) => line.endsWith('\n') && !line.endsWith('\r\n'));
-  if (crlf && lf) return 'mixed';
-  return crlf ? 'CRLF' : lf ? 'LF' : undefined;
+  const [first, second] = [...new Set(lines.map(endingOf))].filter(Boolean);
+  return second ? 'mixed' : first?.replace('\r', 'CR').replace('\n', 'LF');
 }
 
 function textNotes(before: Text, after: Text): string[] {
@@ -31,7 +29,8 @@ function textNotes(before: Text, after: Text): string[] {
 
 const octal = ({ mode }: Content) => mode.toString(8).padStart(3, '0');
 
-export function summarize(before: Content | null, after: Content | null): Summary {
+/** @param edits those that turn `after` into `before`, if the caller has them */
+export function summarize(before: Content | null, after: Content | null, edits?: readonly Edit[]): Summary {
   const [old, now] = [toText(before), toText(after)];
   const binary = Boolean((before && !before.link && !old) || (after && !after.link && !now));
   const notes = old && now ? textNotes(old, now) : [];
@@ -41,7 +40,7 @@ export function summarize(before: Content | null, after: Content | null): Summar
   else if (before && after && before.mode !== after.mode) notes.push(`permissions ${octal(before)} → ${octal(after)}`);
   return {
     kind: !before ? 'added' : after ? 'modified' : 'deleted',
-    ...(binary ? { added: 0, removed: 0 } : countLines(old?.lines ?? [], now?.lines ?? [])),
+    ...(binary ? { added: 0, removed: 0 } : countLines(old?.lines ?? [], now?.lines ?? [], edits)),
     binary,
     notes,
   };

@@ -72,7 +72,9 @@ export function writeFile(
   if (content.link) return fs.symlinkSync(content.bytes, path);
   if (replaceAtomically(path, content, old, scratch)) return;
   if (old && !(old.mode & 0o200)) fs.chmodSync(path, old.mode | 0o200);
-  fs.writeFileSync(path, content.bytes, { mode: content.mode });
+  // Not emptied first, so that a kill or a full disk cannot leave it empty. Windows refuses that for hidden files, too.
+  fs.writeFileSync(path, content.bytes, { mode: content.mode, flag: old ? 'r+' : 'w' });
+  if (old && old.size > content.bytes.length) fs.truncateSync(path, content.bytes.length);
   if ((fs.statSync(path).mode & 0o7777) !== content.mode) fs.chmodSync(path, content.mode);
 }
 
@@ -94,6 +96,12 @@ function replaceAtomically(path: string, content: Content, old: fs.Stats | undef
     if ((error as NodeJS.ErrnoException).code === 'ENOSPC') throw error;
     return false;
   }
+}
+
+/** Removes the copies that a killed `writeFile` has left in its scratch folder. */
+export function removeScratch(scratch: string): void {
+  for (const name of fs.readdirSync(scratch))
+    if (name.endsWith('.tmp')) fs.rmSync(join(scratch, name), { force: true });
 }
 
 function makeFolder(folder: string, folderMode: (folder: string) => number | undefined): void {

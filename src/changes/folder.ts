@@ -3,11 +3,12 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { withLock } from '../runtime/lock';
 import { folderKey, relativePath } from '../runtime/paths';
+import { readFile, removeScratch } from './disk';
 import type { Git } from './git';
 import { IgnoreRules } from './ignore-rules';
-import { Ledger } from './ledger';
+import { Ledger, type Write } from './ledger';
 import { SnapshotFile } from './snapshot';
-import { isUncaptured, type FileState, type Limits } from './state';
+import { isUncaptured, sameState, stateOf, type FileState, type Limits } from './state';
 import { Store } from './store';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -37,10 +38,27 @@ export class Folder {
 
   /** Runs `work` with the ledger up to date, and nobody else writing to it or to the store. */
   locked<T>(work: () => T | Promise<T>): Promise<T> {
-    return withLock(join(this.dir, 'ledger'), () => {
-      this.ledger.refresh();
+    return withLock(join(this.dir, 'ledger'), async () => {
+      await this.ledger.catchUp();
+      this.settleWrite();
       return work();
     });
+  }
+
+  /** Completes the ledger after a kill between noting a write and noting its result. The file says which it was. */
+  private settleWrite(): void {
+    const write = this.ledger.unfinishedWrite;
+    if (!write?.next) return;
+    const { op, path, after, next } = write;
+    const earlier = this.ledger.records.at(-2);
+    const before = earlier?.type === 'write' && earlier.op === `${op}/unsaved` ? earlier.before : write.before;
+    const content = readFile(this.absolute(path), Infinity);
+    const now = isUncaptured(content) ? content : stateOf(content);
+    if (sameState(now, after)) return this.ledger.append([next]);
+    const failed: Write = { type: 'write', op: `${op}/failed`, at: Date.now(), path, before: after, after: before };
+    // Changed since, or half written. A mark of no parts hides nothing, and lets Redo reach the old bytes.
+    const unsure = !sameState(now, before) && next.type === 'mark';
+    this.ledger.append([unsure ? { ...next, steps: [] } : failed]);
   }
 
   absolute(path: string): string {
@@ -54,6 +72,8 @@ export class Folder {
   /** Drops old blobs when that is due, but never those of pending changes. Call it under the lock, between turns. */
   async prune(now = Date.now()): Promise<void> {
     if (!this.store.exists) return;
+    removeScratch(this.dir);
+    await this.store.removeLeftovers();
     const { bytes, packs } = await this.store.measure();
     const marker = join(this.dir, 'pruned');
     const last = (statSync(marker, { throwIfNoEntry: false }) ?? statSync(join(this.dir, 'store', 'HEAD'))).mtimeMs;
@@ -64,7 +84,7 @@ export class Folder {
     const hold = (...states: FileState[]) => {
       for (const state of states) if (state && !isUncaptured(state)) keep.add(state.blob);
     };
-    this.latest.refresh();
+    await this.latest.refresh();
     for (const entry of this.latest.snapshot.values()) if (entry.kind === 'file') hold(entry.state);
     for (const session of this.ledger.sessionIds()) {
       for (const path of this.ledger.openPaths(session)) {

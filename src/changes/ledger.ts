@@ -1,6 +1,7 @@
 // Who changed what in one folder, and what became of it. Append-only; writers hold the folder's lock.
 // Users keep these records on disk: add to them, and never change what one means.
 import { AppendLog } from '../runtime/append-log';
+import { Pace } from '../runtime/pace';
 import { keyOf, type MarkedPart, type Part } from './parts';
 import { sameState, type FileState } from './state';
 
@@ -30,6 +31,15 @@ export interface Write extends Transition {
   type: 'write';
   op: string;
   at: number;
+  /** The record that is to follow once the file is written. If none follows, the writer was killed. */
+  next?: Mark | Redo;
+}
+
+/** Cancels the marks that an Undo put on one file. */
+export interface Redo {
+  type: 'redo';
+  op: string;
+  path: string;
 }
 
 export interface Mark {
@@ -52,8 +62,7 @@ export type LedgerRecord =
   | { type: 'turn-end'; turn: string }
   /** Folders that a turn made, and the permissions of those that it removed. */
   | ({ type: 'folders'; made: string[]; removed: [path: string, mode: number][] } & TurnRef)
-  /** Cancels the marks that an Undo put on one file. */
-  | { type: 'redo'; op: string; path: string }
+  | Redo
   /** The session was deleted, so its changes no longer wait for review. */
   | { type: 'released'; session: string };
 
@@ -68,7 +77,7 @@ export interface Run extends Transition {
 /** All that concerns one session and one file. */
 interface History {
   changes: Change[];
-  marks: Mark[];
+  marks: (Mark & Pick<MarkedPart, 'lastSeen'>)[];
   /** Marks refer to a run's two sides, so a run that was ever marked takes in no later change. */
   sealed: Set<number>;
   revision: number;
@@ -91,9 +100,26 @@ export class Ledger {
     for (const record of this.log.readNew()) this.apply(record);
   }
 
+  /** Like `refresh`, with rests: a new window has all of a long ledger to read. */
+  async catchUp(): Promise<void> {
+    const pace = new Pace();
+    for (let more = true; more;) {
+      const piece = this.log.readPiece();
+      for (const record of piece.records) this.apply(record);
+      more = piece.more;
+      if (more && pace.due) await pace.rest();
+    }
+  }
+
   append(records: LedgerRecord[]): void {
     if (records.length === 0) return;
     for (const record of [...this.log.append(records), ...records]) this.apply(record);
+  }
+
+  /** A write that is under way in another window, or that a kill cut off. */
+  get unfinishedWrite(): Write | undefined {
+    const last = this.records.at(-1);
+    return last?.type === 'write' && last.next ? last : undefined;
   }
 
   nextId(): number {
@@ -117,6 +143,27 @@ export class Ledger {
 
   /** Oldest first. @param kept those with kept parts too */
   openRuns(session: string, path: string, kept = false): Run[] {
+    return this.runs(session, path, kept).filter(({ open }) => open);
+  }
+
+  /**
+   * The runs other than `reviewed` that have moved its lines and may move them again: open ones, and those that
+   * were undone after a later one had been made.
+   */
+  runsAround(session: string, path: string, reviewed: Run[]): Run[] {
+    const around: Run[] = [];
+    let next = Infinity;
+    for (const run of this.runs(session, path, false).reverse()) {
+      const own = reviewed.some(({ id }) => id === run.id);
+      const late = run.marked.some(({ mark, lastSeen = 0 }) => mark === 'undone' && lastSeen >= next);
+      if (!own && !run.open && !late) continue;
+      if (!own) around.push(run);
+      next = run.id;
+    }
+    return around;
+  }
+
+  private runs(session: string, path: string, kept: boolean): (Run & { open: boolean })[] {
     const history = this.sessions.get(session)?.get(path);
     if (!history) return [];
     const runs: Run[] = [];
@@ -126,15 +173,19 @@ export class Ledger {
       if (follows && !history.sealed.has(last.id)) Object.assign(last, { id, after });
       else runs.push({ id, turn, owner, path, before, after, marked: [] });
     }
-    const marks = history.marks.flatMap(({ mark, steps }) => steps.map((step) => ({ ...step, mark })));
+    const marks = history.marks.flatMap(({ mark, steps, lastSeen }) =>
+      steps.map((step) => ({ ...step, mark, lastSeen })),
+    );
     const byRun = Map.groupBy(marks, ({ step }) => step);
     return runs.flatMap((run) => {
       const own = byRun.get(run.id) ?? [];
       const closed = own.some(({ done }) => done) && !(kept && own.some(({ mark }) => mark === 'kept'));
-      if (closed || sameState(run.before, run.after)) return [];
+      if (sameState(run.before, run.after)) return [];
       // A rewind marks kept parts again, and the later mark holds.
-      const marked = new Map(own.flatMap(({ parts, mark }) => parts.map((part) => [keyOf(part), { part, mark }])));
-      return { ...run, marked: [...marked.values()] };
+      const marked = new Map(
+        own.flatMap(({ parts, mark, lastSeen }) => parts.map((part) => [keyOf(part), { part, mark, lastSeen }])),
+      );
+      return { ...run, marked: [...marked.values()], open: !closed };
     });
   }
 
@@ -161,7 +212,7 @@ export class Ledger {
         break;
       case 'mark': {
         const history = this.history(record.session, record.path);
-        history.marks.push(record);
+        history.marks.push({ ...record, lastSeen: this.lastId });
         for (const { step } of record.steps) history.sealed.add(step);
         break;
       }

@@ -12,6 +12,8 @@ export type Part = 'whole' | 'mode' | 'bom' | Span;
 export interface MarkedPart {
   part: Part;
   mark: 'kept' | 'undone';
+  /** The id of the ledger's last change when the mark was made. By default the mark is later than every step. */
+  lastSeen?: number;
 }
 
 /** One turn's change to one file. */
@@ -22,13 +24,21 @@ export interface Step {
   marked: MarkedPart[];
   /** For a rewind: kept parts count as open. */
   reopen?: boolean;
+  /** The session's changes to the file that are not under review. They only tell where lines have gone. */
+  others?: readonly Step[];
 }
+
+/** An open hunk has no mark. */
+type StepHunk = { span: Span } & Partial<Omit<MarkedPart, 'part'>>;
 
 export interface OpenParts {
   /** All that is neither kept nor undone. */
   parts: Part[];
   lines?: {
     before: Text;
+    after: Text;
+    /** All of them, in order. */
+    hunks: StepHunk[];
     /** The after side without the hunks already undone: what the file would hold had nobody else touched it. */
     expected: Text;
     /** Each takes one open hunk out of `expected`. */
@@ -55,38 +65,72 @@ function split({ before, after, marked, reopen }: Step): OpenParts {
   if (sameBytes(before, after)) return { parts };
 
   const [old, now] = [toText(before), toText(after)];
-  if (!old || !now || old.encoding !== now.encoding) {
+  if (!before || !after || !old || !now || old.encoding !== now.encoding) {
     add('whole');
     return { parts };
   }
   if (old.bom !== now.bom) add('bom');
 
-  // Marks hold line numbers, and only the stretches between them are compared. So they keep their meaning
-  // even if a later version of Hitch would draw the hunks differently.
-  const spans = marked.flatMap(({ part, mark }) => (Array.isArray(part) ? [{ span: part, mark }] : []));
-  spans.sort((a, b) => a.span[0] - b.span[0] || a.span[2] - b.span[2]);
-  const end: Span = [now.lines.length, now.lines.length, old.lines.length, old.lines.length];
+  const hunks = hunksOf(spansOf(before.bytes, after.bytes, old, now), marked, old, now);
   const undone: Edit[] = [];
   const reversals: (Edit & { part: Span })[] = [];
-  let [afterAt, beforeAt, shift] = [0, 0, 0];
-  for (const { span, mark } of [...spans, { span: end, mark: undefined }]) {
-    let offset = beforeAt;
-    for (const edit of diffLines(now.lines.slice(afterAt, span[0]), old.lines.slice(beforeAt, span[2]))) {
-      const from = offset + edit.start;
-      const part: Span = [afterAt + edit.start, afterAt + edit.end, from, from + edit.lines.length];
-      reversals.push({ start: part[0] + shift, end: part[1] + shift, lines: edit.lines, part });
-      parts.push(part);
-      offset += growthOf(edit);
-    }
-    const edit = { start: span[0], end: span[1], lines: old.lines.slice(span[2], span[3]) };
-    if (mark === 'undone') {
-      undone.push(edit);
-      shift += growthOf(edit);
-    } else if (mark && reopen) {
-      reversals.push({ ...edit, start: edit.start + shift, end: edit.end + shift, part: span });
+  let shift = 0;
+  for (const hunk of hunks) {
+    const { span } = hunk;
+    const lines = old.lines.slice(span[2], span[3]);
+    if (reopen && hunk.mark === 'kept') hunk.mark = undefined;
+    if (hunk.mark === 'undone') {
+      undone.push({ start: span[0], end: span[1], lines });
+      shift += lines.length - (span[1] - span[0]);
+    } else if (!hunk.mark) {
+      reversals.push({ start: span[0] + shift, end: span[1] + shift, lines, part: span });
       parts.push(span);
     }
-    [afterAt, beforeAt] = [span[1], span[3]];
   }
-  return { parts, lines: { before: old, expected: { ...now, lines: applyEdits(now.lines, undone) }, reversals } };
+  const expected = { ...now, lines: applyEdits(now.lines, undone) };
+  return { parts, lines: { before: old, after: now, hunks, expected, reversals } };
+}
+
+/** The hunks within one stretch of the two sides. */
+function compare(old: Text, now: Text, [afterAt, afterEnd, beforeAt, beforeEnd]: Span): Span[] {
+  let offset = beforeAt;
+  return diffLines(now.lines.slice(afterAt, afterEnd), old.lines.slice(beforeAt, beforeEnd)).map((edit) => {
+    const from = offset + edit.start;
+    offset += growthOf(edit);
+    return [afterAt + edit.start, afterAt + edit.end, from, from + edit.lines.length];
+  });
+}
+
+/** By the after side's bytes, which the store hands out again for as long as it has them in memory. */
+const compared = new WeakMap<Buffer, { before: WeakRef<Buffer>; spans: Span[] }>();
+
+function spansOf(before: Buffer, after: Buffer, old: Text, now: Text): Span[] {
+  const last = compared.get(after);
+  if (last?.before.deref() === before) return last.spans;
+  const spans = compare(old, now, [0, now.lines.length, 0, old.lines.length]);
+  compared.set(after, { before: new WeakRef(before), spans });
+  return spans;
+}
+
+/**
+ * Marking one hunk must not move another, so the hunks are those of the whole change. A mark from a version of Hitch
+ * that drew them differently still keeps its meaning: then only the stretches between the marks are compared.
+ */
+function hunksOf(spans: Span[], marked: MarkedPart[], old: Text, now: Text): StepHunk[] {
+  const own = marked.flatMap(({ part, ...rest }) => (Array.isArray(part) ? [{ span: part, ...rest }] : []));
+  if (own.length === 0) return spans.map((span) => ({ span }));
+  const byKey = new Map(own.map((hunk) => [keyOf(hunk.span), hunk]));
+  const hunks = spans.map((span): StepHunk => byKey.get(keyOf(span)) ?? { span });
+  if (hunks.filter(({ mark }) => mark).length === byKey.size) return hunks;
+
+  let [afterAt, beforeAt] = [0, 0];
+  const upTo = (afterEnd: number, beforeEnd: number) =>
+    compare(old, now, [afterAt, afterEnd, beforeAt, beforeEnd]).map((span) => ({ span }));
+  own.sort((a, b) => a.span[0] - b.span[0] || a.span[2] - b.span[2]);
+  const redrawn = own.flatMap((hunk) => {
+    const between = upTo(hunk.span[0], hunk.span[2]);
+    [afterAt, beforeAt] = [hunk.span[1], hunk.span[3]];
+    return [...between, hunk];
+  });
+  return [...redrawn, ...upTo(now.lines.length, old.lines.length)];
 }

@@ -1,5 +1,6 @@
 // The three-way merge: moves edits that were made against one text onto a later version of it.
 import { applyEdits, diffLines, growthOf, sameLines, type Edit } from './line-diff';
+import { endingOf, plain, withEnding } from './text';
 
 export interface Rebased<T> extends Edit {
   sources: T[];
@@ -7,19 +8,18 @@ export interface Rebased<T> extends Edit {
   conflict: boolean;
 }
 
-const endingOf = (line = '') => (line.endsWith('\r\n') ? '\r\n' : line.endsWith('\n') ? '\n' : '');
-const withEnding = (lines: string[], ending: string) => lines.map((line) => line.replace(/\r?\n$/, ending));
-const plain = (lines: string[]) => lines.map((line) => (line.endsWith('\r\n') ? `${line.slice(0, -2)}\n` : line));
-
 /**
  * The edits in `current`'s line numbers. Those that `current` already has are left out. An editor gives all lines
  * one ending when it saves, so a changed ending alone is no conflict: the edit takes on the new ending.
+ * @param drift the edits from `base` to `current`, where they are known
  */
-export function rebase<T extends Edit>(base: string[], edits: T[], current: string[]): Rebased<T>[] {
+export function rebase<T extends Edit>(base: string[], edits: T[], current: string[], drift?: Edit[]): Rebased<T>[] {
   const plainBase = plain(base);
-  const others = diffLines(plainBase, plain(current)).map((other, index, all) =>
-    slideOut(other, all[index - 1], edits, plainBase),
-  );
+  let near = 0;
+  const others = (drift ?? diffLines(plainBase, plain(current))).map((other, index, all) => {
+    while ((edits[near]?.end ?? Infinity) <= other.start) near++;
+    return slideOut(other, all[index - 1], edits[near], plainBase);
+  });
   const result: Rebased<T>[] = [];
   let [next, shift] = [0, 0];
 
@@ -47,8 +47,8 @@ export function rebase<T extends Edit>(base: string[], edits: T[], current: stri
     let lines = applyEdits(base, ours, start, end);
     if (sameLines(lines, found) || (conflict && ours.every((edit) => isApplied(edit, plainBase, found)))) continue;
 
-    const near = start < end || start === 0 ? 0 : -1;
-    const [was, is] = [base[start + near], current[at + near]];
+    const up = start < end || start === 0 ? 0 : 1;
+    const [was, is] = [base[start - up], current[at - up]];
     const converted = was && is && was !== is && sameLines(plain([was]), plain([is]));
     if (converted && !conflict) lines = withEnding(lines, endingOf(is));
     if (sameLines(lines, found) || (conflict && sameLines(plain(lines), plain(found)))) continue;
@@ -77,16 +77,15 @@ function isApplied(edit: Edit, base: string[], found: string[]): boolean {
   const replaced = base.slice(edit.start, edit.end);
   return (
     edit.lines.some(hasWords) &&
-    `\n${found.join('')}`.includes(`\n${edit.lines.join('')}`) &&
+    ['\n', '\r'].some((ending) => `\n${found.join('')}`.includes(ending + edit.lines.join(''))) &&
     !replaced.some((line) => present.has(line) && !lines.includes(line))
   );
 }
 
 /** An insertion that begins like the block below it is found inside that block. Moves it up, where that is the same. */
-function slideOut(other: Edit, previous: Edit | undefined, edits: Edit[], base: string[]): Edit {
-  if (other.start !== other.end) return other;
-  const around = edits.find((edit) => edit.start < other.start && other.start < edit.end);
-  if (!around || (previous && previous.end >= around.start)) return other;
+function slideOut(other: Edit, previous: Edit | undefined, around: Edit | undefined, base: string[]): Edit {
+  if (other.start !== other.end || !around || around.start >= other.start) return other;
+  if (previous && previous.end >= around.start) return other;
   const lines = [...base.slice(around.start, other.start), ...other.lines];
   const rest = lines.splice(other.lines.length);
   return sameLines(rest, base.slice(around.start, other.start))
@@ -99,10 +98,10 @@ function keepLinesApart<T>(edit: Rebased<T>, current: string[]): Rebased<T> {
   const [last, above] = [edit.lines.at(-1), current[edit.start - 1]];
   if (last === undefined) return edit;
   const ending = endingOf(current[0]) || '\n';
-  if (!last.endsWith('\n') && edit.end < current.length) {
+  if (!endingOf(last) && edit.end < current.length) {
     return { ...edit, lines: edit.lines.with(-1, last + ending), conflict: true };
   }
-  if (above !== undefined && !above.endsWith('\n')) {
+  if (above !== undefined && !endingOf(above)) {
     return { ...edit, start: edit.start - 1, lines: [above + ending, ...edit.lines], conflict: true };
   }
   return edit;

@@ -39,7 +39,7 @@ export class Recorder {
     const recorder = new Recorder(folder, turn);
     await folder.locked(async () => {
       await folder.prune();
-      folder.latest.refresh();
+      await folder.latest.refresh();
       for (const path of folder.ledger.openPaths(turn.session)) recorder.named.add(path);
       // Without the store, what the last snapshot says it captured is gone.
       const previous = folder.store.exists ? folder.latest.snapshot : new Map();
@@ -53,7 +53,7 @@ export class Recorder {
         );
       };
       const snapshot = await scan({ ...recorder.scanOptions(previous), first: true, signal, onListed });
-      folder.latest.save(snapshot, folder.ledger.records.length);
+      await folder.latest.save(snapshot, folder.ledger.records.length);
       folder.ledger.append([{ type: 'turn-start', at: Date.now(), ...turn }]);
       recorder.reflogs = recorder.readReflogs();
     });
@@ -66,11 +66,11 @@ export class Recorder {
       const turn = folder.ledger.openTurn;
       if (!turn) return;
       const recorder = new Recorder(folder, turn);
-      folder.latest.refresh();
+      await folder.latest.refresh();
       for (const [path, entry] of folder.latest.snapshot) {
         if (entry.kind === 'file' && entry.named) recorder.named.add(path);
       }
-      recorder.record(await scan({ ...recorder.scanOptions(), first: true }), () => 'unknown');
+      await recorder.record(await scan({ ...recorder.scanOptions(), first: true }), () => 'unknown');
       folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
     });
   }
@@ -89,7 +89,7 @@ export class Recorder {
         });
       if (paths.length === 0) return;
       for (const path of paths) this.named.add(path);
-      folder.latest.save(await scanNamed({ ...this.scanOptions(), named: paths }), cursor);
+      await folder.latest.save(await scanNamed({ ...this.scanOptions(), named: paths }), cursor);
     });
   }
 
@@ -145,14 +145,14 @@ export class Recorder {
           for (const file of files) brought.add(folder.relative(file));
         }
         this.reflogs = later;
-        this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : 'session'));
+        await this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : 'session'));
         if (last) folder.ledger.append([{ type: 'turn-end', turn: this.turn.turn }]);
         return true;
       });
     }
   }
 
-  private record(snapshot: Snapshot, ownerOf: (path: string) => Change['owner']): void {
+  private async record(snapshot: Snapshot, ownerOf: (path: string) => Change['owner']): Promise<void> {
     const { ledger, latest } = this.folder;
     const previous = latest.snapshot;
     const records: LedgerRecord[] = [];
@@ -171,7 +171,7 @@ export class Recorder {
     }
     const made: string[] = [];
     const removed: [string, number][] = [];
-    for (const path of new Set([...changedPaths(previous, snapshot), ...known.keys()])) {
+    for (const path of new Set([...(await changedPaths(previous, snapshot)), ...known.keys()])) {
       reach(path, stateIn(snapshot, path));
       const [old, now] = [previous.get(path), snapshot.get(path)];
       if (now?.kind === 'folder' && old?.kind !== 'folder' && stateIn(previous, path) !== undefined) made.push(path);
@@ -179,7 +179,7 @@ export class Recorder {
     }
     if (made.length + removed.length > 0) records.push({ type: 'folders', ...this.turn, made, removed });
     ledger.append(records);
-    latest.save(snapshot, ledger.records.length);
+    await latest.save(snapshot, ledger.records.length);
   }
 
   private change(owner: Change['owner'], path: string, before: FileState, after: FileState): Change[] {

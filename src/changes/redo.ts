@@ -1,10 +1,12 @@
 // Redo takes back an Undo: its writes are reversed like any change, and its marks are cancelled.
+import { Pace } from '../runtime/pace';
 import { deriveBaseline } from './baseline';
 import { readFile } from './disk';
 import type { Folder } from './folder';
 import { withUnsaved } from './keep-undo';
 import type { Ledger, Write } from './ledger';
-import { isUncaptured, sameContent, type Content, type FileState } from './state';
+import { BATCH } from './review';
+import { blobsOf, isUncaptured, sameContent, type Content, type FileState } from './state';
 import { foldersOf, removeEmptyFolders } from './turn-folders';
 import { emptyOutcome, Writer, type Buffers, type Outcome } from './writer';
 
@@ -17,7 +19,8 @@ export interface PastUndo {
 /** The session's Undos that have not been taken back, oldest first. */
 export function pastUndos(ledger: Ledger, session: string): PastUndo[] {
   const undos = new Map<string, { op: string; at: number; paths: Set<string> }>();
-  for (const record of ledger.records) {
+  // After a kill the last file may be written but not yet marked. Redo settles that when it takes the lock.
+  for (const record of ledger.records.concat(ledger.unfinishedWrite?.next ?? [])) {
     if (record.type === 'redo') undos.get(record.op)?.paths.delete(record.path);
     if (record.type !== 'mark' || record.mark !== 'undone' || record.session !== session) continue;
     const undo = undos.get(record.op) ?? { op: record.op, at: record.at, paths: new Set() };
@@ -38,18 +41,16 @@ export function redo(
     const writes = folder.ledger.records.filter(
       (record): record is Write => record.type === 'write' && record.op === op && paths.has(record.path),
     );
-    const states = writes.flatMap(({ before, after }) => [before, after]);
-    const blobs = await folder.store.get(states.flatMap((state) => (state && 'blob' in state ? state.blob : [])));
-    const load = (state: FileState): Content | null | undefined => {
+    const load = (state: FileState, blobs: Map<string, Buffer>): Content | null | undefined => {
       if (!state || isUncaptured(state)) return state && undefined;
       const bytes = blobs.get(state.blob);
       return bytes && { bytes, mode: state.mode, ...(state.link && { link: true }) };
     };
 
     const writer = new Writer(folder, `${op}/redo`, buffers, outcome);
-    const add = async (write: Write) => {
+    const add = async (write: Write, blobs: Map<string, Buffer>) => {
       const path = folder.absolute(write.path);
-      const [before, after, today] = [load(write.before), load(write.after), readFile(path, Infinity)];
+      const [before, after, today] = [load(write.before, blobs), load(write.after, blobs), readFile(path, Infinity)];
       if (before === undefined || after === undefined || isUncaptured(today)) {
         const reason = isUncaptured(today) ? 'it cannot be read' : 'its earlier content is no longer stored';
         outcome.failed.push({ path, reason });
@@ -65,12 +66,22 @@ export function redo(
       if ((conflict || gone || merged.conflict) && !force) outcome.conflicts.push(path);
       else await writer.add(merged.write);
     };
+    const addAll = async (some: Write[]) => {
+      const pace = new Pace();
+      for (let at = 0; at < some.length; at += BATCH) {
+        const batch = some.slice(at, at + BATCH);
+        const blobs = await folder.store.get(blobsOf(batch));
+        for (const write of batch) {
+          if (pace.due) await pace.rest();
+          await add(write, blobs);
+        }
+      }
+      await writer.flush();
+    };
     // Deletions go first, with the folders that Undo made for them: a file may have to take such a folder's name.
-    for (const write of writes) if (!write.before) await add(write);
-    await writer.flush();
+    await addAll(writes.filter(({ before }) => !before));
     removeEmptyFolders(folder, new Set(foldersOf(folder, session).removed.keys()), outcome.done);
-    for (const write of writes) if (write.before) await add(write);
-    await writer.flush();
+    await addAll(writes.filter(({ before }) => before));
     return outcome;
   });
 }

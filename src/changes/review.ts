@@ -6,12 +6,21 @@ import { summarize, type Summary } from './describe';
 import { isRecent, lstat, readFile, stampOf } from './disk';
 import type { Folder } from './folder';
 import type { Run } from './ledger';
-import type { Step } from './parts';
+import { openParts, type Step } from './parts';
 import { sketchOf, type Sketch } from './renames';
-import { isUncaptured, sameContent, sameState, stateOf, type Content, type FileState, type Uncaptured } from './state';
+import {
+  blobsOf,
+  isUncaptured,
+  sameContent,
+  sameState,
+  stateOf,
+  type Content,
+  type FileState,
+  type Uncaptured,
+} from './state';
 
 /** How many files' versions are held in memory at a time. */
-const BATCH = 100;
+export const BATCH = 100;
 
 export interface PendingFile extends Summary {
   /** Absolute. */
@@ -61,9 +70,14 @@ export class Review {
   async list(scope?: Scope): Promise<PendingFile[]> {
     const { folder, session } = this;
     const cache = scope ? new Map<string, Cached>() : this.cache;
-    folder.ledger.refresh();
+    await folder.ledger.catchUp();
     const paths = folder.ledger.openPaths(session, scope?.kept);
-    const keys = new Map(paths.map((path) => [path, this.keyOf(path)]));
+    const keys = new Map<string, string>();
+    const pace = new Pace();
+    for (const path of paths) {
+      if (pace.due) await pace.rest();
+      keys.set(path, this.keyOf(path));
+    }
     const stale = paths.filter((path) => !keys.get(path) || cache.get(path)?.key !== keys.get(path));
     for await (const review of this.files(stale, scope)) {
       cache.set(review.path, { key: keys.get(review.path) ?? '', file: this.describe(review) });
@@ -73,6 +87,8 @@ export class Review {
 
   async byTurn(): Promise<TurnChange[]> {
     const changes: TurnChange[] = [];
+    const pace = new Pace();
+    await this.folder.ledger.catchUp();
     for await (const review of this.files(this.folder.ledger.openPaths(this.session).sort())) {
       const whole = this.describe(review);
       if (!whole) continue;
@@ -81,6 +97,7 @@ export class Review {
           review.blocked === undefined ? review.steps.filter((step) => runs.some(({ id }) => id === step.id)) : [];
         const [first, last] = [steps[0], steps.at(-1)];
         const unknown = runs.some(({ owner }) => owner === 'unknown');
+        if (pace.due) await pace.rest();
         changes.push({ ...whole, ...(first && last && summarize(first.before, last.after)), turn, unknown });
       }
     }
@@ -98,19 +115,27 @@ export class Review {
     const { folder } = this;
     const pace = new Pace();
     for (let at = 0; at < paths.length; at += BATCH) {
-      const batch = paths.slice(at, at + BATCH).map((path) => ({ path, runs: this.runs(path, scope) }));
-      const states = batch.flatMap(({ runs }) => runs.flatMap((run) => [run.before, run.after]));
-      const blobs = await folder.store.get(states.flatMap((state) => (state && 'blob' in state ? state.blob : [])));
-      for (const { path, runs } of batch) {
+      const batch = paths.slice(at, at + BATCH).map((path) => {
+        const runs = this.runs(path, scope);
+        return { path, runs, around: runs.length > 0 ? folder.ledger.runsAround(this.session, path, runs) : [] };
+      });
+      const blobs = await folder.store.get(batch.flatMap(({ runs, around }) => blobsOf([...runs, ...around])));
+      for (const { path, runs, around } of batch) {
         if (pace.due) await pace.rest();
-        yield this.derive(path, runs, blobs, scope?.kept);
+        yield await this.derive(path, runs, around, blobs, pace, scope?.kept);
       }
     }
   }
 
-  private derive(path: string, runs: Run[], blobs: Map<string, Buffer>, reopen = false): FileReview {
+  private async derive(
+    path: string,
+    runs: Run[],
+    around: Run[],
+    blobs: Map<string, Buffer>,
+    pace: Pace,
+    reopen = false,
+  ): Promise<FileReview> {
     const limits = this.folder.limits();
-    const today = readFile(this.folder.absolute(path), limits.maxFileBytes);
     let blocked: string | undefined;
     const load = (state: FileState): Content | null => {
       if (isUncaptured(state)) blocked = describeGap(state.gap, limits);
@@ -121,13 +146,17 @@ export class Review {
       }
       return null;
     };
-    const steps = runs.map(({ id, before, after, marked }) => ({
-      id,
-      before: load(before),
-      after: load(after),
-      marked,
-      reopen,
-    }));
+    const stepOf = ({ id, before, after, marked }: Run) => ({ id, before: load(before), after: load(after), marked });
+    const others = around.map(stepOf);
+    // A missing version of one of those stops nothing.
+    blocked = undefined;
+    const steps = runs.map((run) => ({ ...stepOf(run), reopen, others }));
+    // Comparing a step's two sides is the slow part, and is remembered.
+    for (const step of [...steps, ...others]) {
+      openParts(step);
+      if (pace.due) await pace.rest();
+    }
+    const today = readFile(this.folder.absolute(path), limits.maxFileBytes);
     if (isUncaptured(today)) return { path, runs, today, blocked: describeGap(today.gap, limits) };
     if (blocked) return { path, runs, today, blocked };
     return { path, runs, today, steps, ...deriveBaseline(today, steps) };
@@ -137,11 +166,13 @@ export class Review {
   describe(review: FileReview): PendingFile | undefined {
     const path = this.folder.absolute(review.path);
     if (review.blocked === undefined) {
-      const { baseline, today, conflict, parts, runs } = review;
+      const { baseline, today, conflict, parts, runs, hunks } = review;
       if (sameContent(baseline, today)) return undefined;
       const unknown = runs.some(({ id, owner }) => owner === 'unknown' && parts.some(({ step }) => step === id));
       const sketch = baseline && today ? undefined : sketchOf(baseline ?? today);
-      return { path, ...summarize(baseline, today), conflict, unknown, sketch };
+      // A hunk that spans turns, or is in conflict, may hold lines that have not changed.
+      const exact = hunks.length > 0 && hunks.every((hunk) => hunk.parts.length === 1 && !hunk.conflict);
+      return { path, ...summarize(baseline, today, exact ? hunks : undefined), conflict, unknown, sketch };
     }
     const { today, runs, blocked } = review;
     const first = runs[0]?.before;

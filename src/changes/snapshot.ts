@@ -1,9 +1,12 @@
 // A snapshot lists a folder at one moment. The latest is kept on disk, for the next window and after a crash.
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { AppendLog } from '../runtime/append-log';
+import { Pace } from '../runtime/pace';
 import type { FileState } from './state';
 
 const SNAPSHOT = { format: 'hitch-snapshot', version: 1 };
+/** A line is written and parsed in one go. */
+const LINE_ENTRIES = 5000;
 
 export type Entry =
   /** `partial`: not all that it holds is listed, so it proves nothing absent. */
@@ -32,10 +35,17 @@ export function stateIn(snapshot: Snapshot, path: string): FileState | undefined
   }
 }
 
-export function changedPaths(before: Snapshot, after: Snapshot): string[] {
+export async function changedPaths(before: Snapshot, after: Snapshot): Promise<string[]> {
   const paths = [];
-  for (const [path, entry] of after) if (before.get(path) !== entry) paths.push(path);
-  for (const path of before.keys()) if (!after.has(path)) paths.push(path);
+  const pace = new Pace();
+  for (const [path, entry] of after) {
+    if (pace.due) await pace.rest();
+    if (before.get(path) !== entry) paths.push(path);
+  }
+  for (const path of before.keys()) {
+    if (pace.due) await pace.rest();
+    if (!after.has(path)) paths.push(path);
+  }
   return paths;
 }
 
@@ -58,41 +68,56 @@ export class SnapshotFile {
   }
 
   /** Reads the file again if another window has written it. */
-  refresh(): void {
+  async refresh(): Promise<void> {
     if (this.seen === this.stamp()) return;
     const snapshot = new Map<string, Entry>();
     this.log = new AppendLog(this.file, SNAPSHOT);
     [this.written, this.cursor] = [0, 0];
-    for (const { cursor, entries } of this.log.readNew()) {
-      for (const [path, entry] of entries) {
-        if (entry) snapshot.set(path, entry);
-        else snapshot.delete(path);
+    const pace = new Pace();
+    for (let more = true; more;) {
+      const piece = this.log.readPiece();
+      for (const { cursor, entries } of piece.records) {
+        for (const [path, entry] of entries) {
+          if (entry) snapshot.set(path, entry);
+          else snapshot.delete(path);
+        }
+        this.cursor = cursor;
+        this.written += entries.length + 1;
       }
-      this.cursor = cursor;
-      this.written += entries.length + 1;
+      more = piece.more;
+      if (pace.due) await pace.rest();
     }
     this.snapshot = snapshot;
     this.seen = this.stamp();
   }
 
-  save(snapshot: Snapshot, cursor: number): void {
-    const entries = changedPaths(this.snapshot, snapshot).map((path): Delta['entries'][0] => [
-      path,
-      snapshot.get(path) ?? null,
-    ]);
-    if (entries.length === 0 && cursor === this.cursor) return;
-    if (this.written > 2 * snapshot.size + 1000) {
-      const fresh = `${this.file}.new`;
-      rmSync(fresh, { force: true });
-      new AppendLog<Delta>(fresh, SNAPSHOT).append([{ cursor, entries: [...snapshot] }]);
-      renameSync(fresh, this.file);
-      this.log = new AppendLog(this.file, SNAPSHOT);
-      this.written = snapshot.size;
+  /** All or nothing: a small change is one line, and a large one a new file. */
+  async save(snapshot: Snapshot, cursor: number): Promise<void> {
+    const changed = await changedPaths(this.snapshot, snapshot);
+    if (changed.length === 0 && cursor === this.cursor) return;
+    if (changed.length > LINE_ENTRIES || this.written > 2 * snapshot.size + 1000) {
+      await this.rewrite(snapshot, cursor);
     } else {
-      this.log.append([{ cursor, entries }]);
-      this.written += entries.length + 1;
+      this.log.append([{ cursor, entries: changed.map((path) => [path, snapshot.get(path) ?? null]) }]);
+      this.written += changed.length + 1;
     }
     [this.snapshot, this.cursor, this.seen] = [snapshot, cursor, this.stamp()];
+  }
+
+  private async rewrite(snapshot: Snapshot, cursor: number): Promise<void> {
+    const log = new AppendLog<Delta>(`${this.file}.new`, SNAPSHOT);
+    rmSync(log.file, { force: true });
+    const pace = new Pace();
+    let entries: Delta['entries'] = [];
+    for (const entry of snapshot) {
+      if (entries.push(entry) < LINE_ENTRIES) continue;
+      log.append([{ cursor, entries }]);
+      entries = [];
+      if (pace.due) await pace.rest();
+    }
+    log.append([{ cursor, entries }]);
+    log.moveTo(this.file);
+    [this.log, this.written] = [log, snapshot.size];
   }
 
   private stamp(): string {

@@ -31,6 +31,12 @@ export const isUncaptured = (state: FileState | Content | undefined): state is U
 export const blobId = (bytes: Buffer): string =>
   createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
 
+/** The blobs that hold the two sides of these changes. */
+export const blobsOf = (changes: readonly { before: FileState; after: FileState }[]): string[] =>
+  changes
+    .flatMap(({ before, after }) => [before, after])
+    .flatMap((state) => (state && 'blob' in state ? state.blob : []));
+
 export function stateOf(content: Content | null): Captured | null {
   return content && { blob: blobId(content.bytes), mode: content.mode, ...(content.link && { link: true }) };
 }

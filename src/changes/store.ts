@@ -1,6 +1,6 @@
 // A private git repository used as a store of blobs. Bytes go in and out over pipes, so no filter ever sees them.
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { Git } from './git';
@@ -80,6 +80,13 @@ export class Store {
     return { bytes: sizes.reduce((sum, size) => sum + size, 0), packs };
   }
 
+  /** Removes the half-written packs of a git that was killed. They count against the cap. */
+  async removeLeftovers(): Promise<void> {
+    for (const name of await readdir(this.packs).catch(() => [])) {
+      if (name.startsWith('tmp_')) await rm(join(this.packs, name), { force: true });
+    }
+  }
+
   /** Rewrites the store as one pack that holds only `ids`. */
   async retain(ids: ReadonlySet<string>): Promise<void> {
     const cwd = this.dir;
@@ -114,6 +121,8 @@ export class Store {
     }
     await writeFile(join(this.dir, 'config'), CONFIG);
     await writeFile(join(this.dir, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
-    await writeFile(join(this.dir, 'HEAD'), 'ref: refs/heads/none\n');
+    // The store exists once it has a HEAD, and git refuses an empty one.
+    await writeFile(join(this.dir, 'HEAD.new'), 'ref: refs/heads/none\n');
+    await rename(join(this.dir, 'HEAD.new'), join(this.dir, 'HEAD'));
   }
 }

@@ -3,7 +3,7 @@ import { messageOf } from '../core/failure';
 import { Pace } from '../runtime/pace';
 import { readFile, writeFile } from './disk';
 import type { Folder } from './folder';
-import type { LedgerRecord, Write } from './ledger';
+import type { Mark, Redo, Write } from './ledger';
 import { isUncaptured, sameContent, stateOf, type Content } from './state';
 
 /** Files with unsaved text in the editor. Paths are absolute. */
@@ -30,7 +30,7 @@ export interface PlannedWrite {
   /** Set if the file has unsaved text: what the buffer is to hold afterwards, or the text that is discarded. */
   buffer?: { keep: Buffer | undefined } | { discard: Content };
   /** Goes into the ledger once the file is written. */
-  record: LedgerRecord;
+  record: Mark | Redo;
 }
 
 const BATCH_FILES = 200;
@@ -96,11 +96,8 @@ export class Writer {
     };
     // Discarded unsaved text counts as saved and then overwritten, so that Redo brings it back.
     const discarded = buffer && 'discard' in buffer ? buffer.discard : undefined;
-    folder.ledger.append(
-      discarded
-        ? [note(`${this.op}/unsaved`, from, discarded), note(this.op, discarded, to)]
-        : [note(this.op, from, to)],
-    );
+    const main = { ...note(this.op, discarded ?? from, to), next: record };
+    folder.ledger.append(discarded ? [note(`${this.op}/unsaved`, from, discarded), main] : [main]);
     try {
       if (!sameContent(from, to)) writeFile(file, to, folder.dir, this.folderMode);
     } catch (error) {

@@ -1,5 +1,5 @@
 // The file format of journals, ledgers and snapshots: a header with a version, then one JSON record a line.
-import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 export interface Format {
@@ -8,6 +8,7 @@ export interface Format {
 }
 
 const NEWLINE = 0x0a;
+const PIECE_BYTES = 2 ** 20;
 
 /** Synchronous on purpose: records keep their order, and one that `append` accepted survives a kill. */
 export class AppendLog<T extends object> {
@@ -16,22 +17,22 @@ export class AppendLog<T extends object> {
   private offset = 0;
 
   constructor(
-    readonly file: string,
+    public file: string,
     private readonly format: Format,
   ) {}
 
   /** The records that this object has neither read nor written yet. @throws if the format is too new. */
   readNew(): T[] {
-    const bytes = this.readTail();
-    const records: T[] = [];
-    let start = 0;
-    for (let end; (end = bytes.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
-      const value = this.parse(bytes.toString('utf8', start, end));
-      if (value && 'format' in value) this.checkHeader(value as Format);
-      else if (value) records.push(value as T);
+    return this.take(this.readTail());
+  }
+
+  /** The next megabyte or so of what `readNew` would give, for a reader that rests in between. */
+  readPiece(): { records: T[]; more: boolean } {
+    for (let limit = PIECE_BYTES; ; limit *= 4) {
+      const bytes = this.readTail(limit);
+      const more = bytes.length === limit;
+      if (!more || bytes.includes(NEWLINE)) return { records: this.take(bytes), more };
     }
-    this.offset += start;
-    return records;
   }
 
   /** Returns what others appended since the last read; it stands before `records` in the file. */
@@ -45,6 +46,24 @@ export class AppendLog<T extends object> {
     appendFileSync(this.file, text, { mode: 0o600 });
     this.offset += torn + Buffer.byteLength(text);
     return missed;
+  }
+
+  /** Replaces `file` with this log in one step. */
+  moveTo(file: string): void {
+    renameSync(this.file, file);
+    this.file = file;
+  }
+
+  private take(bytes: Buffer): T[] {
+    const records: T[] = [];
+    let start = 0;
+    for (let end; (end = bytes.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
+      const value = this.parse(bytes.toString('utf8', start, end));
+      if (value && 'format' in value) this.checkHeader(value as Format);
+      else if (value) records.push(value as T);
+    }
+    this.offset += start;
+    return records;
   }
 
   private parse(line: string): object | undefined {
@@ -63,7 +82,7 @@ export class AppendLog<T extends object> {
     throw new Error(`${this.file} was written by a newer version of Hitch. Update Hitch to open it.`);
   }
 
-  private readTail(): Buffer {
+  private readTail(limit = Infinity): Buffer {
     let fd;
     try {
       fd = openSync(this.file, 'r');
@@ -73,7 +92,7 @@ export class AppendLog<T extends object> {
       return Buffer.alloc(0);
     }
     try {
-      const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(fd).size - this.offset));
+      const bytes = Buffer.allocUnsafe(Math.min(limit, Math.max(0, fstatSync(fd).size - this.offset)));
       return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, this.offset));
     } finally {
       closeSync(fd);

@@ -1,5 +1,6 @@
 import { renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { deriveBaseline } from '../../../src/changes/baseline';
 import { findRenames } from '../../../src/changes/renames';
 import { createProject, numbered } from '../../support/project.mjs';
 
@@ -19,10 +20,14 @@ describe('one hunk kept and another undone', () => {
   const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
   it.each([
     ['UTF-8 with a byte-order mark', lines('\n'), (text) => Buffer.from(`\ufeff${text}`)],
+    ['UTF-8', lines('\n', 'naïve ☃ \u0085\u2028'), (text) => Buffer.from(text)],
     ['Windows-1252', lines('\r\n', 'caf\xe9'), latin1],
     ['Shift JIS', lines('\n', '\x93\xfa\x96\x7b\x95\x5c'), latin1],
     ['UTF-16 LE', lines('\r\n', '\u0a0a\u0d0a'), utf16],
     ['UTF-16 BE', lines('\n', '😀'), (text) => utf16(text).swap16()],
+    ['UTF-16 LE without a mark', lines('\r\n', 'café ☃'), (text) => utf16(text).subarray(2)],
+    ['UTF-16 BE without a mark', lines('\n', '日本'), (text) => utf16(text).swap16().subarray(2)],
+    ['lines that end in a carriage return alone', lines('\r'), latin1],
     ['mixed line endings', (changes) => numbered(9, { 1: 'a\r\n', 5: 'b\rc\r\n', ...changes }), latin1],
     ['no last line ending', (changes) => numbered(9, changes).trimEnd(), latin1],
   ])('leave every other byte of %s', async (_, text, encode) => {
@@ -83,6 +88,31 @@ describe('a hunk', () => {
     expect(project.read('file')).toBe('a\r\nb\r\nc\r\nd\r\n');
   });
 
+  it("has the editor's line numbers where a carriage return alone ends a line", async () => {
+    const project = createProject({ file: 'a\rb\r\nc\nd\r' });
+    await project.turn(() => project.write('file', 'a\rb\r\nC\nd\r'));
+    expect(await hunks(project)).toMatchObject([{ start: 2, end: 3, lines: ['c\n'] }]);
+    project.write('file', 'hand\r\nb\r\nC\r\nd\r\n');
+    await project.changes().undo();
+    expect(project.read('file')).toBe('hand\r\nb\r\nc\r\nd\r\n');
+  });
+
+  it('stays where it is when another is kept, although it could be drawn elsewhere', async () => {
+    const project = createProject({ file: 'a\na\na\nb\nc\n' });
+    await project.turn(() => project.write('file', 'x\na\na\na\nb\nc\nb\nc\n'));
+    const [first, second] = await hunks(project);
+    await project.changes().keep(first.selection);
+    expect(await hunks(project)).toEqual([second]);
+  });
+
+  it('that an earlier version drew differently keeps its mark', () => {
+    const content = (text) => ({ bytes: Buffer.from(text), mode: 0o644 });
+    const [before, after] = [content(numbered(5)), content(numbered(5, { 1: 'x\n', 3: 'y\n', 5: 'z\n' }))];
+    const marked = [{ part: [0, 3, 0, 3], mark: 'kept' }];
+    const { baseline } = deriveBaseline(after, [{ id: 1, before, after, marked }]);
+    expect(baseline.bytes.toString()).toBe(numbered(5, { 1: 'x\n', 3: 'y\n' }));
+  });
+
   it('is pending again after Redo, even if the rest was kept since', async () => {
     const project = createProject({ file: numbered(9) });
     await project.turn(() => project.write('file', numbered(9, { 2: 'a\n', 8: 'b\n' })));
@@ -111,6 +141,13 @@ describe('turns', () => {
     await changes.undo({ turns: [turns[0]] });
     await changes.keep({ turns: [turns[1]] });
     expect([project.read('file'), await project.pending()]).toEqual([numbered(9, { 5: 'two\n' }), ['added new/file']]);
+  });
+
+  it('are not rewound over a hand edit of the same line', async () => {
+    const { project, turns, changes } = await threeTurns();
+    project.write('file', numbered(9, { 1: 'one\n', 5: 'hand\n' }));
+    expect((await changes.undo({ turns, kept: true })).conflicts).toEqual([project.path('file')]);
+    expect(project.read('file')).toBe(numbered(9, { 1: 'one\n', 5: 'hand\n' }));
   });
 
   it('are rewound with what was kept, around a hand edit, and Redo leaves it kept', async () => {

@@ -152,6 +152,24 @@ it('a diff turns one text into the other', () =>
     { seed: SEED, numRuns: 1000 * RUNS },
   ));
 
+const cut = (at, remove, ...insert) => ({ at, remove, insert });
+/** Repeated lines that a diff of two distant versions pairs wrongly. */
+const AMBIGUOUS = [
+  [
+    'a\na\na\na\nc\r\n'.repeat(2),
+    [
+      [cut(10, 0, 'a\n'), cut(4, 1)],
+      [cut(0, 2, 'a\n'), cut(0, 2)],
+    ],
+    1318479639,
+  ],
+  [
+    'a\n'.repeat(6) + '}\nb\nc\r\na\n',
+    [[cut(20, 0, 'b\n')], [cut(0, 2, 'd\n'), cut(6, 0, 'b\n', 'c\r\n')]],
+    2147483631,
+  ],
+];
+
 it('the hunks of any turns, undone in any order, give the first bytes', () =>
   fc.assert(
     fc.property(
@@ -178,5 +196,5 @@ it('the hunks of any turns, undone in any order, give the first bytes', () =>
         expect([baseline.bytes.toString('latin1'), conflict]).toEqual([first, false]);
       },
     ),
-    { seed: SEED, numRuns: 2000 * RUNS },
+    { seed: SEED, numRuns: 2000 * RUNS, examples: AMBIGUOUS },
   ));

@@ -103,7 +103,11 @@ describe('snapshots', () => {
     const project = createProject({ 'one/a': 'old', 'two/b': 'old' });
     const [first, roots] = [project.tree(), ['one', 'two'].map(project.path)];
     await project.turn(() => ['one/a', 'two/b'].forEach((name) => project.write(name, 'new')), 'A', roots);
-    expect((await project.changes('A', roots).undo()).done).toHaveLength(2);
+    const changes = project.changes('A', roots);
+    expect(await changes.file(project.path('two/b'))).toMatchObject({ path: 'b', hunks: [{ lines: ['old'] }] });
+    expect((await changes.undo({ files: [project.path('two/b')] }, 'op')).done).toEqual([project.path('two/b')]);
+    expect((await changes.redo('op')).done).toEqual([project.path('two/b')]);
+    expect((await changes.undo()).done).toHaveLength(2);
     expect(project.tree()).toEqual(first);
   });
 
@@ -154,6 +158,7 @@ describe('owners', () => {
   it.each([
     ['a checkout', ['checkout', '-q', 'other']],
     ['a merge', ['merge', '-q', 'other']],
+    ['a pull', ['pull', '-q', '--ff-only', '.', 'other']],
     ['a stash', ['stash', 'pop', '-q']],
   ])('what %s brings is listed, and left out of Undo All', async (_, command) => {
     const project = createProject({ brought: 'old\n', own: 'old\n' });
@@ -173,6 +178,14 @@ describe('owners', () => {
     expect([project.read('brought'), project.read('own')]).toEqual(['new\n', 'old\n']);
     await project.changes().undo({ files: [project.path('brought')], unknown: true });
     expect(project.read('brought')).toBe('old\n');
+  });
+
+  it("what changes between turns is the user's, and another program's write during one is the session's", async () => {
+    const project = createProject({ between: 'old\n' });
+    await project.turn(() => {});
+    project.write('between', 'hand\n');
+    await project.turn(() => project.git('config', '--file', 'written', 'by.another', 'program'));
+    expect(await project.changes().list()).toMatchObject([{ path: project.path('written'), unknown: false }]);
   });
 
   it("what the agent commits is still the session's", async () => {

@@ -15,6 +15,9 @@ describe('Undo gives the first bytes back', () => {
     ['UTF-16', utf16('a\r\n\u010a\r\n'), utf16('A\r\n\u010a\r\n'), []],
     ['big-endian UTF-16', utf16('a\nb\n').swap16(), utf16('a\nB\n').swap16(), []],
     ['UTF-16 rewritten as UTF-8', utf16('a\n'), 'a\n', ['encoding changed']],
+    ['UTF-16 that lost its mark', utf16('a\n'), utf16('A\n').subarray(2), ['byte-order mark removed']],
+    ['carriage returns turned into line feeds', 'a\rb\r', 'a\nb\n', ['line endings CR → LF']],
+    ['a binary file with a line feed', '\x01\x00\n\x00', '\x02\x00\n\x00', ['binary']],
     ['a binary file', '\x00\x01\xff', '\x00\x02', ['binary']],
   ])('after %s', async (_, before, after, notes) => {
     const project = createProject({ file: before, '.gitattributes': '* text eol=lf ident\n' });
@@ -63,10 +66,34 @@ describe('Undo gives the first bytes back', () => {
     expect(project.tree()).toEqual(first);
   });
 
+  it('after `sed -i` and a here-document', async () => {
+    const project = createProject({ edited: 'a\r\nb\r\n' });
+    fs.chmodSync(project.path('edited'), 0o640);
+    const first = project.tree();
+    // Git brings its own shell on Windows.
+    const script = "!sed -i.bak s/a/A/ edited && rm edited.bak && cat > made <<'END'\nnew\nEND\n";
+    await project.turn(() => project.git('-c', `alias.agent=${script}`, 'agent'));
+    expect(await project.pending()).toEqual(['modified edited', 'added made']);
+    await project.changes().undo();
+    expect(project.tree()).toEqual(first);
+  });
+
+  it('through a link to a file, and never follows a link to a folder', async () => {
+    const project = createProject({ target: 'old\n', '../outside/file': 'old\n' });
+    fs.symlinkSync('target', project.path('link'));
+    fs.symlinkSync('../outside', project.path('away'));
+    fs.symlinkSync('.', project.path('loop'));
+    const first = project.tree();
+    await project.turn(() => ['link', 'away/file'].forEach((name) => project.write(name, 'new\n')));
+    expect(await project.pending()).toEqual(['modified target']);
+    await project.changes().undo();
+    expect([project.tree(), project.read('../outside/file')]).toEqual([first, 'new\n']);
+  });
+
   it('through a hard link, which stays one', async () => {
     const project = createProject({ file: 'old\n' });
     fs.linkSync(project.path('file'), `${project.base}/twin`);
-    await project.turn(() => project.write('file', 'new\n'));
+    await project.turn(() => project.write('file', 'new and longer\n'));
     await project.changes().undo();
     expect(fs.readFileSync(`${project.base}/twin`, 'utf8')).toBe('old\n');
   });
