@@ -91,8 +91,8 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
   const outcome = choice && (await rewind(session, turn, choice));
   if (!choice || !outcome) return;
 
-  const scope = rewindScope(session.journal.transcript, turn);
-  const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, outcome.op);
+  const { scope, op } = outcome;
+  const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, op);
   const show = async (path: string) => {
     const [file] = (await session.changes.list(scope)).filter((file) => file.path === path);
     if (file) await parts.diffs.open({ session, file }, turn);

@@ -87,6 +87,8 @@ export async function openHitch(options) {
     async newSession(profile) {
       await editor.runCommand('Hitch: New Session');
       await ui.chat.locator('.welcome').waitFor();
+      // Until the chat has taken the focus, it would close a quick pick.
+      await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
       if (profile) await ui.choose('Profile', profile);
     },
     async rowAction(row, name) {

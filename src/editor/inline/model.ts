@@ -39,7 +39,7 @@ export function currentStop(stops: Stop[], { document, selection, visibleRanges 
   const isShown = (stop: Stop) =>
     visibleRanges.some(({ start, end }) => span(stop)[0] <= end.line && start.line <= span(stop)[1]);
   const near = stops.filter((stop) => distance(stop) === 0 || isShown(stop) || !stop.parts);
-  return near.sort((a, b) => distance(a) - distance(b))[0];
+  return near.sort((a, b) => distance(a) - distance(b) || b.start - a.start)[0];
 }
 
 export class InlineModel {

@@ -50,7 +50,9 @@ export class RemovedLines {
 
   toggle(document: TextDocument, stop: Stop): void {
     const open = this.threadOf(document, stop);
-    if (open) return this.close(open);
+    if (open) this.close(open);
+    // One that was folded by its own button opens again.
+    if (open?.collapsibleState === CommentThreadCollapsibleState.Expanded) return;
     this.controller ??= comments.createCommentController('hitch.removed', 'Hitch: removed lines');
     const above = Math.max(0, stop.start - 1);
     const comment = { body: bodyOf(stop.removed), mode: CommentMode.Preview, author: { name: '' } };

@@ -53,14 +53,13 @@ export function driveWorkbench(page) {
       await page.keyboard.press('F1');
       try {
         await input.fill(`>${title}`, { timeout: 2000 });
-        await row.waitFor({ timeout: 3000 });
+        await row.click({ timeout: 5000 });
         return true;
       } catch {
         if (await input.isVisible()) await page.keyboard.press('Escape');
         return false;
       }
     });
-    await row.click();
   }
 
   /** The content frame of the visible webview that contains `selector`. Ask again after a reload. */
