@@ -1,12 +1,9 @@
 // An editor's text is not the file: it gives all lines one ending, and replaces bytes that it cannot decode.
 import { deriveBaseline } from './baseline';
 import { applyEdits, diffLines } from './line-diff';
-import { toBytes, toText } from './text';
+import { splitLines, toBytes, toText } from './text';
 
 const plain = (bytes: Buffer) => ({ bytes, mode: 0 });
-
-/** Unlike Hitch's own lines, an editor's also end at a lone CR. */
-const editorLines = (lines: string[]): string[] => lines.join('').match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
 
 /**
  * `original` with the user's typing, and every untouched line as it was.
@@ -18,24 +15,10 @@ export function withTyping(original: Buffer, resaved: Buffer, typed: Buffer): Bu
   if (resaved.equals(original)) return typed;
   const [exact, before, after] = [original, resaved, typed].map((bytes) => toText(plain(bytes)));
   if (!exact || !before || !after || exact.encoding !== after.encoding) return typed;
-  const [exactLines, beforeLines, afterLines] = [
-    editorLines(exact.lines),
-    editorLines(before.lines),
-    editorLines(after.lines),
-  ];
-  if (exactLines.length !== beforeLines.length) return typed;
-  const lines = applyEdits(exactLines, diffLines(beforeLines, afterLines));
+  if (exact.lines.length !== before.lines.length) return typed;
+  const lines = applyEdits(exact.lines, diffLines(before.lines, after.lines));
   // An empty line typed after a lone CR would fuse with it.
-  return editorLines(lines).length === afterLines.length ? toBytes({ ...exact, lines }) : typed;
-}
-
-/** Turns the number of one of `lines` into the editor's number for it. */
-export function editorNumbering(lines: string[]): (line: number) => number {
-  const LONE_CR = /\r(?!\n|$)/g;
-  if (!lines.some((line) => line.search(LONE_CR) !== -1)) return (line) => line;
-  const starts = [0];
-  for (const line of lines) starts.push((starts.at(-1) ?? 0) + 1 + (line.match(LONE_CR)?.length ?? 0));
-  return (line) => starts[line] ?? line;
+  return splitLines(lines.join('')).length === after.lines.length ? toBytes({ ...exact, lines }) : typed;
 }
 
 /** `typed`, which began as `base`, with what has turned `base` into `disk`. `undefined` if the two overlap. */

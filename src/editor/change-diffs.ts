@@ -32,6 +32,11 @@ const REVIEW_TITLE = 'Hitch Changes';
 const MAX_REVIEWED = 200;
 const TITLES = { added: 'Added', deleted: 'Deleted', modified: 'Changed', renamed: 'Renamed' };
 const IMAGE = /\.(png|jpe?g|jpe|gif|bmp|ico|webp|avif)$/i;
+/** One clear pixel, for the side of an image diff that has no file. No bytes would show as an error. */
+const NO_IMAGE = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII=',
+  'base64',
+);
 
 const allTabs = () => window.tabGroups.all.flatMap(({ tabs }) => tabs);
 
@@ -87,13 +92,7 @@ export class ChangeDiffs {
     const [left, right] = this.sides(target, rewind);
     const options = { preserveFocus: rewind !== undefined };
     this.opened.set(title, { session: session.id, path: file.path, turn, rewind });
-    if (IMAGE.test(file.path) && file.binary && (kind === 'added' || kind === 'deleted')) {
-      // An empty side would show as a broken image.
-      const only = kind === 'added' ? this.version(target, 'today', rewind) : left;
-      await commands.executeCommand('vscode.open', only, options, title);
-    } else {
-      await commands.executeCommand('vscode.diff', left, right, title, options);
-    }
+    await commands.executeCommand('vscode.diff', left, right, title, options);
   }
 
   async openAll(target: Target, changes: Change[]): Promise<void> {
@@ -145,7 +144,8 @@ export class ChangeDiffs {
     const file = await session.changes.file(path, scope);
     if (!file || file.blocked !== undefined) return undefined;
     const content = !turn ? file[side] : side === 'baseline' ? file.steps[0]?.before : file.steps.at(-1)?.after;
-    return content === undefined ? undefined : (content?.bytes ?? Buffer.alloc(0));
+    if (content !== null) return content?.bytes;
+    return IMAGE.test(path) ? NO_IMAGE : Buffer.alloc(0);
   }
 
   private async close(isDone: (shown: Shown) => boolean, more: Tab[] = []): Promise<void> {

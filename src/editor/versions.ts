@@ -1,4 +1,5 @@
 // Serves versions of files that are not on disk. As bytes, so that the editor decodes them like the file beside them.
+import { basename, posix } from 'node:path';
 import {
   Disposable,
   EventEmitter,
@@ -6,7 +7,6 @@ import {
   FilePermission,
   FileSystemError,
   FileType,
-  TabInputCustom,
   TabInputText,
   TabInputTextDiff,
   Uri,
@@ -23,7 +23,10 @@ const refuse = (): never => {
   throw FileSystemError.NoPermissions();
 };
 
-/** `Key` says which version of `path` is meant. It travels in the URI's query. */
+/**
+ * `Key` says which version of `path` is meant. It travels as the URI's authority: the image preview of some VS Code
+ * versions is denied a file whose URI has a query.
+ */
 export class Versions<Key extends { path: string }> implements FileSystemProvider {
   private readonly changes = new EventEmitter<FileChangeEvent[]>();
   private readonly served = new Map<string, { uri: Uri; bytes: Buffer; mtime: number }>();
@@ -46,17 +49,21 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
   }
 
   uri(key: Key): Uri {
-    return Uri.from({ scheme: this.scheme, path: uriOf(key.path).path, query: JSON.stringify(key) });
+    const authority = Buffer.from(JSON.stringify(key)).toString('hex');
+    return Uri.from({ scheme: this.scheme, authority, path: uriOf(key.path).path });
   }
 
   keyOf(uri: unknown): Key | undefined {
-    return uri instanceof Uri && uri.scheme === this.scheme && uri.query ? (JSON.parse(uri.query) as Key) : undefined;
+    if (!(uri instanceof Uri) || uri.scheme !== this.scheme || !uri.authority) return undefined;
+    const key = JSON.parse(Buffer.from(uri.authority, 'hex').toString()) as Key;
+    // The editor also asks for a file's folders and neighbours.
+    return basename(key.path) === posix.basename(uri.path) ? key : undefined;
   }
 
   /** The version that a tab's input shows, alone or on the left of a diff. */
   keyIn(input: unknown): Key | undefined {
     if (input instanceof TabInputTextDiff) return this.keyOf(input.original);
-    return input instanceof TabInputText || input instanceof TabInputCustom ? this.keyOf(input.uri) : undefined;
+    return input instanceof TabInputText ? this.keyOf(input.uri) : undefined;
   }
 
   tabs(): { tab: Tab; key: Key }[] {

@@ -84,12 +84,12 @@ describe('an approval', () => {
     const { page, log, posted, set } = await rig.open({ items: [editApproval] });
     const link = page.getByRole('link', { name: 'Allow for this session' });
     expect(await link.getAttribute('title')).toContain('edits in the workspace');
-    expect(await log.innerText()).toContain('change the right side of the diff');
+    expect(await log.innerText()).toContain('edit the proposed text');
     await link.dblclick();
     expect(await posted()).toEqual([{ type: 'decide', id: 'edit-1', allow: true, always: true }]);
     await set(0, { kind: 'approval', request: { ...editApproval.request, scope: undefined, amendable: false } });
     expect(await link.count()).toBe(0);
-    expect(await log.innerText()).not.toContain('right side');
+    expect(await log.innerText()).not.toContain('edit the proposed text');
   });
 
   it('is rejected with a reason, which survives scrolling out', async () => {

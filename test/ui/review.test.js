@@ -65,6 +65,13 @@ async function clickLens(name, index) {
     .click();
 }
 
+/** Of the images that have loaded in the editor area, smallest first. */
+async function imageWidths() {
+  const inFrame = (frame) => frame.locator('img.scale-to-fit').evaluateAll((all) => all.map((i) => i.naturalWidth));
+  const widths = await Promise.all(ui.page.frames().map((frame) => inFrame(frame).catch(() => [])));
+  return widths.flat().sort((a, b) => a - b);
+}
+
 async function goToLine(line) {
   await press('Control+g');
   await ui.input(':', `:${line}`);
@@ -86,7 +93,6 @@ beforeAll(async () => {
   };
   ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
   await ui.openChat();
-  await ui.runCommand('Hitch: Show Changes');
 });
 
 beforeEach(async ({ task }) => {
@@ -94,6 +100,7 @@ beforeEach(async ({ task }) => {
   await ui.runCommand('Hitch: Keep All');
   await ui.runCommand('Notifications: Clear All Notifications');
   await ui.runCommand('View: Close All Editors');
+  await ui.runCommand('Hitch: Show Changes');
   await ui.newSession();
 });
 
@@ -194,17 +201,19 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
   writeFiles(join(sandbox.workspace, 'kinds'), {
     'a.txt': long,
     'gone.txt': 'gone\n',
+    'icon.png': png.subarray(0, -1),
     'logo.png': png,
     'old.txt': 'alpha\nbeta\ngamma\ndelta\n',
     'run.sh': 'echo\n',
   });
   writeFiles(sandbox.root, { 'other.png': readFileSync('docs/images/approval.png') });
   chmodSync(at('kinds/run.sh'), 0o644);
+  const widths = [png, readFileSync('docs/images/approval.png')].map((image) => image.readUInt32BE(16));
   const first = readTree(at('kinds'));
   const shell = (line) => [{ tool: call.shell(`cd ${at('kinds')} && ${line}`) }, { text: 'Done.' }];
   model.script(
     'First round',
-    shell(`sed -i s/one/1/ a.txt; rm gone.txt; cp ../../other.png logo.png; chmod 755 run.sh`),
+    shell(`sed -i s/one/1/ a.txt; rm gone.txt icon.png; cp ../../other.png logo.png; chmod 755 run.sh`),
   );
   model.script(
     'Second round',
@@ -215,6 +224,7 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
   await eventually(() => ui.labels(ui.changes())).toEqual([
     'kinds/a.txt, modified, +2 −2',
     'kinds/gone.txt, deleted, −1',
+    'kinds/icon.png, deleted, binary',
     'kinds/logo.png, modified, binary',
     'kinds/new.txt, added, +1',
     'kinds/renamed.txt, renamed, +1, renamed from kinds/old.txt',
@@ -225,7 +235,7 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
   await eventually(async () =>
     (await ui.labels(ui.changes())).map((label) => label.split(',')[0].replace('kinds/', '')),
   ).toEqual([
-    ...['First round', 'a.txt', 'gone.txt', 'logo.png', 'run.sh'],
+    ...['First round', 'a.txt', 'gone.txt', 'icon.png', 'logo.png', 'run.sh'],
     ...['Second round', 'a.txt', 'new.txt', 'renamed.txt'],
   ]);
   await ui.changes().filter({ hasText: 'a.txt' }).first().click();
@@ -245,7 +255,8 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
   for (const [tab, hunks, ready] of [
     ['a.txt', 2, () => lens('1 of 2').waitFor()],
     ['gone.txt (Deleted)', 1, () => ui.page.locator('.monaco-diff-editor').getByText('gone').first().waitFor()],
-    ['logo.png (Changed, binary)', 1, () => ui.webview('img')],
+    ['icon.png (Deleted, binary)', 1, () => eventually(imageWidths).toEqual([1, widths[0]])],
+    ['logo.png (Changed, binary)', 1, () => eventually(imageWidths).toEqual(widths)],
     ['new.txt', 1, () => lens('new file · +1').waitFor()],
     ['renamed.txt', 1, () => lens('renamed from kinds/old.txt · +1').waitFor()],
     ['run.sh', 1, () => lens('permissions 644 → 755').waitFor()],
@@ -256,7 +267,6 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
     for (let hunk = 0; hunk < hunks; hunk++) await press('Alt+u');
   }
   await eventually(() => readTree(at('kinds'))).toEqual(first);
-  await ui.runCommand('Hitch: Show Changes');
 });
 
 it('keeps and undoes hunks from the title bar of the native diff, in a file that is not UTF-8', async () => {

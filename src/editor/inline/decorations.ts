@@ -19,7 +19,7 @@ import type { Hitch } from '../hitch';
 import type { Mark } from './marks';
 import { currentStop, lineOf, nearScreen, type InlineModel } from './model';
 
-const GHOST_LENGTH = 80;
+const GHOST_LENGTH = 60;
 const HOVER_LINES = 40;
 
 const color = (id: string) => new ThemeColor(id);

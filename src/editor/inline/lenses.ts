@@ -8,6 +8,8 @@ import type { Stop } from './marks';
 import { lineOf, nearScreen, type InlineModel } from './model';
 import { idOf, type RemovedLines } from './removed-lines';
 
+const REMINDER_MS = 1500;
+
 function factsOf(stop: Stop, document: TextDocument): string[] {
   const { file } = stop.target;
   const facts = !stop.parts
@@ -21,17 +23,24 @@ function factsOf(stop: Stop, document: TextDocument): string[] {
 export class Lenses implements CodeLensProvider {
   private readonly changes = new EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.changes.event;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     hitch: Hitch,
     private readonly model: InlineModel,
     private readonly removed: RemovedLines,
   ) {
-    const update = () => this.changes.fire();
+    const update = () => {
+      this.changes.fire();
+      // An editor that loses the focus drops the request that it was about to make.
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.changes.fire(), REMINDER_MS);
+    };
     hitch.own(
       languages.registerCodeLensProvider({ scheme: 'file' }, this),
       model.changed.on(update),
       removed.toggled.on(update),
+      { dispose: () => clearTimeout(this.timer) },
     );
   }
 

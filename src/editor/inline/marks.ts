@@ -5,7 +5,6 @@ import { diffLines, type Edit } from '../../changes/line-diff';
 import type { FileReview } from '../../changes/review';
 import { sameContent, type Content } from '../../changes/state';
 import { toBytes, toText, type Text } from '../../changes/text';
-import { editorNumbering } from '../../changes/typed';
 import { bytesOf, decode } from '../encoding';
 import type { FileTarget } from '../pending';
 import { sidesOf } from '../renamed';
@@ -41,16 +40,13 @@ function reviewOf({ session, file }: FileTarget): Promise<FileReview | undefined
 }
 
 async function marksOf(edits: Edit[], text: Text, document: TextDocument): Promise<Mark[]> {
-  const numberOf = editorNumbering(text.lines);
-  // All in one call, since decoding may take a trip to the window. A lone CR must not add a line.
-  const lines = edits.flatMap((edit) =>
-    edit.lines.map((line) => `${line.replace(/\r?\n$/, '').replaceAll('\r', ' ')}\n`),
-  );
+  // All in one call, since decoding may take a trip to the window.
+  const lines = edits.flatMap((edit) => edit.lines.map((line) => `${line.replace(/[\r\n]+$/, '')}\n`));
   const decoded = lines.length > 0 ? (await decode(toBytes({ ...text, lines }), document)).split(/\r?\n/) : [];
   let at = 0;
   return edits.map(({ start, end, lines }) => ({
-    start: numberOf(start),
-    end: numberOf(end),
+    start,
+    end,
     removed: decoded.slice(at, (at += lines.length)),
   }));
 }

@@ -93,7 +93,7 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
           ))}
         </ul>
       )}
-      {amendable && <p class="hint">You can change the right side of the diff before you allow it.</p>}
+      {amendable && <p class="hint">You can edit the proposed text in the diff before you allow it.</p>}
       <div class="actions">
         <button type="button" class="button primary" onClick={singleClick(() => decide({ allow: true }))}>
           Allow
