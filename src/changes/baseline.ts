@@ -122,9 +122,10 @@ class Walk {
     const textParts = parts.filter((part) => part !== 'mode');
     if (!this.file || !step.before || textParts.length === 0) return;
     if (this.text?.encoding !== expected.encoding) {
-      // It has since become a link, a binary file or text in another encoding.
-      this.take(step, textParts, true);
-      const bytes = toBytes({ ...before, lines: applyEdits(expected.lines, reversals) });
+      // It has since become a link, a binary file or text in another encoding. Undoing one hunk can do that too.
+      this.take(step, textParts, !sameBytes(this.content(), { ...step.before, bytes: toBytes(expected) }));
+      const bom = parts.includes('bom') ? before.bom : expected.bom;
+      const bytes = toBytes({ ...before, bom, lines: applyEdits(expected.lines, reversals) });
       return this.replace({ ...step.before, bytes });
     }
     if (parts.includes('bom') && this.text.bom !== before.bom) {
@@ -139,11 +140,14 @@ class Walk {
     this.regions &&= joinRegions(this.regions, edits);
   }
 
-  /** Where a step's reversals lie in `current`: by the lines' history if that finds them all, else by a diff. */
+  /** Where a step's reversals lie in `current`: by the lines' history if that is certain or fits, else by a diff. */
   private locate<T extends Edit>(step: Step, expected: string[], reversals: T[], current: string[]): Rebased<T>[] {
+    const certain = this.lineage?.untouchedSince(step);
+    const placed = certain && this.lineage?.place(step, reversals, current);
+    if (placed) return placed;
     const drift = this.lineage?.drift(step, expected, current);
-    const certain = drift && this.lineage?.untouchedSince(step);
-    if (!certain && sameLines(current, applyEdits(expected, reversals))) return [];
+    if (drift && certain) return rebase(expected, reversals, current, drift);
+    if (sameLines(current, applyEdits(expected, reversals))) return [];
     const followed = drift && rebase(expected, reversals, current, drift);
     return followed?.every(({ conflict }) => !conflict) ? followed : rebase(expected, reversals, current);
   }

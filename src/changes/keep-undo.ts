@@ -40,6 +40,21 @@ function narrow(today: Content | null, derived: Derived, hunk: PartRef[] | undef
   };
 }
 
+/**
+ * The hidden parts that would show again once `undone` is taken back. Where the user has reverted a later turn by
+ * hand, undoing the earlier one must not make the later one look pending.
+ */
+function uncovered({ steps, parts, open }: Derived & { steps: Step[] }, result: Content | null, undone: PartRef[]) {
+  if (steps.length < 2 || parts.length === [...open.values()].reduce((sum, count) => sum + count)) return [];
+  const byStep = Map.groupBy(undone, ({ step }) => step);
+  const afterwards = steps.map((step) => {
+    const marks = (byStep.get(step.id) ?? []).map(({ part }) => ({ part, mark: 'undone' as const }));
+    return { ...step, marked: [...step.marked, ...marks] };
+  });
+  const shown = new Set(parts.map(refKey));
+  return deriveBaseline(result, afterwards).parts.filter((part) => !shown.has(refKey(part)));
+}
+
 /** Without `parts`, the whole of each run is marked. */
 function markOf(review: Review, op: string, mark: Mark['mark'], file: FileReview, parts?: PartRef[]): Mark {
   const byStep = Map.groupBy(parts ?? [], ({ step }) => step);
@@ -99,7 +114,7 @@ export function undo(review: Review, op: string, buffers: Buffers, choice: UndoO
           path: file.path,
           from: file.today,
           to: baseline,
-          record: markOf(review, op, 'undone', file, parts),
+          record: markOf(review, op, 'undone', file, [...parts, ...uncovered(file, baseline, parts)]),
         };
         const merged = withUnsaved(write, await buffers.unsaved(path), file.steps, options.hunk);
         if ((conflict || merged.conflict) && !options.force) outcome.conflicts.push(path);

@@ -1,7 +1,8 @@
 // Follows each line of a file through a session's turns. Where lines repeat, a diff of two distant versions may
 // pair the wrong ones; the ledger knows which lines each hunk added and removed, and when it was undone.
-import { diffLines, sameLines, type Edit } from './line-diff';
+import { diffLines, growthOf, sameLines, type Edit } from './line-diff';
 import { openParts, type Step } from './parts';
+import { keepLinesApart, type Rebased } from './rebase';
 import { plain, type Text } from './text';
 
 /** One hunk, or all that someone else did between two steps. */
@@ -25,6 +26,12 @@ type View = (move: Move) => boolean;
 
 const shows = (view: View, { addedBy, removedBy }: Cell) => (!addedBy || view(addedBy)) && !removedBy?.some(view);
 
+/** Today's text, with the open hunks of all later steps reversed. */
+const reversedDownTo =
+  (id: number): View =>
+  ({ step, fate }) =>
+    fate !== 'undone' && (fate !== 'open' || step <= id);
+
 export class Lineage {
   private cells: Cell[] = [];
   private lastForeign = -Infinity;
@@ -41,12 +48,11 @@ export class Lineage {
       const { lines } = openParts(step);
       if (lines?.before.encoding !== today.encoding) continue;
       const view: View = (move) => move.fate !== 'undone' || step.id <= move.lastSeen;
-      const after = plain(lines.after.lines);
       const unmarked = steps.includes(step) ? 'open' : 'stays';
       this.reach(lines.before.lines, view, step.id);
       const edits = lines.hunks.map(({ span: [from, to, start, end], mark, lastSeen = Infinity }) => {
         const move: Move = { step: step.id, fate: mark === 'kept' ? 'stays' : (mark ?? unmarked), lastSeen };
-        return { start, end, lines: after.slice(from, to), move };
+        return { start, end, lines: lines.after.lines.slice(from, to), move };
       });
       this.weave(edits, view);
     }
@@ -54,8 +60,31 @@ export class Lineage {
   }
 
   /** Nobody else has changed the file's lines since this step. */
-  untouchedSince(step: Step): boolean {
-    return this.lastForeign <= step.id;
+  untouchedSince({ id }: Step): boolean {
+    return this.lastForeign <= id;
+  }
+
+  /** The exact places of a step's reversals in `current`. `undefined` if other work has reached into any of them. */
+  place<T extends Edit>({ id }: Step, reversals: T[], current: string[]): Rebased<T>[] | undefined {
+    const [now, then] = [reversedDownTo(id), reversedDownTo(id - 1)];
+    const isOwn = (move: Move | undefined) => move?.step === id && move.fate === 'open';
+    const places = new Map<Move, { start: number; end: number }>();
+    let at = 0;
+    for (const cell of this.cells) {
+      const shown = shows(now, cell);
+      if (shown && cell.line !== current[at]) return undefined;
+      const move = isOwn(cell.addedBy) ? cell.addedBy : cell.removedBy?.find(isOwn);
+      if (move && !shown && !shows(then, cell)) return undefined;
+      if (move) places.set(move, { start: places.get(move)?.start ?? at, end: at + Number(shown) });
+      if (shown) at++;
+    }
+    const found = [...places.values()];
+    const placed = reversals.flatMap((edit, index) => {
+      const place = found[index];
+      if (!place || place.end - place.start !== edit.end - edit.start) return [];
+      return keepLinesApart({ ...place, lines: edit.lines, sources: [edit], conflict: false }, current);
+    });
+    return at === current.length && placed.length === reversals.length ? placed : undefined;
   }
 
   /**
@@ -64,14 +93,14 @@ export class Lineage {
    */
   drift({ id }: Step, expected: string[], current: string[]): Edit[] | undefined {
     const then: View = ({ step, fate, lastSeen }) => step <= id && (fate !== 'undone' || (step < id && id <= lastSeen));
-    const now: View = ({ step, fate }) => fate !== 'undone' && (fate !== 'open' || step <= id);
+    const now = reversedDownTo(id);
     const [a, b]: [string[], string[]] = [[], []];
     const edits: Edit[] = [];
     let [i, j] = [0, 0];
     // Moves may cancel each other, so what lies between two shared lines is still compared.
     const compare = () => {
       if (i === a.length && j === b.length) return;
-      for (const { start, end, lines } of diffLines(a.slice(i), b.slice(j))) {
+      for (const { start, end, lines } of diffLines(plain(a.slice(i)), plain(b.slice(j)))) {
         edits.push({ start: i + start, end: i + end, lines });
       }
     };
@@ -85,14 +114,20 @@ export class Lineage {
       if (is) b.push(cell.line);
     }
     compare();
-    return sameLines(a, plain(expected)) && sameLines(b, plain(current)) ? edits : undefined;
+    return sameLines(plain(a), plain(expected)) && sameLines(plain(b), plain(current)) ? edits : undefined;
   }
 
   /** Puts down to someone else whatever makes `lines` differ from the view. */
   private reach(lines: string[], view: View, step: number): void {
     const shown = this.cells.filter((cell) => shows(view, cell)).map(({ line }) => line);
     const move: Move = { step, fate: 'foreign', lastSeen: Infinity };
-    const edits = diffLines(shown, plain(lines)).map((edit) => ({ ...edit, move }));
+    // A line stays the same line when an editor changes its ending.
+    let shift = 0;
+    const edits = diffLines(plain(shown), plain(lines)).map((edit) => {
+      const from = edit.start + shift;
+      shift += growthOf(edit);
+      return { ...edit, lines: lines.slice(from, from + edit.lines.length), move };
+    });
     if (edits.length === 0) return;
     this.lastForeign = step;
     this.weave(edits, view);
@@ -107,16 +142,16 @@ export class Lineage {
         for (const line of edit.lines) cells.push({ line, addedBy: edit.move });
       }
     };
-    for (const cell of this.cells) {
-      if (shows(view, cell)) {
-        insert();
-        const edit = edits[next];
-        if (edit && edit.start <= at) (cell.removedBy ??= []).push(edit.move);
-        at++;
-      }
-      cells.push(cell);
-    }
+    // New lines go before those that earlier hunks removed at the same place, which is where Undo puts them back.
     insert();
+    for (const cell of this.cells) {
+      cells.push(cell);
+      if (!shows(view, cell)) continue;
+      const edit = edits[next];
+      if (edit && edit.start <= at) (cell.removedBy ??= []).push(edit.move);
+      at++;
+      insert();
+    }
     this.cells = cells;
   }
 }

@@ -94,7 +94,7 @@ function slideOut(other: Edit, previous: Edit | undefined, around: Edit | undefi
 }
 
 /** A last line without a line ending would run into a line that someone has put next to it since. */
-function keepLinesApart<T>(edit: Rebased<T>, current: string[]): Rebased<T> {
+export function keepLinesApart<T>(edit: Rebased<T>, current: string[]): Rebased<T> {
   const [last, above] = [edit.lines.at(-1), current[edit.start - 1]];
   if (last === undefined) return edit;
   const ending = endingOf(current[0]) || '\n';

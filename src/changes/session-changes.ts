@@ -121,6 +121,7 @@ export class SessionChanges {
 
   async file(path: string, scope?: Scope): Promise<FileReview | undefined> {
     const owner = this.reviews.find(({ folder }) => isInside(folder.root, path)) ?? this.reviews[0];
+    await owner?.folder.ledger.catchUp();
     for await (const file of owner?.files([owner.folder.relative(path)], scope) ?? []) return file;
     return undefined;
   }

@@ -113,6 +113,26 @@ describe('a hunk', () => {
     expect(baseline.bytes.toString()).toBe(numbered(5, { 1: 'x\n', 3: 'y\n' }));
   });
 
+  it('that leaves bytes which read as another encoding does not put the rest in conflict', async () => {
+    const project = createProject({ file: '\xef\xbb\xbf\xfe\xff' });
+    await project.turn(() => project.write('file', 'a\n\xef\xbb\xbf\xfe\xff'));
+    await project.changes().undo((await hunks(project))[0].selection);
+    expect(await project.changes().undo()).toMatchObject(clean);
+    expect(project.read('file')).toBe('\xef\xbb\xbf\xfe\xff');
+  });
+
+  it.each([
+    ['moved', 'hand\na\nb\n', 'a\nb\nhand\n', 1],
+    ['seems to have moved, since its neighbours repeat', 'a\nhand\n', 'd\nhand\na\n', 0],
+  ])('that is undone leaves a hand line that the agent %s in the other hunk', async (_, before, after, pick) => {
+    const project = createProject({ file: before });
+    await project.turn(() => project.write('file', after));
+    await project.changes().undo((await hunks(project))[pick].selection);
+    expect(await hunks(project)).toMatchObject([{ lines: ['hand\n'], conflict: false }]);
+    await project.changes().undo();
+    expect(project.read('file')).toBe(before);
+  });
+
   it('is pending again after Redo, even if the rest was kept since', async () => {
     const project = createProject({ file: numbered(9) });
     await project.turn(() => project.write('file', numbered(9, { 2: 'a\n', 8: 'b\n' })));
@@ -141,6 +161,21 @@ describe('turns', () => {
     await changes.undo({ turns: [turns[0]] });
     await changes.keep({ turns: [turns[1]] });
     expect([project.read('file'), await project.pending()]).toEqual([numbered(9, { 5: 'two\n' }), ['added new/file']]);
+  });
+
+  it.each([
+    ['a line', ['a\n', 'b\n', 'c\n']],
+    ['a line that the later one had put back', ['a\n', 'b\n', 'a\n']],
+    ['a byte-order mark', ['\xef\xbb\xbfa\n', 'a\n', '\xef\xbb\xbfa\n']],
+    ['a binary file', ['\x001\x00', '\x002\x00', '\x003\x00']],
+  ])('leave nothing pending once the later is reverted by hand and the earlier undone: %s', async (_, versions) => {
+    const project = createProject({ file: versions[0] });
+    for (const version of versions.slice(1)) await project.turn(() => project.write('file', version));
+    project.write('file', versions[1]);
+    expect(await project.changes().undo({}, 'op')).toMatchObject(clean);
+    expect([project.read('file'), await project.pending()]).toEqual([versions[0], []]);
+    await project.changes().redo('op');
+    expect([project.read('file'), await project.pending()]).toEqual([versions[1], ['modified file']]);
   });
 
   it('are not rewound over a hand edit of the same line', async () => {

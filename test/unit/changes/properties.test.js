@@ -60,18 +60,48 @@ async function select(project, { name, pick, what }) {
 }
 
 const filesOf = (project) => Object.entries(project.tree()).filter(([path]) => !path.endsWith('/'));
-const handLines = (project) =>
-  JSON.stringify(project.tree())
-    .match(/hand-\d+/g)
-    ?.sort() ?? [];
+const content = (bytes) => ({ bytes: Buffer.from(bytes, 'latin1'), mode: 0o644 });
+const typedIn = (text) => text.match(/hand-\d+/g) ?? [];
+const handLines = (project) => typedIn(JSON.stringify(project.tree()));
+const textsOf = (project) => NAMES.map((file) => toText(project.exists(file) ? content(project.read(file)) : null));
+
+/** The hand lines that a turn moved or rewrote, so that one hunk removes them and another may bring them in. */
+function movedBetween(before, after) {
+  return after.flatMap((now, i) => {
+    const hunks = now && before[i] ? diffLines(now.lines, before[i].lines) : [];
+    return hunks.flatMap(({ start, end }) => typedIn(latin1(toBytes({ ...now, lines: now.lines.slice(start, end) }))));
+  });
+}
+
+/**
+ * Every hand line is still on disk. Only where the agent has moved one can Undo take back half of the move: then the
+ * other half still has the line, unless the user kept that half.
+ */
+async function expectSurvival(project, typed, moved) {
+  const found = handLines(project);
+  for (const line of typed.filter((line) => !found.includes(line))) {
+    expect(moved.has(line), `hand edits survive: ${line}`).toBe(true);
+    if (moved.get(line).kept) continue;
+    const files = await Promise.all(NAMES.map((file) => project.changes().file(project.path(file))));
+    const restores = ({ baseline }) => typedIn(latin1(baseline?.bytes ?? [])).includes(line);
+    expect(
+      files.some((file) => file.conflict || restores(file)),
+      `${line} is pending`,
+    ).toBe(true);
+  }
+}
 
 /** Plays the steps, checking after each what must always hold. */
 async function play(project, steps) {
   const turns = [];
+  const moved = new Map();
   for (const [index, step] of steps.entries()) {
-    const [before, typed] = [filesOf(project), handLines(project)];
+    const [before, typed, texts] = [filesOf(project), handLines(project), textsOf(project)];
     if (step.do === 'reload') project.reload();
-    if (step.do === 'turn') turns.push(await project.turn(() => step.edits.forEach((each) => edit(project, each))));
+    if (step.do === 'turn') {
+      turns.push(await project.turn(() => step.edits.forEach((each) => edit(project, each))));
+      for (const line of movedBetween(texts, textsOf(project))) moved.set(line, moved.get(line) ?? { kept: false });
+    }
     if (step.do === 'hand') {
       edit(project, {
         name: step.name,
@@ -81,12 +111,13 @@ async function play(project, steps) {
     if (step.do === 'keep') {
       await project.changes().keep(await select(project, step));
       expect(filesOf(project), 'Keep changes no file').toEqual(before);
+      for (const move of moved.values()) move.kept = true;
     }
     if (step.do === 'undo') {
       const pending = await project.changes().list();
       const { failed, conflicts } = await project.changes().undo(await select(project, step), `op-${index}`);
       expect(failed).toEqual([]);
-      expect(handLines(project), 'hand edits survive').toEqual(expect.arrayContaining(typed));
+      await expectSurvival(project, typed, moved);
       for (const path of conflicts.map(project.name)) {
         expect(project.tree()[path], 'a conflict writes nothing').toBe(Object.fromEntries(before)[path]);
       }
@@ -96,7 +127,7 @@ async function play(project, steps) {
       expect(await project.changes().list(), 'Redo restores the review').toEqual(pending);
     }
   }
-  return turns;
+  return { turns, moved };
 }
 
 function check(kinds, runs, after) {
@@ -117,22 +148,20 @@ it('undoing everything gives the first bytes', { timeout: 120_000 * RUNS }, () =
 );
 
 it('rewinding everything gives the first bytes, whatever was kept', { timeout: 120_000 * RUNS }, () =>
-  check(['turn', 'turn', 'keep', 'reload'], 30, async (project, first, turns) => {
+  check(['turn', 'turn', 'keep', 'reload'], 30, async (project, first, { turns }) => {
     expect(await project.changes().undo({ turns, kept: true })).toMatchObject({ conflicts: [], failed: [] });
     expect(filesOf(project)).toEqual(first);
   }),
 );
 
 it('hand edits survive, or a conflict is reported', { timeout: 120_000 * RUNS }, () =>
-  check(['turn', 'turn', 'hand', 'hand', 'keep', 'undo', 'undo', 'reload'], 50, async (project) => {
+  check(['turn', 'turn', 'hand', 'hand', 'keep', 'undo', 'undo', 'reload'], 50, async (project, _, { moved }) => {
     const typed = handLines(project);
     const { conflicts } = await project.changes().undo();
-    expect(handLines(project)).toEqual(expect.arrayContaining(typed));
+    await expectSurvival(project, typed, moved);
     expect((await project.changes().list()).map(({ path }) => path).sort()).toEqual(conflicts.sort());
   }),
 );
-
-const content = (bytes) => ({ bytes: Buffer.from(bytes, 'latin1'), mode: 0o644 });
 
 it('any bytes come back from their lines', () =>
   fc.assert(
