@@ -8,7 +8,7 @@ import { selectionOf, type FileTarget, type Target } from './pending';
 import type { Change } from './renamed';
 import { pickSession, sessionIn } from './session-commands';
 import { labelOf, pathOf, uriOf } from './uris';
-import { lineCounts, nameFiles, say } from './words';
+import { busy, lineCounts, nameFiles, say } from './words';
 
 const rowIn = (parts: Parts, argument: unknown) =>
   typeof argument === 'object' && sessionIn(parts, argument) ? (argument as Target) : undefined;
@@ -73,7 +73,7 @@ export async function keep({ pending }: Parts, target: Target, hunk?: PartRef[])
 export async function undo(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
   const { session, file } = target;
   const selection = { ...selectionOf(target), hunk, unknown: file !== undefined };
-  const outcome = await session.undo(selection);
+  const outcome = await busy('undoing', session.undo(selection));
   const show = async (path: string) => {
     const conflict = parts.pending.at(path).find((other) => other.session === session);
     if (conflict) await parts.diffs.open(conflict);

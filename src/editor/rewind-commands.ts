@@ -8,7 +8,7 @@ import { report } from './outcomes';
 import type { Parts } from './parts';
 import { sessionMeant } from './session-commands';
 import { labelOf } from './uris';
-import { ageOf, lineCounts, nameFiles, plain, say } from './words';
+import { ageOf, busy, lineCounts, nameFiles, plain, say } from './words';
 
 const MAX_LISTED = 500;
 
@@ -88,7 +88,7 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
   const { session, turn } = prompt;
   const resend = typeof args[2] === 'string' ? args[2] : undefined;
   const choice = await chooseRewind(parts, session, turn, resend !== undefined);
-  const outcome = choice && (await rewind(session, turn, choice));
+  const outcome = choice && (await busy('rewinding', rewind(session, turn, choice)));
   if (!choice || !outcome) return;
 
   const { scope, op } = outcome;
@@ -124,10 +124,11 @@ async function allRedoables({ hitch }: Parts): Promise<(Redoable & { session: Se
 }
 
 async function takeBack({ hitch }: Parts, { session, op }: { session: Session; op: string }): Promise<void> {
-  const outcome = await redo(session, op, async () => {
+  const keepLater = async () => {
     const { title } = await hitch.sessions.fork(session);
     void window.showInformationMessage(`The prompts sent since the rewind are in the session "${plain(title)}".`);
-  });
+  };
+  const outcome = await busy('redoing', redo(session, op, keepLater));
   if (outcome) hitch.background(report(outcome, { verb: 'Redo', anyway: () => session.redo(op, true) }));
 }
 

@@ -1,4 +1,4 @@
-import { window } from 'vscode';
+import { ProgressLocation, window } from 'vscode';
 import { plural } from '../core/plural';
 import type { Change } from './renamed';
 import { labelOf } from './uris';
@@ -7,6 +7,10 @@ import { labelOf } from './uris';
 export const plain = (text: string): string => text.replaceAll('](', ']\u200b(');
 
 export const say = (text: string): void => void window.setStatusBarMessage(`Hitch: ${text}`, 5000);
+
+/** Shows a spinner in the status bar if the work takes long enough to notice. */
+export const busy = <T>(doing: string, work: Promise<T>): PromiseLike<T> =>
+  window.withProgress({ location: ProgressLocation.Window, title: `Hitch: ${doing}` }, () => work);
 
 export function nameFiles(paths: string[]): string {
   const names = paths.slice(0, 3).map(labelOf).join(', ');

@@ -36,7 +36,7 @@ export function Link({ onClick, title, class: more, children }: LinkProps) {
 export function LineCounts({ added, removed }: { added: number; removed: number }) {
   return (
     <span class="counts">
-      <span class="added">+{added}</span> <span class="removed">-{removed}</span>
+      {added > 0 && <span class="added">+{added}</span>} {removed > 0 && <span class="removed">−{removed}</span>}
     </span>
   );
 }

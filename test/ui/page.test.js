@@ -102,7 +102,7 @@ describe('the composer', () => {
   it('passes on the pickers, the review buttons and Install', async () => {
     const changes = { files: 2, added: 5, removed: 1 };
     const { page, button, posted } = await rig.open({ state: { agents, changes } });
-    await page.getByText('2 files changed +5 -1').waitFor();
+    await page.getByText('2 files changed +5 −1').waitFor();
     const pickers = ['Profile: claude-code', 'Model: Default model', 'Mode: Edit'];
     for (const name of [...pickers, 'Review', 'Keep All', 'Undo All', 'Install']) await button(name).click();
     expect(await posted()).toEqual([

@@ -1,12 +1,24 @@
 // Inline review, rewind and comments as a user does them, with the real Claude Code. Bytes are checked at every step.
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from 'vitest';
-import { startModel } from '../support/model.mjs';
+import { expect, it } from 'vitest';
 import { readTree } from '../support/project.mjs';
-import { createSandbox, profileFor } from '../support/sandbox.mjs';
+import {
+  activeTab,
+  at,
+  clickLens,
+  editorText,
+  goToLine,
+  lastRequest,
+  lens,
+  model,
+  press,
+  read,
+  sandbox,
+  ui,
+} from '../support/review.mjs';
 import { tools } from '../support/tools.mjs';
-import { eventually, openHitch, writeFiles } from '../support/ui.mjs';
+import { eventually, writeFiles } from '../support/ui.mjs';
 
 const call = tools['claude-code'];
 const HUNKS = [
@@ -46,25 +58,6 @@ function cartWith(hunks, typed = false) {
   return (typed ? text.replace('\nexport function total', `${TYPED}\n$&`) : text).replaceAll('\n', '\r\n');
 }
 
-let sandbox, model, ui;
-const at = (name) => join(sandbox.workspace, name);
-const read = (name, encoding = 'utf8') => readFileSync(at(name), encoding);
-const lens = (name) => ui.page.locator('.codelens-decoration a:visible').getByText(name, { exact: true });
-const press = (key) => ui.page.keyboard.press(key);
-const activeTab = () => ui.page.locator('.tab.active .label-name').innerText();
-const editorText = async () =>
-  (await ui.page.locator('.editor-instance .view-lines').last().innerText()).replaceAll('\xa0', ' ');
-const lastRequest = () => model.requests.findLast(({ tools }) => tools.length > 0);
-
-/** Lenses in the order of the file, which is not always that of the page. */
-async function clickLens(name, index) {
-  await lens(name).nth(index).waitFor();
-  const tops = await lens(name).evaluateAll((all) => all.map((each) => each.getBoundingClientRect().top));
-  await lens(name)
-    .nth(tops.indexOf(tops.toSorted((a, b) => a - b)[index]))
-    .click();
-}
-
 /** Of the images that have loaded in the editor area, smallest first. */
 async function imageWidths() {
   const inFrame = (frame) => frame.locator('img.scale-to-fit').evaluateAll((all) => all.map((i) => i.naturalWidth));
@@ -72,43 +65,11 @@ async function imageWidths() {
   return widths.flat().sort((a, b) => a - b);
 }
 
-async function goToLine(line) {
-  await press('Control+g');
-  await ui.input(':', `:${line}`);
-}
-
 async function promptAction(text, name) {
   const row = ui.log().locator('[data-kind="prompt"]', { hasText: text });
   await row.hover();
   await row.getByRole('button', { name }).click();
 }
-
-beforeAll(async () => {
-  [sandbox, model] = await Promise.all([createSandbox(), startModel()]);
-  const settings = {
-    'hitch.profiles': { claude: { ...profileFor('claude-code', model.url), mode: 'auto' } },
-    'workbench.colorTheme': 'Dark Modern',
-    'editor.quickSuggestions': { other: 'off' },
-    'editor.minimap.enabled': false,
-  };
-  ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
-  await ui.openChat();
-});
-
-beforeEach(async ({ task }) => {
-  onTestFailed(() => ui.shot(`failed-${task.name.replace(/\W+/g, '-').slice(0, 40)}`));
-  await ui.runCommand('Hitch: Keep All');
-  await ui.runCommand('Notifications: Clear All Notifications');
-  await ui.runCommand('View: Close All Editors');
-  await ui.runCommand('Hitch: Show Changes');
-  await ui.newSession();
-});
-
-afterAll(async () => {
-  await ui?.close();
-  await model?.close();
-  await sandbox?.dispose();
-});
 
 it('keeps, undoes and comments on hunks around a hand edit, then reloads, rewinds and redoes', async () => {
   writeFiles(sandbox.workspace, { 'cart.js': cartWith([]), 'notes.txt': Buffer.from('Caf\xe9\n', 'latin1') });

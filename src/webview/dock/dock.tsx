@@ -57,7 +57,7 @@ function Changes({ files, added, removed }: ChangeCount) {
   return (
     <div class="changes" role="group" aria-label="Pending changes">
       <span class="changes-count">
-        {files} {files === 1 ? 'file' : 'files'} changed <LineCounts added={added} removed={removed} />
+        {plural(files, 'file')} changed <LineCounts added={added} removed={removed} />
       </span>
       <span class="changes-actions">
         {REVIEW_ACTIONS.map(([what, label]) => (

@@ -1,0 +1,255 @@
+// Review where it gets hard: overlaps, unsaved text, other themes, and very large changes.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { expect, it, onTestFinished } from 'vitest';
+import {
+  activeTab,
+  at,
+  clickLens,
+  editorText,
+  goToLine,
+  lastRequest,
+  lens,
+  model,
+  press,
+  read,
+  sandbox,
+  shellTurn,
+  ui,
+} from '../support/review.mjs';
+import { tools } from '../support/tools.mjs';
+import { eventually, writeFiles } from '../support/ui.mjs';
+
+const WORDS = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
+const toastButton = (name) => ui.page.locator('.notification-list-item').getByRole('button', { name });
+
+async function typeAtEndOf(line, text) {
+  await goToLine(line);
+  await press('End');
+  await ui.page.keyboard.type(text);
+}
+
+it('marks hunks in dark, light and high contrast, and shows removed lines in a hover', async () => {
+  writeFiles(sandbox.workspace, {
+    'price.js': 'const rate = 1;\n\n// Old note\n// <b>two</b>\nexport const price = (n) => n * rate;\n',
+  });
+  await shellTurn('Reprice', `sed -i 's/= 1;/= 1.2;/; /^\\/\\//d; $a export const free = 0;' price.js`);
+  await ui.openFile('price.js');
+  await eventually(() => lens('Keep').count()).toBe(3);
+  await ui.page.locator('.view-line span[class*="ced-"]').last().hover();
+  await ui.page.locator('.monaco-hover', { hasText: '// <b>two</b>' }).waitFor();
+  await ui.shot('inline-hover');
+
+  const painted = () =>
+    ui.page.locator('.view-overlays .cdr[class*="ced-"]').evaluateAll(
+      (all) =>
+        all.map(getComputedStyle).filter((style) => {
+          const shows = (color) => !/rgba\(.*, 0\)/.test(color);
+          return (
+            shows(style.backgroundColor) ||
+            (style.borderLeftStyle !== 'none' && style.borderRightWidth !== '0px' && shows(style.borderLeftColor))
+          );
+        }).length,
+    );
+  for (const [theme, kind] of [
+    ['Light Modern', 'vs'],
+    ['Dark High Contrast', 'hc-black'],
+    ['Light High Contrast', 'hc-light'],
+    ['Dark Modern', 'vs-dark'],
+  ]) {
+    await ui.runCommand('Preferences: Color Theme');
+    await ui.page.getByPlaceholder(/Select Color Theme/).fill(theme);
+    await ui.pick(theme);
+    await ui.page.locator(`.monaco-workbench.${kind}`).waitFor();
+    // Two added lines, and the changed words of one.
+    await eventually(painted).toBe(3);
+    await ui.shot(`inline-${kind}`);
+  }
+});
+
+it('asks before it undoes a hunk that the user has edited, and redoes an earlier Undo', async () => {
+  writeFiles(sandbox.workspace, { 'count.txt': WORDS });
+  await shellTurn('Use digits', `sed -i 's/two/2/; s/six/6/' count.txt`);
+  await ui.openFile('count.txt');
+  await typeAtEndOf(2, ' and a half');
+  await press('Control+s');
+  const edited = WORDS.replace('two', '2 and a half').replace('six', '6');
+  await lens('1 of 2 · edited since').waitFor();
+
+  await clickLens('Undo', 0);
+  await ui.toast('has later changes in the same lines').waitFor();
+  await ui.shot('conflict');
+  expect(read('count.txt')).toBe(edited);
+  await toastButton('Undo Anyway').click();
+  await eventually(() => read('count.txt')).toBe(WORDS.replace('six', '6'));
+  await eventually(() => lens('Undo').count()).toBe(1);
+  await clickLens('Undo', 0);
+  await eventually(() => read('count.txt')).toBe(WORDS);
+
+  await ui.runCommand('Hitch: Redo an Earlier Undo or Rewind...');
+  await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'count.txt' }).nth(1).click();
+  await eventually(() => read('count.txt')).toBe(WORDS.replace('two', '2 and a half'));
+});
+
+it('merges a shell edit into unsaved typing, and leaves both alone where they overlap', async () => {
+  writeFiles(sandbox.workspace, { 'busy.txt': WORDS });
+  const gates = [Promise.withResolvers(), Promise.withResolvers()];
+  const after = (gate, script) => () =>
+    gate.promise.then(() => ({ tool: tools['claude-code'].shell(`sed -i ${script} ${at('busy.txt')}`) }));
+  model.script('Work beside me', [after(gates[0], 's/six/6/'), after(gates[1], 's/three/3/'), { text: 'Done.' }]);
+  await ui.send('Work beside me');
+  await eventually(() => lastRequest().prompt).toContain('Work beside me');
+  await ui.openFile('busy.txt');
+  await typeAtEndOf(1, ' typed');
+  gates[0].resolve();
+  await lens('Keep').waitFor();
+  await ui.page.keyboard.type(' on');
+  await press('Control+s');
+  const both = WORDS.replace('one', 'one typed on').replace('six', '6');
+  await eventually(() => read('busy.txt')).toBe(both);
+
+  await typeAtEndOf(3, ' mine');
+  gates[1].resolve();
+  await ui.toast('Both are intact').waitFor();
+  await ui.idle();
+  expect(await editorText()).toContain('three mine');
+  expect(read('busy.txt')).toBe(both.replace('three', '3'));
+  await ui.runCommand('File: Revert File');
+  await ui.button('Undo All').click();
+  await eventually(() => read('busy.txt')).toBe(WORDS.replace('one', 'one typed on'));
+});
+
+it('edits and deletes comments, and sends those of several files as one prompt', async () => {
+  writeFiles(sandbox.workspace, { 'first.txt': WORDS, 'second.txt': WORDS });
+  await shellTurn('Change both', `sed -i 's/two/2/; s/six/6/' first.txt second.txt`);
+  model.script('review comment', [{ text: 'Noted.' }]);
+  const thread = (text) => ui.page.locator('.review-widget:visible', { hasText: text });
+  const comment = async (line, text) => {
+    await goToLine(line);
+    await press('Alt+m');
+    await ui.page.locator('.review-widget .monaco-editor.focused').waitFor();
+    await ui.page.keyboard.type(text);
+    await ui.page.locator('.review-widget .monaco-button:not(.disabled)', { hasText: 'Add Comment' }).waitFor();
+    await press('Control+Enter');
+    await thread('not sent yet').filter({ hasText: text }).waitFor();
+  };
+  const act = async (text, name) => {
+    await thread(text).locator('.review-comment').hover();
+    await thread(text).getByRole('button', { name }).click();
+  };
+  await ui.openFile('first.txt');
+  await comment(2, 'Spell it');
+  await act('Spell it', 'Edit Comment');
+  await ui.page.locator('.review-widget .monaco-editor.focused').waitFor();
+  await ui.page.keyboard.type(' out');
+  await ui.page.locator('.review-widget').getByRole('button', { name: 'Save' }).click();
+  await ui.openFile('second.txt');
+  await comment(2, 'Never mind');
+  await act('Never mind', 'Delete Comment');
+  await thread('Never mind').waitFor({ state: 'detached' });
+  await comment(6, 'Why six');
+  await typeAtEndOf(1, '\nmoved down');
+
+  await ui.runCommand('Hitch: Send Comments');
+  await ui.sees('Noted.');
+  await ui.idle();
+  expect(lastRequest().prompt).toMatch(
+    /first\.txt:2\n```\n2\n```\nSpell it out\n[^]*second\.txt:7\n```\n6\n```\nWhy six$/,
+  );
+  expect(lastRequest().prompt).not.toContain('Never mind');
+});
+
+it('takes no key from the editor: where one is shared, Hitch stands back', async () => {
+  await ui.runCommand('Preferences: Open Keyboard Shortcuts');
+  onTestFinished(() =>
+    ui.page
+      .locator('.monaco-modal-editor-block')
+      .getByRole('button', { name: /^Close/ })
+      .click(),
+  );
+  const { keybindings } = JSON.parse(readFileSync('package.json', 'utf8')).contributes;
+  const search = ui.page.locator('.keybindings-header input');
+  const rows = ui.page.locator('.keybindings-table-container .monaco-list-row');
+  for (const { key, when } of keybindings) {
+    await search.fill('"no such key"');
+    await eventually(() => rows.count()).toBe(0);
+    await search.fill(`"${key}"`);
+    await rows.filter({ hasText: 'Hitch:' }).waitFor();
+    const others = await rows.filter({ hasNotText: 'Hitch:' }).locator('.when-label').allTextContents();
+    const yields = (other) => other.split(' && ').some((context) => when.split(' && ').includes(`!${context}`));
+    expect(
+      others.filter((other) => !yields(other)),
+      key,
+    ).toEqual([]);
+  }
+});
+
+/** A click in the chat has to pass the page, the extension host and the window. The bound allows for a busy machine. */
+async function expectAnswersDuring(work) {
+  let [done, longest] = [false, 0];
+  const working = work().finally(() => (done = true));
+  working.catch(() => undefined);
+  while (!done) {
+    const start = performance.now();
+    await ui.button(/^Mode:/).click();
+    await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Plan' }).waitFor();
+    longest = Math.max(longest, performance.now() - start);
+    await press('Escape');
+  }
+  await working;
+  console.log(`The slowest answer took ${Math.round(longest)} ms.`);
+  expect(longest).toBeLessThan(10_000);
+}
+
+it('stays responsive with a 50,000-line file rewritten, or changed in 2,000 places', async () => {
+  const lines = (word) => Array.from({ length: 50_000 }, (_, i) => `${word(i)} ${i}\n`).join('');
+  const first = lines(() => 'line');
+  writeFiles(sandbox.workspace, { 'rewritten.txt': first, 'scattered.txt': first });
+  writeFileSync(
+    `${sandbox.root}/rewritten.txt`,
+    lines(() => 'other'),
+  );
+  writeFileSync(
+    `${sandbox.root}/scattered.txt`,
+    lines((i) => (i % 25 === 3 ? 'changed' : 'line')),
+  );
+  await ui.openFile('rewritten.txt');
+  await expectAnswersDuring(async () => {
+    await shellTurn('Rewrite', 'cp ../rewritten.txt ../scattered.txt .');
+    await ui.page.locator('.view-line', { hasText: 'other' }).first().waitFor();
+  });
+  await goToLine(1);
+  await lens('Show 50,000 removed lines').waitFor();
+  await clickLens('Undo', 0);
+  await eventually(() => read('rewritten.txt') === first).toBe(true);
+
+  await ui.openFile('scattered.txt');
+  await goToLine(49_979);
+  await lens('2000 of 2000').waitFor();
+  await press('Alt+u');
+  await eventually(() => read('scattered.txt').includes('line 49978\n')).toBe(true);
+  await lens('1 of 1999').waitFor();
+  await ui.shot('many-hunks');
+  await press('Shift+Alt+u');
+  await eventually(() => read('scattered.txt') === first).toBe(true);
+});
+
+it('stays responsive in a turn that changes 5,000 files, and undoes it', async () => {
+  const names = Array.from({ length: 5000 }, (_, i) => `many/${i % 50}/${i}.txt`);
+  writeFiles(sandbox.workspace, Object.fromEntries(names.map((name) => [name, `old ${name}\n`])));
+  await expectAnswersDuring(async () => {
+    await shellTurn('Change them all', 'sed -i s/old/new/ many/*/*');
+    await ui.page.locator('.statusbar-item', { hasText: '5,000 files to review' }).waitFor();
+  });
+  await ui.button('Review').click();
+  await ui.toast('first 200 of 5,000 files').waitFor();
+  expect(await activeTab()).toBe('Hitch Changes (200 files)');
+  await ui.shot('many-files');
+  await ui.runCommand('Notifications: Clear All Notifications');
+
+  await expectAnswersDuring(async () => {
+    await ui.button('Undo All').click();
+    await eventually(() => ui.changes().count()).toBe(0);
+  });
+  expect(names.filter((name) => read(name) !== `old ${name}\n`)).toEqual([]);
+  expect(readdirSync(at('many/0'))).toHaveLength(100);
+});
