@@ -3,7 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { AppendLog } from '../runtime/append-log';
 import type { Git } from './git';
+
+const STORE = { format: 'hitch-store', version: 1 };
 
 const CONFIG = `[core]
 \trepositoryformatversion = 0
@@ -31,7 +34,9 @@ export class Store {
     this.packs = join(dir, 'objects', 'pack');
   }
 
+  /** Asked before git is run in it. @throws if a newer version of Hitch has written it. */
   get exists(): boolean {
+    this.header().readNew();
     return existsSync(join(this.dir, 'HEAD'));
   }
 
@@ -102,6 +107,11 @@ export class Store {
     for (const name of old) if (!name.startsWith(current)) await rm(join(this.packs, name), { force: true });
   }
 
+  /** A log without records. A store that lacks it is of version 1. */
+  private header(): AppendLog<never> {
+    return new AppendLog(join(this.dir, 'format.jsonl'), STORE);
+  }
+
   private remember(id: string, bytes: Buffer): Buffer {
     if (!this.cache.has(id)) this.cachedBytes += bytes.length;
     this.cache.set(id, bytes);
@@ -119,6 +129,7 @@ export class Store {
     for (const folder of ['objects/pack', 'refs', 'info']) {
       await mkdir(join(this.dir, folder), { recursive: true, mode: 0o700 });
     }
+    this.header().append([]);
     await writeFile(join(this.dir, 'config'), CONFIG);
     await writeFile(join(this.dir, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
     // The store exists once it has a HEAD, and git refuses an empty one.
