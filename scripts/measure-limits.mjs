@@ -1,6 +1,7 @@
 // Measures change tracking at its limits, on real files and real git: the time of each step, and the longest
-// stall of the event loop. Usage: node scripts/measure-limits.mjs [files] [turn] [lines] [data] [count]
+// stall of the event loop. Usage: node scripts/measure-limits.mjs [files] [turn] [lines] [data] [cap] [count]
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { cpus, tmpdir } from 'node:os';
@@ -40,15 +41,16 @@ function createFolder({ Folders, SessionChanges, Git, DEFAULT_LIMITS }, name) {
   let turns = 0;
   const folder = {
     notices: [],
+    limits: { ...DEFAULT_LIMITS },
     path: (file) => join(root, file),
     write(file, content) {
       fs.mkdirSync(dirname(folder.path(file)), { recursive: true });
       fs.writeFileSync(folder.path(file), content);
     },
     reload() {
-      const folders = new Folders(join(base, name, 'storage'), git, buffers, () => DEFAULT_LIMITS);
+      const folders = new Folders(join(base, name, 'storage'), git, buffers, () => folder.limits);
       folder.changes = new SessionChanges(folders, 'session', [root]);
-      folder.store = folders.get(root).store;
+      folder.stored = folders.get(root);
     },
     begin: () => folder.changes.record(`turn-${++turns}`, { notify: (_, text) => folder.notices.push(text) }),
   };
@@ -128,7 +130,29 @@ const SCENARIOS = {
     }
     await (await measure('20 GB in 1,000 sparse files: first snapshot', folder.begin)).end();
     assert.match(folder.notices[0], /no room/);
-    assert.ok((await folder.store.measure()).bytes < 2 ** 20);
+    assert.ok((await folder.stored.store.measure()).bytes < 2 ** 20);
+  },
+
+  async cap(folder) {
+    const cap = (folder.limits.maxStoreBytes = 512 * 2 ** 20);
+    const rewrite = () => range(10, (i) => folder.write(`${i}.bin`, randomBytes(20 * 2 ** 20)));
+    const step = async (label, work) => {
+      const result = await measure(`512 MB store, 200 MB of random data: ${label}`, work);
+      assert.ok((await folder.stored.store.measure()).bytes <= cap);
+      return result;
+    };
+    rewrite();
+    let turn = await step('first snapshot', folder.begin);
+    rewrite();
+    await step('snapshot after a rewrite', () => turn.end());
+    await step('list', () => folder.changes.list());
+    await step('keep', () => folder.changes.keep());
+    turn = await step('start of a turn in the crowded store', folder.begin);
+    rewrite();
+    await step('snapshot that meets the cap', () => turn.end());
+    await (await folder.begin()).end();
+    assert.match(folder.notices[0], /no room/);
+    await step('prune two days later', () => folder.stored.prune(Date.now() + 2 * 86_400_000));
   },
 
   async count(folder) {

@@ -2,7 +2,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { withLock } from '../runtime/lock';
-import { folderKey, relativePath } from '../runtime/paths';
+import { folderKey, realPath, relativePath } from '../runtime/paths';
 import { readFile, removeScratch } from './disk';
 import type { Git } from './git';
 import { IgnoreRules } from './ignore-rules';
@@ -28,12 +28,13 @@ export class Folder {
     storage: string,
     git: Git,
     readonly limits: () => Limits,
+    own: string,
   ) {
     this.dir = join(storage, folderKey(root));
     this.store = new Store(join(this.dir, 'store'), git);
     this.ledger = new Ledger(join(this.dir, 'ledger.jsonl'));
     this.latest = new SnapshotFile(join(this.dir, 'snapshot.jsonl'));
-    this.rules = new IgnoreRules(root, git);
+    this.rules = new IgnoreRules(root, git, relativePath(root, realPath(own)));
   }
 
   /** Runs `work` with the ledger up to date, and nobody else writing to it or to the store. */
@@ -99,7 +100,8 @@ export class Folder {
       const holdsBytes = record.type === 'write' || record.type === 'change';
       if (holdsBytes && (record.at > since || recent.has(record.path))) hold(record.before, record.after);
     }
-    await this.store.retain(keep);
+    // Copying gigabytes before every turn of a busy day would gain little.
+    await this.store.retain(keep, packs < MAX_PACKS ? (crowded ? bytes / 20 : 1) : 0);
     writeFileSync(marker, '');
   }
 }

@@ -1,4 +1,4 @@
-// Which files a snapshot leaves out: those that git would ignore.
+// Which files a snapshot leaves out: those that git would ignore, and Hitch's own.
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { relativePath } from '../runtime/paths';
@@ -59,9 +59,11 @@ export class IgnoreRules {
   private readonly tracked = new Set<string>();
   private readonly found = new Map<string, Repository>();
 
+  /** @param own Hitch's storage. A home directory holds it, and Undo must never take back the ledger itself. */
   constructor(
     private readonly root: string,
     private readonly git: Git,
+    private readonly own: string,
   ) {}
 
   reset(): void {
@@ -82,6 +84,7 @@ export class IgnoreRules {
   }
 
   ignores(folder: string, path: string, isFolder: boolean): boolean {
+    if (path === this.own) return true;
     return this.scopeOf(folder).ignores(below(this.prefix, path) + (isFolder ? '/' : '')) && !this.tracked.has(path);
   }
 

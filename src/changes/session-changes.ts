@@ -17,15 +17,17 @@ export class Folders {
   readonly recordings = new Set<Recording>();
   private readonly open = new Map<string, Folder>();
 
+  /** @param own all that Hitch stores, `storage` included. It is left out of a folder that holds it. */
   constructor(
     readonly storage: string,
     readonly git: Git,
     readonly buffers: Buffers,
     private readonly limits: () => Limits,
+    private readonly own = storage,
   ) {}
 
   get(root: string): Folder {
-    const folder = this.open.get(root) ?? new Folder(root, this.storage, this.git, this.limits);
+    const folder = this.open.get(root) ?? new Folder(root, this.storage, this.git, this.limits, this.own);
     this.open.set(root, folder);
     return folder;
   }

@@ -1,5 +1,6 @@
 // A snapshot lists a folder at one moment. The latest is kept on disk, for the next window and after a crash.
 import { rmSync, statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
 import type { FileState } from './state';
@@ -20,7 +21,7 @@ export type Snapshot = ReadonlyMap<string, Entry>;
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 export const below = (folder: string, name: string): string => (folder && name ? `${folder}/${name}` : folder || name);
-export const isOutside = (path: string): boolean => /^(\.\.\/|\/|[a-z]:\/)/i.test(path);
+export const isOutside = (path: string): boolean => path.startsWith('../') || isAbsolute(path);
 
 /** `undefined` if the snapshot cannot tell: "not captured" is not "absent". */
 export function stateIn(snapshot: Snapshot, path: string): FileState | undefined {

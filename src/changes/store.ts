@@ -4,6 +4,7 @@ import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { AppendLog } from '../runtime/append-log';
+import { Pace } from '../runtime/pace';
 import type { Git } from './git';
 
 const STORE = { format: 'hitch-store', version: 1 };
@@ -92,16 +93,20 @@ export class Store {
     }
   }
 
-  /** Rewrites the store as one pack that holds only `ids`. */
-  async retain(ids: ReadonlySet<string>): Promise<void> {
+  /** Rewrites the store as one pack that holds only `ids`, unless that would free less than `worthwhile` bytes. */
+  async retain(ids: ReadonlySet<string>, worthwhile: number): Promise<void> {
     const cwd = this.dir;
     const old = await readdir(this.packs);
-    const all = await this.git.inStore(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)'], { cwd });
-    const kept = all
-      .toString()
-      .split('\n')
-      .filter((id) => ids.has(id));
-    const input = kept.map((id) => `${id}\n`).join('');
+    const listing = ['cat-file', '--batch-all-objects', '--batch-check=%(objectname) %(objectsize:disk)'];
+    let [input, freed] = ['', 0];
+    const pace = new Pace();
+    for (const line of (await this.git.inStore(listing, { cwd })).toString().split('\n')) {
+      if (pace.due) await pace.rest();
+      const [id = '', size = 0] = line.split(' ');
+      if (ids.has(id)) input += `${id}\n`;
+      else freed += Number(size);
+    }
+    if (freed < worthwhile) return;
     const pack = await this.git.inStore(['pack-objects', '-q', '--window=0', 'objects/pack/pack'], { cwd, input });
     const current = `pack-${pack.toString().trim()}.`;
     for (const name of old) if (!name.startsWith(current)) await rm(join(this.packs, name), { force: true });

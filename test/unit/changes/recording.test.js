@@ -111,6 +111,39 @@ describe('snapshots', () => {
     expect(project.tree()).toEqual(first);
   });
 
+  it('record a file once when one folder of a session lies in another', async () => {
+    const project = createProject({ 'inner/a': 'old' });
+    const roots = [project.path('inner'), project.root];
+    await project.turn(() => project.write('inner/a', 'new'), 'A', roots);
+    expect(await project.changes('A', roots).list()).toMatchObject([{ path: project.path('inner/a') }]);
+  });
+
+  it("leave out Hitch's own storage, which a home directory holds", async () => {
+    const project = createProject({ notes: 'old', '.config/hitch/sessions/journal': 'one\n' });
+    fs.symlinkSync(project.root, join(project.base, 'alias'), 'junction');
+    const own = join(project.base, 'alias', '.config', 'hitch');
+    const buffers = { unsaved: async () => undefined };
+    project.folders = new Folders(join(own, 'folders'), new Git(project.env), buffers, () => project.limits, own);
+    await project.turn(() => {
+      project.write('notes', 'new');
+      project.write('.config/hitch/sessions/journal', 'one\ntwo\n');
+    });
+    expect(await project.pending()).toEqual(['modified notes']);
+    await project.changes().undo();
+    expect([project.read('notes'), project.read('.config/hitch/sessions/journal')]).toEqual(['old', 'one\ntwo\n']);
+  });
+
+  // Windows and macOS cannot hold such a name.
+  it.runIf(process.platform === 'linux')('give notice of a name that is not Unicode, and leave its file', async () => {
+    const project = createProject({ plain: 'old' });
+    const odd = Buffer.from(project.path('caf\xe9'), 'latin1');
+    fs.writeFileSync(odd, 'old');
+    await project.turn(() => [odd, project.path('plain')].forEach((file) => fs.writeFileSync(file, 'new')));
+    expect(project.notices).toEqual(['Hitch cannot undo changes to caf\ufffd: not readable.']);
+    await project.changes().undo();
+    expect([fs.readFileSync(odd, 'utf8'), project.read('plain')]).toEqual(['new', 'old']);
+  });
+
   it('say so when there is no git', async () => {
     const project = createProject();
     const folders = new Folders(project.storage, new Git({ PATH: project.root }), {}, () => project.limits);
@@ -178,6 +211,23 @@ describe('owners', () => {
     expect([project.read('brought'), project.read('own')]).toEqual(['new\n', 'old\n']);
     await project.changes().undo({ files: [project.path('brought')], unknown: true });
     expect(project.read('brought')).toBe('old\n');
+  });
+
+  it('what a checkout brings inside a submodule is unknown too', async () => {
+    const project = createProject({ own: 'old\n', '../library/file': 'first\n' });
+    project.commit('../library');
+    project.write('../library/file', 'second\n');
+    project.commit('../library');
+    project.commit();
+    project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', '../library', 'sub');
+    await project.turn(() => {
+      project.git('-C', 'sub', 'checkout', '-q', 'HEAD~');
+      project.write('sub/made', 'agent\n');
+    });
+    expect(await project.changes().list()).toMatchObject([
+      { path: project.path('sub/file'), unknown: true },
+      { path: project.path('sub/made'), unknown: false },
+    ]);
   });
 
   it("what changes between turns is the user's, and another program's write during one is the session's", async () => {
@@ -261,6 +311,30 @@ describe('limits', () => {
     expect((await folder.store.measure()).bytes).toBeLessThan(10_000);
     await project.changes().undo();
     expect(project.read('pending')).toBe('old');
+  });
+
+  it('stop storing at the cap during a turn, and leave a file that did not fit as it is', async () => {
+    const project = createProject({ code: 'old' }, { maxStoreBytes: 2 ** 20 });
+    await project.turn(() => {
+      for (const name of ['one', 'two']) project.write(name, randomBytes(600_000));
+      project.write('code', 'new');
+    });
+    expect((await project.folders.get(project.root).store.measure()).bytes).toBeLessThan(2 ** 20);
+    const { failed } = await project.changes().undo();
+    expect(failed).toMatchObject([{ reason: expect.stringContaining('maxStoreSizeMB') }]);
+    expect([fs.existsSync(failed[0].path), project.read('code')]).toEqual([true, 'old']);
+  });
+
+  it('do not copy a crowded store before every turn, but only once that frees room', async () => {
+    const project = createProject({ data: randomBytes(400_000) }, { maxStoreBytes: 2 ** 20 });
+    await project.turn(() => project.write('data', randomBytes(400_000)));
+    const folder = project.folders.get(project.root);
+    const crowded = await folder.store.measure();
+    await project.changes().keep();
+    await folder.prune();
+    expect(await folder.store.measure()).toEqual(crowded);
+    await folder.prune(Date.now() + 2 * 86_400_000);
+    expect((await folder.store.measure()).bytes).toBeLessThan(450_000);
   });
 
   it('refuse an Undo whose snapshot was lost, and start afresh with the next turn', async () => {

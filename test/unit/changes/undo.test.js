@@ -56,13 +56,31 @@ describe('Undo gives the first bytes back', () => {
   });
 
   it('for odd file names', async () => {
-    const names = ['with space', 'naïve ☃', '-rf', '"quoted"', 'line\nbreak', '[a]*', '$(x)', '..dots', 'back\\slash'];
+    const names = ['with space', 'naïve ☃', 'de\u0301compose\u0301', '-rf', '[a]', '$(x)', '..dots', '#1 100%'];
+    if (process.platform !== 'win32') names.push('"quoted"', 'line\nbreak', '*', 'back\\slash', 'c:/drive', 'end. ');
     const project = createProject(Object.fromEntries(names.map((name) => [name, 'old\n'])));
     project.commit();
     const first = project.tree();
     await project.turn(() => names.forEach((name) => project.write(name, 'new\n')));
     expect(await project.pending()).toHaveLength(names.length);
     await project.changes().undo();
+    expect(project.tree()).toEqual(first);
+  });
+
+  it.runIf(process.platform !== 'win32')('for a new file in a folder that is named like a drive', async () => {
+    const project = createProject();
+    await project.turn(() => project.write('c:/made', 'new\n'));
+    expect(await project.pending()).toEqual(['added c:/made']);
+    await project.changes().undo();
+    expect(project.tree()).toEqual({});
+  });
+
+  it('after a rename that changes only the letter case', async () => {
+    const project = createProject({ 'readme.md': 'text\n' });
+    const first = project.tree();
+    await project.turn(() => fs.renameSync(project.path('readme.md'), project.path('README.md')));
+    expect(await project.pending()).toEqual(['added README.md', 'deleted readme.md']);
+    expect(await project.changes().undo()).toMatchObject(clean);
     expect(project.tree()).toEqual(first);
   });
 
@@ -222,6 +240,15 @@ describe('Keep', () => {
     expect(await project.pending()).toEqual(['modified file']);
     await project.changes().undo();
     expect(project.read('file')).toBe('kept\n');
+  });
+
+  it('of lines in a new file stops Undo All from deleting it', async () => {
+    const project = createProject();
+    await project.turn(() => project.write('file', 'pending\n'));
+    const turn = await project.turn(() => project.write('file', 'pending\nkept\n'));
+    await project.changes().keep({ turns: [turn] });
+    expect((await project.changes().undo()).conflicts).toEqual([project.path('file')]);
+    expect(project.read('file')).toBe('pending\nkept\n');
   });
 
   it('during a turn leaves the rest of the turn pending', async () => {
