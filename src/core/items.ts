@@ -1,6 +1,6 @@
 // The rows of a transcript. A row's index is its identity: rows are added at the end, and a rewind starts afresh.
 import type { Answers, Question, Todo, ToolCall, ToolStatus, TurnEnd } from './events';
-import type { ApprovalOutcome, ApprovalRequest, Remark } from './journal';
+import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
 import { plural } from './plural';
 import type { Usage } from './usage';
 

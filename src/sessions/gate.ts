@@ -2,7 +2,7 @@
 import type { Recording } from '../changes/session-changes';
 import type { Answers, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
-import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/journal';
+import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/approval';
 import type { Mode } from '../core/mode';
 import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';

@@ -3,7 +3,7 @@ import { summarize } from '../changes/describe';
 import { readFile } from '../changes/disk';
 import { isUncaptured, sameState, stateOf, type FileState } from '../changes/state';
 import type { Action, ProposedEdit } from '../core/events';
-import type { ApprovalFile, ApprovalRequest } from '../core/journal';
+import type { ApprovalFile, ApprovalRequest } from '../core/approval';
 import { realPath } from '../runtime/paths';
 import { labelOf } from './policy';
 

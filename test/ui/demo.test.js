@@ -108,7 +108,7 @@ describe('npm start', () => {
 
     await workbench.runCommand('Hitch: Open Chat');
     chat = await workbench.webview('[aria-label="Message"]');
-    await chat.getByText('Demo (scripted model)').waitFor();
+    await chat.getByRole('button', { name: 'Profile: Demo (scripted model)' }).waitFor();
   });
 
   it('says so when its edit is rejected', async () => {

@@ -44,7 +44,8 @@ beforeAll(async () => {
   git('-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-qm', 'Start');
   const profiles = Object.fromEntries(HARNESSES.map((harness) => [harness, profileFor(harness, model.url)]));
   // VS Code's own Git support refreshes the index, which would hide a write of ours.
-  ui = await openHitch({ folder, env: sandbox.env, settings: { 'hitch.profiles': profiles, 'git.enabled': false } });
+  const settings = { 'hitch.profiles': profiles, 'git.enabled': false, 'breadcrumbs.enabled': false };
+  ui = await openHitch({ folder, env: sandbox.env, settings });
   await ui.openChat();
   await ui.shot('welcome');
 });

@@ -1,6 +1,6 @@
 // A card never takes the focus by itself, so that no key meant for something else can decide it.
 import type { Item } from '../../core/items';
-import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../../core/journal';
+import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../../core/approval';
 import { Fold, Icon, LineCounts, Link, singleClick } from '../controls';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
