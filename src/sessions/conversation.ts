@@ -30,10 +30,13 @@ export class Conversation {
 
   /** Waits for the turns before it. Never rejects. */
   async send(prompt: string): Promise<TurnResult> {
-    const { journal } = this.options;
+    const { journal, host } = this.options;
+    const { signal } = this.stopping;
     const nothing = resultOf([], this.options.settings().profile);
     try {
       const result = await this.exclusively(async () => {
+        await host.profiles.learnSecrets(this.options.settings().profile);
+        if (signal.aborted) return undefined;
         const from = journal.transcript.items.length;
         await this.play(prompt);
         return resultOf(journal.transcript.items.slice(from), nothing.profile);

@@ -30,6 +30,8 @@ export const NO_AGENT: Failure = {
 };
 
 export class Profiles {
+  private readonly learned = new Map<string, Promise<unknown>>();
+
   constructor(
     private readonly source: ProfileSource,
     private readonly host: HarnessHost,
@@ -97,6 +99,14 @@ export class Profiles {
       if (apiKey) resolved.provider.apiKey = await this.reveal(profile.name, 'provider.apiKey', apiKey);
     }
     return resolved;
+  }
+
+  /** A prompt or a comment can hold a profile's secret, and is journalled before any turn has looked that up. */
+  learnSecrets(profile: string): Promise<unknown> {
+    // A wrong profile is reported when it is used.
+    const learning = this.learned.get(profile) ?? this.resolve({ profile }).catch(() => undefined);
+    this.learned.set(profile, learning);
+    return learning;
   }
 
   private async reveal(profile: string, field: string, secret: Secret): Promise<string> {

@@ -32,7 +32,6 @@ export class Sessions {
   readonly filesChanged = new Emitter<Session>();
   private readonly known = new Map<string, { session: Session; home: string }>();
   private homes: string[] = [];
-  private readonly resolved = new Set<string>();
 
   constructor(
     private readonly host: SessionHost,
@@ -133,21 +132,14 @@ export class Sessions {
   private add(home: string, session: Session): Session {
     this.known.set(session.id, { session, home });
     session.filesChanged.on(() => this.filesChanged.fire(session));
-    this.learnSecrets(session);
+    const learn = () => void this.host.profiles.learnSecrets(session.summary.profile ?? '');
+    learn();
     session.changed.on(() => {
-      this.learnSecrets(session);
+      learn();
       this.changed.fire(session);
       if (session.phase === 'idle') this.limitProcesses();
     });
     return session;
-  }
-
-  /** A prompt or a comment can hold a profile's secret, and is journalled before any turn has looked that up. */
-  private learnSecrets({ summary: { profile } }: Session): void {
-    if (!profile || this.resolved.has(profile)) return;
-    this.resolved.add(profile);
-    // A wrong profile is reported when it is used.
-    this.host.profiles.resolve({ profile }).catch(() => undefined);
   }
 
   private limitProcesses(): void {

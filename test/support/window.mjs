@@ -17,6 +17,7 @@ export function createWindow(files, profiles = {}) {
   const window = {
     project,
     trusted: true,
+    secret: async () => undefined,
     env: { ...project.env },
     /** A new window on the same folder and storage. */
     async open() {
@@ -28,7 +29,7 @@ export function createWindow(files, profiles = {}) {
         resuming: { harness: 'acp', command: [...AGENT, '--state', join(project.base, 'agent')] },
       };
       for (const [name, profile] of Object.entries(profiles)) all[name] = { ...all.load, ...profile };
-      const source = { profiles: () => all, defaultProfile: () => 'load', secret: async () => undefined };
+      const source = { profiles: () => all, defaultProfile: () => 'load', secret: (name) => window.secret(name) };
       const editor = {
         isTrusted: () => window.trusted,
         unsavedFiles: () => [...project.unsaved.keys()],

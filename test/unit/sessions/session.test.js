@@ -169,6 +169,15 @@ describe('the journal', () => {
     for (const shown of [text, toMarkdown(session.journal.transcript)]) expect(shown).toContain('parser [redacted] `c');
     expect(fs.readFileSync(join(session.dir, 'journal.jsonl'), 'utf8')).not.toContain('**token**');
   });
+
+  it('masks a stored secret in the very first prompt, however slow the secret storage is', async () => {
+    const window = createWindow({}, { keyed: { env: { KEY: { secret: 'mine' } } } });
+    window.secret = () => new Promise((resolve) => setTimeout(resolve, 500, 'the-stored-value'));
+    const session = await window.start({ profile: 'keyed' });
+    await session.send('echo the-stored-value');
+    expect(rows(session, 'prompt')).toMatchObject([{ text: 'echo [redacted]' }]);
+    expect(fs.readFileSync(join(session.dir, 'journal.jsonl'), 'utf8')).not.toContain('the-stored-value');
+  });
 });
 
 describe('sessions', () => {
