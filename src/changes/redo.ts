@@ -5,7 +5,6 @@ import { readFile } from './disk';
 import type { Folder } from './folder';
 import { withUnsaved } from './keep-undo';
 import type { Ledger, Write } from './ledger';
-import { BATCH } from './review';
 import { blobsOf, isUncaptured, sameContent, type Content, type FileState } from './state';
 import { foldersOf, removeEmptyFolders } from './turn-folders';
 import { emptyOutcome, Writer, type Buffers, type Outcome } from './writer';
@@ -68,13 +67,9 @@ export function redo(
     };
     const addAll = async (some: Write[]) => {
       const pace = new Pace();
-      for (let at = 0; at < some.length; at += BATCH) {
-        const batch = some.slice(at, at + BATCH);
-        const blobs = await folder.store.get(blobsOf(batch));
-        for (const write of batch) {
-          if (pace.due) await pace.rest();
-          await add(write, blobs);
-        }
+      for await (const [write, blobs] of folder.store.load(some, (write) => blobsOf([write]))) {
+        if (pace.due) await pace.rest();
+        await add(write, blobs);
       }
       await writer.flush();
     };

@@ -19,9 +19,6 @@ import {
   type Uncaptured,
 } from './state';
 
-/** How many files' versions are held in memory at a time. */
-export const BATCH = 100;
-
 export interface PendingFile extends Summary {
   /** Absolute. */
   path: string;
@@ -114,16 +111,16 @@ export class Review {
   async *files(paths: string[], scope?: Scope): AsyncGenerator<FileReview> {
     const { folder } = this;
     const pace = new Pace();
-    for (let at = 0; at < paths.length; at += BATCH) {
-      const batch = paths.slice(at, at + BATCH).map((path) => {
-        const runs = this.runs(path, scope);
-        return { path, runs, around: runs.length > 0 ? folder.ledger.runsAround(this.session, path, runs) : [] };
-      });
-      const blobs = await folder.store.get(batch.flatMap(({ runs, around }) => blobsOf([...runs, ...around])));
-      for (const { path, runs, around } of batch) {
-        if (pace.due) await pace.rest();
-        yield await this.derive(path, runs, around, blobs, pace, scope?.kept);
-      }
+    const files = [];
+    for (const path of paths) {
+      if (pace.due) await pace.rest();
+      const runs = this.runs(path, scope);
+      files.push({ path, runs, around: runs.length > 0 ? folder.ledger.runsAround(this.session, path, runs) : [] });
+    }
+    const loaded = folder.store.load(files, ({ runs, around }) => blobsOf([...runs, ...around]));
+    for await (const [{ path, runs, around }, blobs] of loaded) {
+      if (pace.due) await pace.rest();
+      yield await this.derive(path, runs, around, blobs, pace, scope?.kept);
     }
   }
 

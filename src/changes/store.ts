@@ -20,6 +20,8 @@ const CONFIG = `[core]
 `;
 
 const CACHE_BYTES = 16 * 2 ** 20;
+/** How much `load` reads at a time, unless one item alone is larger. */
+const BATCH = { items: 400, bytes: 16 * 2 ** 20 };
 
 /** Callers hold the folder's lock around `put` and `retain`. */
 export class Store {
@@ -57,8 +59,18 @@ export class Store {
     await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
   }
 
+  /** Each item with its blobs. They are read in batches, since a turn's files together may not fit in memory. */
+  async *load<T>(items: T[], idsOf: (item: T) => string[]): AsyncGenerator<[T, Map<string, Buffer>]> {
+    for (let at = 0; at < items.length; at += BATCH.items) {
+      for (const batch of await this.bySize(items.slice(at, at + BATCH.items), idsOf)) {
+        const blobs = await this.get(batch.flatMap(idsOf));
+        for (const item of batch) yield [item, blobs];
+      }
+    }
+  }
+
   /** Blobs that the store has lost are left out of the result. */
-  async get(ids: Iterable<string>): Promise<Map<string, Buffer>> {
+  private async get(ids: Iterable<string>): Promise<Map<string, Buffer>> {
     const blobs = new Map<string, Buffer>();
     let input = '';
     for (const id of new Set(ids)) {
@@ -110,6 +122,30 @@ export class Store {
     const pack = await this.git.inStore(['pack-objects', '-q', '--window=0', 'objects/pack/pack'], { cwd, input });
     const current = `pack-${pack.toString().trim()}.`;
     for (const name of old) if (!name.startsWith(current)) await rm(join(this.packs, name), { force: true });
+  }
+
+  private async bySize<T>(items: T[], idsOf: (item: T) => string[]): Promise<T[][]> {
+    const unread = items.flatMap(idsOf).filter((id) => !this.cache.has(id));
+    if (items.length === 1 || unread.length === 0 || !this.exists) return [items];
+    const input = unread.map((id) => `${id}\n`).join('');
+    const output = await this.git.inStore(['cat-file', '--batch-check=%(objectsize)', '--buffer'], {
+      cwd: this.dir,
+      input,
+    });
+    const lines = output.toString().split('\n');
+    const sizes = new Map(unread.map((id, index) => [id, Number(lines[index]) || 0]));
+    const batches: T[][] = [];
+    let bytes = Infinity;
+    for (const item of items) {
+      const size = idsOf(item).reduce((sum, id) => sum + (sizes.get(id) ?? this.cache.get(id)?.length ?? 0), 0);
+      if (bytes + size > BATCH.bytes) {
+        batches.push([]);
+        bytes = 0;
+      }
+      batches.at(-1)?.push(item);
+      bytes += size;
+    }
+    return batches;
   }
 
   /** A log without records. A store that lacks it is of version 1. */

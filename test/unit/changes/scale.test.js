@@ -1,7 +1,7 @@
 // The large cases, scaled down and without clocks. scripts/measure-limits.mjs times them at full size.
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { applyEdits, diffLines } from '../../../src/changes/line-diff';
 import { AppendLog } from '../../../src/runtime/append-log';
 import { createProject } from '../../support/project.mjs';
@@ -64,6 +64,20 @@ it('a turn that changes several batches of files is listed, undone, redone and k
   expect(project.tree()).toEqual(second);
   expect((await changes.keep()).done).toHaveLength(450);
   expect(await changes.list()).toEqual([]);
+});
+
+it('large files are read from the store a few at a time', async () => {
+  const names = range(4, String);
+  const version = (name, fill) => Buffer.alloc(5 * 2 ** 20, `\0${name}${fill}`);
+  const project = createProject(Object.fromEntries(names.map((name) => [name, version(name, 'old')])));
+  await project.turn(() => names.forEach((name) => project.write(name, version(name, 'new'))));
+  const inStore = vi.spyOn(project.folders.git, 'inStore');
+  const holds = (fill) => names.every((name) => fs.readFileSync(project.path(name)).equals(version(name, fill)));
+  await project.changes().undo({}, 'op');
+  expect(holds('old')).toBe(true);
+  await project.changes().redo('op');
+  expect(holds('new')).toBe(true);
+  expect(Math.max(...inStore.mock.settledResults.map(({ value }) => value.length))).toBeLessThan(17 * 2 ** 20);
 });
 
 it('a snapshot of many files is stored in pieces, and a new window reads all of it', async () => {
