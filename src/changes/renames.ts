@@ -1,6 +1,6 @@
 // A rename is a deleted file and an added one that are much alike. The ledger knows only the two.
 import { crc32 } from 'node:zlib';
-import type { PendingFile } from './review';
+import type { Summary } from './describe';
 import { blobId, type Content } from './state';
 import { toText } from './text';
 
@@ -26,10 +26,10 @@ function likeness(a: Sketch, b: Sketch): number {
 }
 
 /** For each added file that is a deleted one under a new name, the deleted one. */
-export function findRenames(files: PendingFile[]): Map<PendingFile, PendingFile> {
-  const of = (kind: PendingFile['kind']) =>
+export function findRenames<T extends Summary & { sketch?: Sketch }>(files: T[]): Map<T, T> {
+  const of = (kind: Summary['kind']) =>
     files.flatMap((file) => (file.kind === kind && file.sketch ? [{ file, sketch: file.sketch }] : []));
-  const renames = new Map<PendingFile, PendingFile>();
+  const renames = new Map<T, T>();
   const deleted = Map.groupBy(of('deleted'), ({ sketch }) => sketch.id);
   const edited = of('added').filter(({ file, sketch }) => {
     const same = deleted.get(sketch.id)?.shift();
