@@ -43,7 +43,7 @@ export class Hitch {
     );
     const harnesses = { homes: join(storage, 'homes'), env, log };
     const git = new Git(env, () => settings.gitPrograms());
-    const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits);
+    const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits, storage);
     const secret = async (name: string) => context.secrets.get(secretKey(name));
     const profiles = new Profiles({ ...settings, secret }, harnesses, redactor);
     this.host = { editor: this.documents, folders, profiles, harnesses, redactor, log };
