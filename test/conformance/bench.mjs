@@ -177,6 +177,7 @@ async function openBench(driver) {
     model,
     host,
     profile,
+    limits: driver.limits ?? {},
     logged,
     start,
     report,

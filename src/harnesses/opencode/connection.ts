@@ -24,6 +24,7 @@ class OpencodeConnection implements Connection {
   private turn?: Turn;
   /** The session's newest message, which names the point that it has reached. */
   private latest?: { id: string; created: number };
+  private copied?: Set<string>;
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
   private calls: Promise<unknown> = Promise.resolve();
@@ -39,7 +40,7 @@ class OpencodeConnection implements Connection {
     await this.server.subscribe((event) => this.receive(event));
     this.known = listModels(providersSchema.parse(await this.server.get('/config/providers')));
     if (profile.model) await this.setModel(profile.model);
-    ({ id: this.sessionID, resumed: this.resumed } = await openSession(this.server, this.launch));
+    ({ id: this.sessionID, resumed: this.resumed, copied: this.copied } = await openSession(this.server, this.launch));
     void this.server.child.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.closed = true;
@@ -53,6 +54,9 @@ class OpencodeConnection implements Connection {
       const order = this.latest ? time.created - this.latest.created : 1;
       if (order > 0 || (order === 0 && id > (this.latest?.id ?? ''))) this.latest = { id, created: time.created };
     }
+    // A fork announces its copies like new messages, and the stream may bring them after the first prompt is sent.
+    // The parts of a message that a turn has not seen are passed over.
+    if (event.type === 'message.updated' && this.copied?.has(event.properties.info.id)) return;
     this.turn?.receive(event);
   }
 

@@ -3,20 +3,29 @@ import type { Launch } from '../harness';
 import { HttpError, type Server } from './server';
 import { messagesSchema, sessionSchema } from './wire';
 
-export async function openSession(server: Server, launch: Launch): Promise<{ id: string; resumed: boolean }> {
+interface Opened {
+  id: string;
+  resumed: boolean;
+  /** The ids of the messages that a fork has copied. */
+  copied?: Set<string>;
+}
+
+export async function openSession(server: Server, launch: Launch): Promise<Opened> {
   const earlier = await findEarlier(server, launch);
-  if (earlier) return { id: earlier, resumed: true };
+  if (earlier) return earlier;
   // Without a title, opencode would spend a model call on one.
   return { id: sessionSchema.parse(await server.post('/session', { title: 'Hitch' })).id, resumed: false };
 }
 
-async function findEarlier(server: Server, { resume, forkAt, folders, log }: Launch): Promise<string | undefined> {
+async function findEarlier(server: Server, { resume, forkAt, folders, log }: Launch): Promise<Opened | undefined> {
   if (!resume) return undefined;
   try {
     const { id, directory } = sessionSchema.parse(await server.get(`/session/${encodeURIComponent(resume)}`));
     // A session keeps working in the folder where it began.
     if (directory !== folders[0]) return undefined;
-    return forkAt === undefined ? id : await fork(server, id, forkAt);
+    if (forkAt === undefined) return { id, resumed: true };
+    const copy = await fork(server, id, forkAt);
+    return copy ? { id: copy, resumed: true, copied: new Set(await messageIds(server, copy)) } : undefined;
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
     log.info(error.message);

@@ -3,6 +3,8 @@ import { expect, it } from 'vitest';
 import { createBench, ofType } from '../bench.mjs';
 import { COMPLETED, STOPPED } from './steps.mjs';
 
+const USAGE = { input: 700, output: 9 };
+
 /** The words in the latest request. `?word` is a prompt, and `!word` its answer. */
 export function wordsSent(bench) {
   const found = JSON.stringify(bench.lastRequest().messages).matchAll(/(asked|answered)-([a-z]+)/g);
@@ -10,10 +12,21 @@ export function wordsSent(bench) {
 }
 
 export async function say(bench, agent, word, steps = []) {
-  bench.model.script(`asked-${word}`, [...steps, { text: `answered-${word}` }]);
+  bench.model.script(`asked-${word}`, [...steps, { text: `answered-${word}`, usage: USAGE }]);
   const turn = await agent.turn(`asked-${word}`);
   expect(turn.end).toEqual(COMPLETED);
   return turn;
+}
+
+/** A process that starts from a history must not show or count any of it again. */
+async function sayFirst(bench, agent, word) {
+  const { text, tools, events } = await say(bench, agent, word);
+  const usage = ofType(events, 'usage').map(({ usage: { input, output } }) => ({ input, output }));
+  expect({ text, tools, usage }).toEqual({
+    text: `answered-${word}`,
+    tools: [],
+    usage: bench.limits.usage ? [] : [USAGE],
+  });
 }
 
 /** Starts a fork and prompts it. `history` is all that the model may be sent before that prompt. */
@@ -21,7 +34,7 @@ export async function expectFork(bench, point, word, history) {
   expect(point, 'the turn names its point').toBeDefined();
   const agent = await bench.start(point);
   expect(agent.connection.resumed).toBe(true);
-  await say(bench, agent, word);
+  await sayFirst(bench, agent, word);
   expect(wordsSent(bench)).toBe(`${history} ?${word}`);
   expect(ofType(agent.events, 'thread').map(({ id }) => id)).not.toContain(point.resume);
   return agent;
@@ -30,7 +43,7 @@ export async function expectFork(bench, point, word, history) {
 async function expectAnew(bench, point) {
   const agent = await bench.start(point);
   expect(agent.connection.resumed).toBe(false);
-  await say(bench, agent, 'anew');
+  await sayFirst(bench, agent, 'anew');
   expect(wordsSent(bench)).toBe('?anew');
   expect(agent.thread()).not.toBe(point.resume);
 }
@@ -89,7 +102,7 @@ export function forks(driver) {
 
     await expectAnew(bench, { resume: original.thread(), forkAt: stopped.point.forkAt });
     const resumed = await bench.start({ resume: original.thread() });
-    await say(bench, resumed, 'kite');
+    await sayFirst(bench, resumed, 'kite');
     expect([resumed.thread(), wordsSent(bench)]).toEqual([original.thread(), `${whole} ?kite`]);
   });
 }
