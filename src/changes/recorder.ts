@@ -26,6 +26,7 @@ export class Recorder {
   private readonly named = new Set<string>();
   private readonly saving = new Set<Promise<unknown>>();
   private saves = 0;
+  private ended = false;
   private reflogs = new Map<Repository, Reflogs>();
 
   private constructor(
@@ -131,6 +132,7 @@ export class Recorder {
     for (let attempt = 1, done = false; !done; attempt++) {
       await Promise.all(this.saving);
       done = await folder.locked(async () => {
+        if (this.ended) return true;
         const [saves, reflogs] = [this.saves - this.saving.size, this.readReflogs()];
         const snapshot = await scan(this.scanOptions());
         // A save or a checkout during the scan may be half in it, and would be put down to the session.
@@ -147,6 +149,7 @@ export class Recorder {
         this.reflogs = later;
         await this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : 'session'));
         if (last) folder.ledger.append([{ type: 'turn-end', turn: this.turn.turn }]);
+        this.ended = last;
         return true;
       });
     }

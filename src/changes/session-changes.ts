@@ -72,6 +72,7 @@ export class Recording {
 
 export class SessionChanges {
   private readonly reviews: Review[];
+  private recording: Recording | undefined;
 
   constructor(
     private readonly folders: Folders,
@@ -93,7 +94,10 @@ export class SessionChanges {
   async record(turn: string, watcher: Watcher = {}): Promise<Recording> {
     await this.folders.git.locate();
     const recorders: Recorder[] = [];
-    const recording: Recording = new Recording(recorders, () => this.folders.recordings.delete(recording));
+    const recording: Recording = new Recording(recorders, () => {
+      this.folders.recordings.delete(recording);
+      this.recording = undefined;
+    });
     try {
       for (const { folder } of this.reviews) {
         recorders.push(await Recorder.begin(folder, { session: this.session, turn }, watcher));
@@ -103,7 +107,12 @@ export class SessionChanges {
       throw error;
     }
     this.folders.recordings.add(recording);
-    return recording;
+    return (this.recording = recording);
+  }
+
+  /** Takes in what a running turn has changed since its last snapshot. */
+  async checkpoint(): Promise<void> {
+    await this.recording?.checkpoint();
   }
 
   /** Needs the claim. */

@@ -2,7 +2,7 @@
 import { QuickPickItemKind, window, type QuickPickItem } from 'vscode';
 import type { PendingFile } from '../changes/review';
 import { plural } from '../core/plural';
-import { redo, redoables, rewind, rewindScope, type Redoable, type RewindChoice } from '../sessions/rewind';
+import { previewRewind, redo, redoables, rewind, type Redoable, type RewindChoice } from '../sessions/rewind';
 import type { Session } from '../sessions/session';
 import { report } from './outcomes';
 import type { Parts } from './parts';
@@ -37,9 +37,20 @@ function fileItem(file: PendingFile): QuickPickItem & { file: PendingFile } {
   return { label: `$(${warning ? 'warning' : 'file'}) ${labelOf(file.path)}`, description: warning || fate, file };
 }
 
+interface Request {
+  session: Session;
+  turn: string;
+  /** The edited prompt to send afterwards. */
+  resend: string | undefined;
+}
+
 /** Lists the files under the three choices. Picking a file shows its diff, and the list stays. */
-async function chooseRewind({ diffs, hitch }: Parts, session: Session, turn: string, resend: boolean) {
-  const files = await session.changes.list(rewindScope(session.journal.transcript, turn));
+async function chooseRewind(
+  { diffs, hitch }: Parts,
+  { session, turn, resend }: Request,
+  files: PendingFile[],
+  again: boolean,
+) {
   const prompts = promptsOf(session);
   const later = prompts.length - prompts.findIndex((prompt) => prompt.turn === turn);
   const [undoes, drops] = [`Undoes the changes to ${plural(files.length, 'file')}`, plural(later, 'prompt')];
@@ -51,8 +62,9 @@ async function chooseRewind({ diffs, hitch }: Parts, session: Session, turn: str
   );
 
   const pick = window.createQuickPick<QuickPickItem & { choice?: RewindChoice; file?: PendingFile }>();
-  pick.title = resend ? 'Rewind, Then Send the Edited Prompt' : 'Rewind to Before This Prompt';
-  pick.placeholder = `${session.phase === 'idle' ? '' : 'This stops the agent. '}Choose what goes back. Redo restores it`;
+  pick.title = resend === undefined ? 'Rewind to Before This Prompt' : 'Rewind, Then Send the Edited Prompt';
+  const warning = again ? 'The list of files has changed. ' : session.phase === 'idle' ? '' : 'This stops the agent. ';
+  pick.placeholder = `${warning}Choose what goes back. Redo restores it`;
   pick.ignoreFocusOut = true;
   pick.items =
     files.length === 0
@@ -81,16 +93,28 @@ async function chooseRewind({ diffs, hitch }: Parts, session: Session, turn: str
   return chosen;
 }
 
+/** The agent works on while the list is open, so it may have to be shown again once the turn has stopped. */
+async function rewindAsChosen(parts: Parts, request: Request) {
+  const { session, turn } = request;
+  for (let again = false; ; again = true) {
+    const files = await busy('listing changes', previewRewind(session, turn));
+    const choice = await chooseRewind(parts, request, files, again);
+    if (!choice) return undefined;
+    const outcome = await busy('rewinding', rewind(session, turn, choice, files));
+    if (outcome !== 'outdated') return outcome && { choice, outcome };
+  }
+}
+
 /** Takes a session, a turn's id, and the edited prompt to send afterwards. Asks for the first two if need be. */
 export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<void> {
   const prompt = await promptMeant(parts, args, 'rewind');
   if (!prompt) return;
   const { session, turn } = prompt;
   const resend = typeof args[2] === 'string' ? args[2] : undefined;
-  const choice = await chooseRewind(parts, session, turn, resend !== undefined);
-  const outcome = choice && (await busy('rewinding', rewind(session, turn, choice)));
-  if (!choice || !outcome) return;
+  const rewound = await rewindAsChosen(parts, { session, turn, resend });
+  if (!rewound) return;
 
+  const { choice, outcome } = rewound;
   const { scope, op } = outcome;
   const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, op);
   const show = async (path: string) => {

@@ -1,6 +1,6 @@
 // Rewind: the files, the conversation or both go back to before a prompt. Redo takes that back, and any Undo.
 import { randomUUID } from 'node:crypto';
-import type { Scope } from '../changes/review';
+import type { PendingFile, Scope } from '../changes/review';
 import { emptyOutcome, type Outcome } from '../changes/writer';
 import type { Transcript } from '../core/transcript';
 import type { Session } from './session';
@@ -37,16 +37,30 @@ async function noteDiverged(session: Session, scope: Scope): Promise<void> {
   if (paths.length > 0) session.journal.add({ type: 'diverged', paths });
 }
 
-/** Stops a running turn first. Resolves to nothing if the user stops the rewind while it waits. */
+/** The files that a rewind would change as the disk is now. A running turn goes on. */
+export async function previewRewind(session: Session, turn: string): Promise<PendingFile[]> {
+  await session.changes.checkpoint();
+  session.filesChanged.fire();
+  return session.changes.list(rewindScope(session.journal.transcript, turn));
+}
+
+const namesOf = (files: PendingFile[]) => files.map(({ path }) => path).join('\0');
+
+/**
+ * Stops a running turn first. Resolves to nothing if the user stops the rewind while it waits.
+ * @param shown the preview that the user chose by. If the files are others by now, nothing goes back: `outdated`.
+ */
 export function rewind(
   session: Session,
   turn: string,
   { files, conversation }: RewindChoice,
-): Promise<RewindOutcome | undefined> {
+  shown?: PendingFile[],
+): Promise<RewindOutcome | 'outdated' | undefined> {
   const { journal, changes } = session;
   return session.betweenTurns(async () => {
     if (!journal.transcript.before(turn)) throw new Error('That prompt is no longer part of the conversation.');
     const [op, scope] = [randomUUID(), rewindScope(journal.transcript, turn)];
+    if (shown && namesOf(shown) !== namesOf(await changes.list(scope))) return 'outdated';
     const outcome = files ? await changes.undo(scope, op) : emptyOutcome();
     if (conversation || outcome.done.length > 0) {
       journal.add({ type: 'rewind', op, at: Date.now(), turn, conversation, files: outcome.done.length });

@@ -169,6 +169,15 @@ describe('owners', () => {
     expect([project.read('file'), project.read('mine')]).toEqual([numbered(9, { 5: 'saved\n' }), 'saved\n']);
   });
 
+  it("a snapshot that comes after the turn's last takes nothing more for the session's", async () => {
+    const project = createProject({ file: 'old' });
+    const recording = await project.changes().record('turn');
+    await recording.end();
+    project.write('file', 'hand');
+    await recording.checkpoint();
+    expect(await project.pending()).toEqual([]);
+  });
+
   it('a save that a snapshot overtakes is still the user’s', async () => {
     const project = createProject({ mine: 'old\n' });
     await project.turn(async (recording) => {

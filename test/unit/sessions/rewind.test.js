@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { describeRewind } from '../../../src/core/items';
 import { Transcript } from '../../../src/core/transcript';
-import { redo, redoables, rewind } from '../../../src/sessions/rewind';
+import { previewRewind, redo, redoables, rewind } from '../../../src/sessions/rewind';
 import { asked, createWindow, echoed, rows, told } from '../../support/window.mjs';
 
 const BOTH = { files: true, conversation: true };
@@ -84,6 +84,22 @@ describe('a rewind', () => {
     await back(2, BOTH);
     expect((await Promise.all(results)).map(({ status }) => status)).toEqual(['stopped', 'stopped']);
     expect([disk(), prompts(session).length, session.phase]).toEqual(['a b - -', 2, 'idle']);
+  });
+
+  it('lists what a running command has changed, and does nothing once that list is out of date', async () => {
+    const { project, session, disk } = await worked();
+    const running = session.send('child 60');
+    await expect.poll(() => rows(session, 'tool').length, { timeout: 20_000 }).toBe(1);
+    const turn = turnOf(session, -1);
+    project.write('a', 'command\n');
+    const shown = await previewRewind(session, turn);
+    expect([shown.map(({ path }) => project.name(path)), session.phase]).toEqual([['a'], 'working']);
+
+    project.write('d', 'later\n');
+    expect(await rewind(session, turn, BOTH, shown)).toBe('outdated');
+    expect([(await running).status, disk(), prompts(session).length]).toEqual(['stopped', 'command b c later', 4]);
+    await rewind(session, turn, BOTH, await previewRewind(session, turn));
+    expect([disk(), prompts(session).length]).toEqual(['a b c -', 3]);
   });
 
   it('refuses a prompt that is gone, and leaves no trace where there is nothing to do', async () => {
