@@ -30,17 +30,22 @@ const rescueUnsaved = (text: string, document: TextDocument) =>
 
 const linesOf = (text: string) => splitLines(text.replaceAll('\r\n', '\n'));
 
-async function setText(document: TextDocument, text: string, eol: EndOfLine): Promise<void> {
+/** Changes only the lines that differ, in one step. Resolves to false, with nothing done, if a key came first. */
+export async function applyText(document: TextDocument, text: string, eol = document.eol): Promise<boolean> {
   const edits = diffLines(linesOf(document.getText()), linesOf(text)).map(({ start, end, lines }) =>
     TextEdit.replace(document.validateRange(new Range(start, 0, end, 0)), lines.join('')),
   );
   if (document.eol !== eol) edits.push(TextEdit.setEndOfLine(eol));
   const edit = new WorkspaceEdit();
   edit.set(document.uri, edits);
-  if (edits.length > 0 && !(await workspace.applyEdit(edit))) await rescueUnsaved(text, document);
+  return edits.length === 0 || workspace.applyEdit(edit);
 }
 
-export function isInActiveTab({ uri }: TextDocument): boolean {
+export async function setText(document: TextDocument, text: string, eol?: EndOfLine): Promise<void> {
+  if (!(await applyText(document, text, eol))) await rescueUnsaved(text, document);
+}
+
+function isInActiveTab({ uri }: TextDocument): boolean {
   const input = window.tabGroups.activeTabGroup.activeTab?.input;
   const shown = input instanceof TabInputTextDiff ? input.modified : input instanceof TabInputText && input.uri;
   return shown && shown.toString() === uri.toString();

@@ -1,5 +1,6 @@
 // How Hitch gets along with the editor's open documents.
 const assert = require('node:assert/strict');
+const { statSync } = require('node:fs');
 const vscode = require('vscode');
 const { pending, read, start, tabs, test, type, until, uri, write } = require('./harness.cjs');
 
@@ -14,6 +15,29 @@ test('unsaved typing and an edit of the same file both survive, with no save con
   await session.undo();
   assert.equal(read('typed.txt'), 'one\nmore\ntyped\ntwo\n');
 });
+
+for (const [what, edit] of [
+  ['is shorter', '5'],
+  ['has the same size', 'FIVE'],
+]) {
+  test(`a save keeps a write that ${what}, which the editor had not loaded when typing began`, async () => {
+    const name = `${what}.txt`;
+    write(name, 'one\ntwo\nfive\n');
+    const document = await type(name, 0, 'saved\n');
+    const approve = async () => {
+      await document.save();
+      const typing = new vscode.WorkspaceEdit();
+      typing.insert(document.uri, new vscode.Position(2, 0), 'typed\n');
+      write(name, `saved\none\ntwo\n${edit}\n`);
+      await vscode.workspace.applyEdit(typing);
+      return document.save();
+    };
+    await (await start({ profile: 'asking', approve })).send('run anything');
+    assert.equal(read(name), `saved\none\ntyped\ntwo\n${edit}\n`);
+    assert.ok(!document.isDirty);
+    assert.ok(Date.now() - statSync(document.uri.fsPath).mtimeMs < 60_000);
+  });
+}
 
 test('Undo merges unsaved text, runs no save action, and the document can still be saved', async () => {
   write('dirty.txt', '\xef\xbb\xbfone  \r\ntwo\r\n');
