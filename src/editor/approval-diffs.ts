@@ -1,7 +1,7 @@
 // An edit that waits for approval opens as a native diff of the whole file, and closes once it is answered.
 // Where the harness allows it, the user can change the proposed side first.
 import { basename } from 'node:path';
-import { commands, window, workspace, type Tab, type Uri } from 'vscode';
+import { commands, window, workspace, Uri } from 'vscode';
 import type { UserDecision } from '../sessions/gate';
 import type { OpenApproval } from '../sessions/preview';
 import type { Session } from '../sessions/session';
@@ -21,21 +21,22 @@ interface PreviewKey {
   side: 'before' | 'after';
 }
 
+/** The proposals that the user has changed and saved, in Base64 by URI. They outlive a reload, to be rescued. */
+const SAVED = 'savedProposals';
+
 type Answer = Omit<UserDecision, 'content'>;
 
 export class ApprovalDiffs {
   private readonly versions: Versions<PreviewKey> = new Versions<PreviewKey>(
     'hitch-preview',
-    (key) => this.saved.get(this.idOf(key)) ?? this.proposalOf(key),
+    (key) => this.savedOf(key) ?? this.proposalOf(key),
     {
       // Also once it is answered: a tab with unsaved text closes without a question only after a save.
       allows: (key) => key.side === 'after' && (this.approvalOf(key)?.request.amendable ?? true),
-      write: (key, bytes) => this.saved.set(this.idOf(key), bytes),
+      write: (key, bytes) => this.store(key, bytes),
     },
   );
   private readonly announced = new WeakSet<object>();
-  /** Proposals that the user has changed and saved. */
-  private readonly saved = new Map<string, Buffer>();
   /** Proposals that are being answered, and those whose changed text the answer has used or turned down. */
   private readonly fates = new Map<string, 'deciding' | 'settled'>();
   private closing: Promise<void> = Promise.resolve();
@@ -116,37 +117,54 @@ export class ApprovalDiffs {
     return this.approvalOf(key)?.previews.find(({ path }) => path === key.path)?.diff?.[key.side] ?? undefined;
   }
 
+  private get saved(): Record<string, string> {
+    return this.hitch.context.workspaceState.get(SAVED, {});
+  }
+
+  private savedOf(key: PreviewKey): Buffer | undefined {
+    const text = this.saved[this.idOf(key)];
+    return text === undefined ? undefined : Buffer.from(text, 'base64');
+  }
+
+  private store(key: PreviewKey, bytes: Buffer | undefined): PromiseLike<void> {
+    const others = Object.entries(this.saved).filter(([id]) => id !== this.idOf(key));
+    const own = bytes ? [[this.idOf(key), bytes.toString('base64')]] : [];
+    return this.hitch.context.workspaceState.update(SAVED, Object.fromEntries([...others, ...own]));
+  }
+
   private async amendment(key: PreviewKey): Promise<string | undefined> {
     const id = this.idOf(key);
     const open = workspace.textDocuments.find(({ uri }) => uri.toString() === id);
-    if (!open?.isDirty && !this.saved.has(id)) return undefined;
+    if (!open?.isDirty && !this.savedOf(key)) return undefined;
     const proposal = this.proposalOf(key);
     const bytes = await bytesOf(open ?? (await workspace.openTextDocument(this.versions.uri(key))), proposal);
     return proposal?.equals(bytes) ? undefined : bytes.toString();
   }
 
   /** Text that the user wrote into a proposal outlives an approval that was never answered. */
-  private async release(tab: Tab, key: PreviewKey): Promise<void> {
+  private async release(key: PreviewKey): Promise<void> {
     const id = this.idOf(key);
-    if (tab.isDirty || this.saved.has(id)) {
-      const document = await workspace.openTextDocument(this.versions.uri(key));
-      const why = `Your version of ${basename(key.path)} was not applied: the file or the agent had moved on.`;
-      if (!this.fates.has(id)) await rescue(document.getText(), document, why);
-      this.fates.set(id, 'settled');
-      if (document.isDirty) await document.save();
-    }
-    this.saved.delete(id);
+    const document = await workspace.openTextDocument(this.versions.uri(key));
+    const why = `Your version of ${basename(key.path)} was not applied: the file or the agent had moved on.`;
+    if (!this.fates.has(id)) await rescue(document.getText(), document, why);
+    this.fates.set(id, 'settled');
+    if (document.isDirty) await document.save();
+    await this.store(key, undefined);
   }
 
   private closeAnswered(): Promise<void> {
+    const isAnswered = (key: PreviewKey) => !this.approvalOf(key) && this.fates.get(this.idOf(key)) !== 'deciding';
     const answered = () =>
       this.versions
         .tabs()
         .map(({ tab, key }) => ({ tab, key: { ...key, side: 'after' as const } }))
-        .filter(({ key }) => !this.approvalOf(key) && this.fates.get(this.idOf(key)) !== 'deciding');
+        .filter(({ key }) => isAnswered(key));
     const run = async () => {
-      for (const { tab, key } of answered()) await this.release(tab, key);
-      const tabs = answered().map(({ tab }) => tab);
+      for (const { tab, key } of answered()) if (tab.isDirty) await this.release(key);
+      // Also those whose tab the user has closed.
+      const saved = Object.keys(this.saved).flatMap((id) => this.versions.keyOf(Uri.parse(id)) ?? []);
+      for (const key of saved) if (isAnswered(key)) await this.release(key);
+      const tabs = answered().flatMap(({ tab }) => (tab.isDirty ? [] : tab));
       // The user may have closed one meanwhile.
       if (tabs.length > 0) await window.tabGroups.close(tabs, true).then(undefined, () => undefined);
     };

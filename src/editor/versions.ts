@@ -38,7 +38,7 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
   constructor(
     readonly scheme: string,
     private readonly read: (key: Key) => Promise<Buffer | undefined> | Buffer | undefined,
-    private readonly writable?: { allows(key: Key): boolean; write(key: Key, bytes: Buffer): void },
+    private readonly writable?: { allows(key: Key): boolean; write(key: Key, bytes: Buffer): PromiseLike<void> },
   ) {}
 
   register(): Disposable {
@@ -89,9 +89,9 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
     return { type: FileType.File, ctime: 0, mtime, size: bytes.length, permissions };
   }
 
-  writeFile(uri: Uri, content: Uint8Array): void {
+  async writeFile(uri: Uri, content: Uint8Array): Promise<void> {
     const key = this.keyOf(uri);
-    if (key && this.writable?.allows(key)) this.writable.write(key, Buffer.from(content));
+    if (key && this.writable?.allows(key)) await this.writable.write(key, Buffer.from(content));
     else refuse();
   }
 
@@ -111,7 +111,9 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
     const key = this.keyOf(uri);
     if (!key) throw FileSystemError.FileNotFound(uri);
     const old = this.served.get(uri.toString());
-    const bytes = (await this.read(key)) ?? old?.bytes ?? Buffer.alloc(0);
+    const bytes = (await this.read(key)) ?? old?.bytes;
+    // A tab that came back after a reload with unsaved text can only be saved over something older.
+    if (!bytes) return { uri, bytes: Buffer.alloc(0), mtime: 0 };
     const version = old?.bytes.equals(bytes) ? old : { uri, bytes, mtime: Math.max(Date.now(), (old?.mtime ?? 0) + 1) };
     this.served.set(uri.toString(), version);
     return version;
