@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { commands, TabInputText, TabInputTextDiff, window, type Tab, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
+import { blobId, sameBytes, type Content } from '../changes/state';
 import { plural } from '../core/plural';
 import { rewindScope } from '../sessions/rewind';
 import type { Hitch } from './hitch';
@@ -14,12 +15,14 @@ import { kindOf, nameFiles, notesOf } from './words';
 interface VersionKey {
   session: string;
   path: string;
-  /** The right side is a version too where the file itself cannot be opened: it is deleted, or a link. */
-  side: 'baseline' | 'today';
+  /** `today` stands in for a file that cannot be opened itself: deleted, or a link. `agent` is the session's last. */
+  side: 'baseline' | 'today' | 'agent';
   /** The two sides are the file before and after this turn. */
   turn?: string;
   /** The baseline is what a rewind to this turn would leave. */
   rewind?: string;
+  /** Words about the version in place of its bytes. */
+  described?: true;
   /** The change's own path, where this is the file under its old name. */
   renamedTo?: string;
 }
@@ -37,6 +40,9 @@ const NO_IMAGE = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII=',
   'base64',
 );
+
+const describe = ({ bytes, mode }: Content) =>
+  `Size: ${plural(bytes.length, 'byte')}\nChecksum: ${blobId(bytes).slice(0, 12)}\nPermissions: ${mode.toString(8)}\n`;
 
 const allTabs = () => window.tabGroups.all.flatMap(({ tabs }) => tabs);
 
@@ -95,19 +101,36 @@ export class ChangeDiffs {
     await commands.executeCommand('vscode.diff', left, right, title, options);
   }
 
+  /** Shows what has become of the agent's last version of a file: what Undo Anyway would lose where it overlaps. */
+  async openConflict(target: FileTarget, rewind?: string): Promise<void> {
+    const [left, { session, turn, file }] = [this.version(target, 'agent', { rewind }), target];
+    const review = await this.review({ session: session.id, path: file.path, turn, rewind });
+    const isLater = review?.today && !sameBytes(review.today, review.steps.at(-1)?.after ?? null);
+    if (!isLater) return this.open(target, rewind);
+    await commands.executeCommand(
+      'vscode.diff',
+      left,
+      uriOf(file.path),
+      `${basename(file.path)} (Changed After the Agent)`,
+    );
+  }
+
   async openAll(target: Target, changes: Change[]): Promise<void> {
     const files = changes.filter(({ blocked }) => !blocked);
     const rows = files.slice(0, MAX_REVIEWED).map((file) => {
-      const [[left, right], kind] = [this.sides({ ...target, file }), kindOf(file)];
+      const [row, kind] = [{ ...target, file }, kindOf(file)];
+      // The multi-file diff leaves out what is not text, and would show a change of permissions as no change.
+      const described = file.binary || (file.added + file.removed === 0 && file.notes.length > 0);
+      const [left, right] = described ? this.descriptions(row) : this.sides(row);
       return [uriOf(file.path), kind === 'added' ? undefined : left, kind === 'deleted' ? undefined : right];
     });
     // One such tab at a time, since all that can be known of it is its title.
     await window.tabGroups.close(this.reviewTabs(), true);
     this.reviewed = target;
     await commands.executeCommand('vscode.changes', REVIEW_TITLE, rows);
-    if (files.length <= MAX_REVIEWED) return;
+    if (rows.length === changes.length) return;
     void window.showInformationMessage(
-      `These are the first ${MAX_REVIEWED} of ${plural(files.length, 'file')}. The Changes view lists all of them.`,
+      `This shows ${rows.length} of ${plural(changes.length, 'file')}. The Changes view lists all of them.`,
     );
   }
 
@@ -125,25 +148,39 @@ export class ChangeDiffs {
     return allTabs().filter((tab) => tab.label.startsWith(`${REVIEW_TITLE} (`) && !tab.isDirty);
   }
 
-  private version({ session, turn, file }: FileTarget, side: VersionKey['side'], rewind?: string): Uri {
+  private version({ session, turn, file }: FileTarget, side: VersionKey['side'], more?: Partial<VersionKey>): Uri {
     const place = side === 'baseline' && file.from ? { path: file.from.path, renamedTo: file.path } : {};
-    return this.versions.uri({ session: session.id, path: file.path, side, turn, rewind, ...place });
+    return this.versions.uri({ session: session.id, path: file.path, side, turn, ...place, ...more });
   }
 
   private sides(target: FileTarget, rewind?: string): [Uri, Uri] {
     const { path, kind } = target.file;
     const openable = target.turn === undefined && kind !== 'deleted' && !lstat(path)?.isSymbolicLink();
-    return [this.version(target, 'baseline', rewind), openable ? uriOf(path) : this.version(target, 'today', rewind)];
+    return [
+      this.version(target, 'baseline', { rewind }),
+      openable ? uriOf(path) : this.version(target, 'today', { rewind }),
+    ];
   }
 
-  private async read({ session: id, path, side, turn, rewind }: VersionKey): Promise<Buffer | undefined> {
+  private descriptions(target: FileTarget): [Uri, Uri] {
+    return [this.version(target, 'baseline', { described: true }), this.version(target, 'today', { described: true })];
+  }
+
+  private async review({ session: id, path, turn, rewind }: Shown) {
     await this.hitch.loaded;
     const session = this.hitch.sessions.get(id);
     if (!session) return undefined;
     const scope = rewind ? rewindScope(session.journal.transcript, rewind) : turn ? { turns: [turn] } : undefined;
     const file = await session.changes.file(path, scope);
-    if (!file || file.blocked !== undefined) return undefined;
-    const content = !turn ? file[side] : side === 'baseline' ? file.steps[0]?.before : file.steps.at(-1)?.after;
+    return file?.blocked === undefined ? file : undefined;
+  }
+
+  private async read(key: VersionKey): Promise<Buffer | undefined> {
+    const [{ path, side, turn, described }, file] = [key, await this.review(key)];
+    if (!file) return undefined;
+    const [first, agent] = [file.steps[0]?.before, file.steps.at(-1)?.after];
+    const content = (turn ? { baseline: first, today: agent, agent } : { ...file, agent })[side];
+    if (content && described) return Buffer.from(describe(content));
     if (content !== null) return content?.bytes;
     return IMAGE.test(path) ? NO_IMAGE : Buffer.alloc(0);
   }

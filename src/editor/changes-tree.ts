@@ -56,7 +56,7 @@ function fileItem({ session, turn }: Target, file: Change): TreeItem {
     tooltip: [`${label} (${kind})`, ...notes, ...warnings.map(([, long]) => long)].join('\n'),
     accessibilityInformation: { label: [label, kind, ...facts].join(', ') },
     iconPath: new ThemeIcon(icon, new ThemeColor(color)),
-    contextValue: kind === 'deleted' ? 'file.deleted' : 'file',
+    contextValue: ['file', kind !== 'deleted' && 'present', !file.blocked && 'undoable'].filter(Boolean).join(' '),
     command: { command: 'hitch.openDiff', title: 'Open Diff', arguments: [uriOf(file.path), session.id, turn] },
   };
 }
@@ -98,7 +98,8 @@ export class ChangesTree implements TreeDataProvider<Row> {
     const view = window.createTreeView('hitch.changes', { treeDataProvider: this });
     const update = () => {
       const count = countOf(pending.sessions().flatMap((session) => pending.of(session)));
-      view.badge = { value: count.files, tooltip: `${plural(count.files, 'file')} to review` };
+      const files = pending.paths().length;
+      view.badge = { value: files, tooltip: `${plural(files, 'file')} to review` };
       view.description = lineCounts(count);
       view.message = pending.problem;
       this.changes.fire(undefined);

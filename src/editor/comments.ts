@@ -11,6 +11,7 @@ import {
   type CommentThread,
   type TextDocument,
 } from 'vscode';
+import { lstat } from '../changes/disk';
 import type { ReviewComment } from '../core/journal';
 import { locate, promptOf } from '../sessions/comments';
 import type { Session } from '../sessions/session';
@@ -26,10 +27,11 @@ interface Shown {
 }
 
 const keyOf = (session: Session, comment: ReviewComment) => JSON.stringify([session.id, comment]);
-const linesIn = (document: TextDocument) => document.getText().split(/\r?\n/);
+const linesIn = (document: TextDocument | undefined) => document?.getText().split(/\r?\n/) ?? [];
 
 /** The file may be gone, or no longer be text. */
-const documentAt = (path: string) => Promise.resolve(workspace.openTextDocument(uriOf(path))).catch(() => undefined);
+const documentAt = async (path: string) =>
+  lstat(path) && Promise.resolve(workspace.openTextDocument(uriOf(path))).catch(() => undefined);
 
 export class Comments {
   private controller: CommentController | undefined;
@@ -105,8 +107,7 @@ export class Comments {
     const placed = [];
     for (const comment of comments) {
       const line = this.shown.get(keyOf(session, comment))?.thread.range?.start.line ?? comment.line;
-      const document = await documentAt(comment.path);
-      placed.push({ ...comment, line: document ? locate({ ...comment, line }, linesIn(document)) : line });
+      placed.push(locate({ ...comment, line }, linesIn(await documentAt(comment.path))));
     }
     session.setComments(session.journal.transcript.comments.filter((comment) => !comments.includes(comment)));
     return promptOf(placed, folders);
@@ -161,11 +162,10 @@ export class Comments {
   }
 
   private async show(comment: ReviewComment): Promise<CommentThread> {
-    const document = await documentAt(comment.path);
-    const line = document ? locate(comment, linesIn(document)) : comment.line;
+    const { line, outdated } = locate(comment, linesIn(await documentAt(comment.path)));
     const range = new Range(line, 0, line + Math.max(0, comment.quote.length - 1), comment.quote.at(-1)?.length ?? 0);
     const thread = this.control().createCommentThread(uriOf(comment.path), range, [this.bodyOf(comment)]);
-    thread.label = 'Comment for the agent';
+    thread.label = `Comment for the agent${outdated ? ', on lines that have since changed' : ''}`;
     thread.canReply = false;
     thread.collapsibleState = CommentThreadCollapsibleState.Expanded;
     return thread;

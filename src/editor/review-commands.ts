@@ -76,7 +76,7 @@ export async function undo(parts: Parts, target: Target, hunk?: PartRef[]): Prom
   const outcome = await busy('undoing', session.undo(selection));
   const show = async (path: string) => {
     const conflict = parts.pending.at(path).find((other) => other.session === session);
-    if (conflict) await parts.diffs.open(conflict);
+    if (conflict) await parts.diffs.openConflict({ ...conflict, turn: target.turn });
   };
   const anyway = (files: string[]) => session.undo({ ...selection, files, force: true });
   parts.hitch.background(report(outcome, { verb: 'Undo', what: hunk && 'a hunk', anyway, show }));

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'vitest';
 import { openEditor } from './editor.mjs';
+import { labelled } from './editor/workbench.mjs';
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -73,12 +74,12 @@ export async function openHitch(options) {
       await input.press('Enter');
     },
     /** Chooses a row of the open quick pick. */
-    pick: (label) =>
+    pick: (label, options) =>
       page
         .locator('.quick-input-list .monaco-list-row')
-        .filter({ has: page.locator('.label-name').getByText(label, { exact: true }) })
+        .filter({ has: labelled(page, label) })
         .first()
-        .click(),
+        .click(options),
     async choose(what, label) {
       await ui.button(new RegExp(`^${what}:`)).click();
       await ui.pick(label);
@@ -96,9 +97,12 @@ export async function openHitch(options) {
       await row.locator(`.action-label[aria-label^="${name}"]`).click();
     },
     async openFile(name) {
-      await editor.runCommand('Go to File...');
-      await page.locator('.quick-input-widget input').fill(name);
-      await ui.pick(name);
+      // The picker may answer from a list that it made before the file was there.
+      await eventually(async () => {
+        await editor.runCommand('Go to File...');
+        await page.locator('.quick-input-widget input').fill(name, { timeout: 3000 });
+        return ui.pick(name, { timeout: 5000 });
+      }).toBeUndefined();
       await page.locator(`.tab.active[data-resource-name="${name}"]`).waitFor();
       await page.locator('.editor-instance .monaco-editor.focused .view-line').first().waitFor();
     },

@@ -1,5 +1,6 @@
 // Review where it gets hard: overlaps, unsaved text, other themes, and very large changes.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished } from 'vitest';
 import {
   activeTab,
@@ -77,7 +78,11 @@ it('asks before it undoes a hunk that the user has edited, and redoes an earlier
 
   await clickLens('Undo', 0);
   await ui.toast('has later changes in the same lines').waitFor();
+  await toastButton('Show Conflict').click();
+  await eventually(activeTab).toBe('count.txt (Changed After the Agent)');
+  await ui.page.locator('.monaco-diff-editor .char-insert').first().waitFor();
   await ui.shot('conflict');
+  await ui.runCommand('View: Close Editor');
   expect(read('count.txt')).toBe(edited);
   await toastButton('Undo Anyway').click();
   await eventually(() => read('count.txt')).toBe(WORDS.replace('six', '6'));
@@ -116,6 +121,60 @@ it('merges a shell edit into unsaved typing, and leaves both alone where they ov
   await ui.runCommand('File: Revert File');
   await ui.button('Undo All').click();
   await eventually(() => read('busy.txt')).toBe(WORDS.replace('one', 'one typed on'));
+});
+
+it('loses no key and no edit while the user types and a command writes to the same file', async () => {
+  const lines = (word) => Array.from({ length: 12 }, (_, i) => `${word} ${i}\n`).join('');
+  writeFiles(sandbox.workspace, { 'race.txt': `\n${lines('old')}` });
+  const gate = Promise.withResolvers();
+  const script = `for i in $(seq 2 13); do sed -i "\${i}s/old/newer/" ${at('race.txt')}; sleep 0.5; done`;
+  model.script('Race me', [() => gate.promise.then(() => ({ tool: tools['claude-code'].shell(script) }))]);
+  await ui.send('Race me');
+  await eventually(() => lastRequest().prompt).toContain('Race me');
+  await ui.openFile('race.txt');
+  await ui.page.keyboard.type('>');
+  gate.resolve();
+  // About as long as the pause after which Hitch merges.
+  for (let pause = 380; pause < 500; pause += 10) {
+    await ui.page.keyboard.type('abc', { delay: 30 });
+    await sleep(pause);
+  }
+  await ui.idle();
+  await press('Control+s');
+  await eventually(() => read('race.txt')).toBe(`>${'abc'.repeat(12)}\n${lines('newer')}`);
+  expect(await ui.page.locator('.tab').count()).toBe(1);
+});
+
+it('keeps a changed proposal over a reload, saved or not', async () => {
+  writeFiles(sandbox.workspace, { 'saved.txt': 'old\n', 'unsaved.txt': 'old\n' });
+  const proposed = ui.page.locator('.monaco-diff-editor .editor.modified');
+  for (const name of ['saved.txt', 'unsaved.txt']) {
+    const call = tools['claude-code'];
+    model.script(`Propose ${name}`, [{ tool: call.read(at(name)) }, { tool: call.edit(at(name), 'old', 'new') }]);
+    await ui.choose('Mode', 'Ask');
+    await ui.send(`Propose ${name}`);
+    await proposed.getByText('new').click();
+    await press('End');
+    await ui.page.keyboard.type(' and mine');
+    if (name === 'saved.txt') await press('Control+s');
+    // The editor backs unsaved text up after a second.
+    await sleep(2000);
+    await ui.reloadWindow();
+    await eventually(() => ui.page.locator('.tab .label-name').allInnerTexts()).toEqual(['new and mine']);
+    expect(await ui.page.locator('.monaco-dialog-box').count()).toBe(0);
+    expect(read(name)).toBe('old\n');
+    await ui.runCommand('View: Revert and Close Editor');
+    await ui.runCommand('Notifications: Clear All Notifications');
+  }
+});
+
+it('shows binary files and permissions in Review All', async () => {
+  writeFiles(sandbox.workspace, { 'data.png': Buffer.alloc(10), 'tool.sh': 'echo\n' });
+  await shellTurn('Pad it', 'head -c 5 /dev/zero >> data.png; chmod 755 tool.sh');
+  await ui.button('Review').click();
+  const shown = ui.page.locator('.multiDiffEntry .view-line');
+  for (const text of [/Size:\s15\sbytes/, /Permissions:\s755/]) await shown.filter({ hasText: text }).first().waitFor();
+  await ui.shot('review-all-binary');
 });
 
 it('edits and deletes comments, and sends those of several files as one prompt', async () => {
@@ -241,7 +300,7 @@ it('stays responsive in a turn that changes 5,000 files, and undoes it', async (
     await ui.page.locator('.statusbar-item', { hasText: '5,000 files to review' }).waitFor();
   });
   await ui.button('Review').click();
-  await ui.toast('first 200 of 5,000 files').waitFor();
+  await ui.toast('shows 200 of 5,000 files').waitFor();
   expect(await activeTab()).toBe('Hitch Changes (200 files)');
   await ui.shot('many-files');
   await ui.runCommand('Notifications: Clear All Notifications');

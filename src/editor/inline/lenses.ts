@@ -1,6 +1,7 @@
 // The line of actions above each hunk.
 import { CodeLens, EventEmitter, languages, Range, window, type CodeLensProvider, type TextDocument } from 'vscode';
 import { plural } from '../../core/plural';
+import type { Session } from '../../sessions/session';
 import type { Hitch } from '../hitch';
 import { lineCounts, notesOf } from '../words';
 import { isInvisible } from './decorations';
@@ -10,11 +11,13 @@ import { idOf, type RemovedLines } from './removed-lines';
 
 const REMINDER_MS = 1500;
 
+const nameOf = ({ title }: Session) => (title.length > 24 ? `${title.slice(0, 23)}…` : title);
+
 function factsOf(stop: Stop, document: TextDocument): string[] {
   const { file } = stop.target;
   const facts = !stop.parts
     ? [...(file.kind === 'added' && !file.from ? ['new file'] : []), ...notesOf(file), lineCounts(file)]
-    : [isInvisible(stop, document) ? 'line endings or encoding' : ''];
+    : [file.notes.length === 0 && isInvisible(stop, document) && 'line ending or encoding'];
   return [...facts, stop.conflict && '$(warning) edited since', stop.unknown && '$(warning) author unknown'].filter(
     (fact): fact is string => Boolean(fact),
   );
@@ -71,15 +74,21 @@ export class Lenses implements CodeLensProvider {
       const [line, id, { session }] = [lineOf(stop, document), idOf(stop), stop.target];
       const what = stop.parts ? 'this hunk' : 'the change to this file';
       const place = stops.length > 1 && `${from + index + 1} of ${stops.length}`;
-      const about = [place, ...factsOf(stop, document), targets.length > 1 && session.title]
+      const about = [place, ...factsOf(stop, document), targets.length > 1 && nameOf(session)]
         .filter(Boolean)
         .join(' · ');
+      // Two sessions' actions in full would run off the screen.
+      const shared = [marks[index - 1], marks[index + 1]].some((other) => other?.start === stop.start);
       const verb = this.removed.threadOf(document, stop) ? 'Hide' : 'Show';
       const lines =
         stop.removed.length > 0 && !isInvisible(stop, document) && plural(stop.removed.length, 'removed line');
-      return [
+      const decisions = [
         lens(line, 'Keep', 'keepHunk', `Mark ${what} as reviewed`, id),
         lens(line, 'Undo', 'undoHunk', `Take ${what} back`, id),
+      ];
+      if (shared) return [...decisions, lens(line, nameOf(session), 'openDiff', about, session.id)];
+      return [
+        ...decisions,
         lens(line, 'Comment', 'commentOnHunk', 'Write a comment for the agent', id),
         ...(lines ? [lens(line, `${verb} ${lines}`, 'toggleRemoved', `${verb} them in place`, id)] : []),
         ...(about ? [lens(line, about, 'openDiff', 'Open the diff', session.id)] : []),

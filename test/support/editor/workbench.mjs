@@ -34,6 +34,10 @@ async function isShownWebview(frame, selector) {
   }
 }
 
+/** A whole label. `getByText` would also match the part of a longer one that a search has highlighted. */
+export const labelled = (page, label) =>
+  page.locator('.label-name', { hasText: new RegExp(`^${label.replace(/\W/g, '\\$&')}$`) });
+
 /** @param {import('playwright-core').Page} page */
 export function driveWorkbench(page) {
   async function ready() {
@@ -46,7 +50,7 @@ export function driveWorkbench(page) {
     const input = page.locator('.quick-input-widget input');
     const row = page
       .locator('.quick-input-list .monaco-list-row')
-      .filter({ has: page.locator('.label-name').getByText(title, { exact: true }) })
+      .filter({ has: labelled(page, title) })
       .first();
     // The palette lists the commands known when it opened, and closes when a webview takes the focus: so retry.
     await poll(`the command "${title}"`, async () => {

@@ -13,7 +13,14 @@ it.each([
   ['at the end of a file that has shrunk', 9, ['z'], 'a b', 1],
   ['inside the file, if it quotes nothing', 9, [], 'a b', 1],
 ])('a comment is found %s', (_, line, quote, text, expected) => {
-  expect(locate({ line, quote }, text.split(' '))).toBe(expected);
+  expect(locate({ line, quote }, text.split(' ')).line).toBe(expected);
+});
+
+it('a comment whose lines or file are gone says so', () => {
+  const comment = { path: '/p/a', line: 1, quote: ['two'], text: 'Why?' };
+  const prompt = (lines) => promptOf([locate(comment, lines)], ['/p']);
+  for (const lines of [['one', '2'], []]) expect(prompt(lines)).toContain('a:2 (these lines have since been changed');
+  expect(prompt(['two'])).toContain('a:1\n');
 });
 
 it('comments become one prompt, in the order of files and lines', () => {
@@ -43,7 +50,7 @@ it('comments survive a reload without a secret that they quote, and are still fo
 
   const [again] = (await window.reload()).list();
   expect(again.summary.comments).toBe(1);
-  expect(locate(again.journal.transcript.comments[0], ['new', line])).toBe(1);
+  expect(locate(again.journal.transcript.comments[0], ['new', line]).line).toBe(1);
   again.setComments([]);
   expect((await window.reload()).list()[0].journal.transcript.comments).toEqual([]);
 });
