@@ -1,12 +1,13 @@
 // What Hitch stores about one folder, by its real path, and the lock that guards it.
-import { statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { withLock } from '../runtime/lock';
-import { folderKey, realPath, relativePath } from '../runtime/paths';
+import { folderKey, isInside, realPath, relativePath } from '../runtime/paths';
 import { readFile, removeScratch } from './disk';
 import type { Git } from './git';
 import { IgnoreRules } from './ignore-rules';
 import { Ledger, type Write } from './ledger';
+import { pathAfter, type Move } from './moves';
 import { SnapshotFile } from './snapshot';
 import { isUncaptured, sameState, stateOf, type FileState, type Limits } from './state';
 import { Store } from './store';
@@ -70,6 +71,25 @@ export class Folder {
     return relativePath(this.root, path);
   }
 
+  /** The record of a rename (real paths), unless one of its ends is not inside this folder. */
+  moveOf(from: string, to: string): Move | undefined {
+    const inside = [from, to].every((path) => isInside(this.root, path) && this.relative(path) !== '');
+    return inside ? { type: 'move', from: this.relative(from), to: this.relative(to) } : undefined;
+  }
+
+  /** Has the changes follow a rename that the user has made. Resolves to the pending files that cannot. */
+  async follow(from: string, to: string): Promise<string[]> {
+    const { ledger } = this;
+    // No turn has run here, and a rename is no reason to store anything.
+    if (!existsSync(this.dir)) return [];
+    const move = this.moveOf(from, to);
+    return this.locked(() => {
+      if (move) ledger.append([move]);
+      const left = move ? [] : ledger.sessionIds().flatMap((session) => ledger.openPaths(session));
+      return left.map((path) => this.absolute(path)).filter((path) => isInside(from, path));
+    });
+  }
+
   /** Drops old blobs when that is due, but never those of pending changes. Call it under the lock, between turns. */
   async prune(now = Date.now()): Promise<void> {
     if (!this.store.exists) return;
@@ -97,6 +117,10 @@ export class Folder {
     for (const record of this.ledger.records.toReversed()) {
       // Redo opens an old change again, so a recent Undo holds on to all the versions of its file.
       if (record.type === 'write' && record.at > since) recent.add(record.path);
+      if (record.type === 'move') {
+        const back = { ...record, from: record.to, to: record.from };
+        for (const path of [...recent]) recent.add(pathAfter(back, path));
+      }
       const holdsBytes = record.type === 'write' || record.type === 'change';
       if (holdsBytes && (record.at > since || recent.has(record.path))) hold(record.before, record.after);
     }

@@ -2,8 +2,10 @@
 // Users keep these records on disk: add to them, and never change what one means.
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
-import { keyOf, type MarkedPart, type Part } from './parts';
-import { sameState, type FileState } from './state';
+import { History, type Run } from './history';
+import type { Move } from './moves';
+import type { MarkedPart, Part } from './parts';
+import type { FileState } from './state';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
 
@@ -63,25 +65,10 @@ export type LedgerRecord =
   /** Folders that a turn made, and the permissions of those that it removed. */
   | ({ type: 'folders'; made: string[]; removed: [path: string, mode: number][] } & TurnRef)
   | Redo
+  /** The user renamed or moved a file or a folder. Earlier records keep the old path. */
+  | Move
   /** The session was deleted, so its changes no longer wait for review. */
   | { type: 'released'; session: string };
-
-/** Changes by one owner in one turn that follow on from each other, taken as one. */
-export interface Run extends Transition {
-  id: number;
-  turn: string;
-  owner: Change['owner'];
-  marked: MarkedPart[];
-}
-
-/** All that concerns one session and one file. */
-interface History {
-  changes: Change[];
-  marks: (Mark & Pick<MarkedPart, 'lastSeen'>)[];
-  /** Marks refer to a run's two sides, so a run that was ever marked takes in no later change. */
-  sealed: Set<number>;
-  revision: number;
-}
 
 export class Ledger {
   readonly records: LedgerRecord[] = [];
@@ -89,7 +76,7 @@ export class Ledger {
   openTurn: TurnRef | undefined;
   private lastId = 0;
   private readonly log: AppendLog<LedgerRecord>;
-  private readonly sessions = new Map<string, Map<string, History>>();
+  private readonly sessions = new Map<string, History>();
 
   constructor(file: string) {
     this.log = new AppendLog(file, LEDGER);
@@ -132,13 +119,13 @@ export class Ledger {
 
   /** The files in which the session has open parts, on disk or not. */
   openPaths(session: string, kept = false): string[] {
-    const paths = [...(this.sessions.get(session)?.keys() ?? [])];
+    const paths = this.sessions.get(session)?.paths() ?? [];
     return paths.filter((path) => this.openRuns(session, path, kept).length > 0);
   }
 
   /** Changes whenever `openRuns` may. */
   revision(session: string, path: string): number {
-    return this.sessions.get(session)?.get(path)?.revision ?? 0;
+    return this.sessions.get(session)?.revision(path) ?? 0;
   }
 
   /** Oldest first. @param kept those with kept parts too */
@@ -163,37 +150,18 @@ export class Ledger {
     return around;
   }
 
-  private runs(session: string, path: string, kept: boolean): (Run & { open: boolean })[] {
-    const history = this.sessions.get(session)?.get(path);
-    if (!history) return [];
-    const runs: Run[] = [];
-    for (const { id, turn, owner, before, after } of history.changes) {
-      const last = runs.at(-1);
-      const follows = last?.turn === turn && last.owner === owner && sameState(last.after, before);
-      if (follows && !history.sealed.has(last.id)) Object.assign(last, { id, after });
-      else runs.push({ id, turn, owner, path, before, after, marked: [] });
-    }
-    const marks = history.marks.flatMap(({ mark, steps, lastSeen }) =>
-      steps.map((step) => ({ ...step, mark, lastSeen })),
-    );
-    const byRun = Map.groupBy(marks, ({ step }) => step);
-    return runs.flatMap((run) => {
-      const own = byRun.get(run.id) ?? [];
-      const closed = own.some(({ done }) => done) && !(kept && own.some(({ mark }) => mark === 'kept'));
-      if (sameState(run.before, run.after)) return [];
-      // A rewind marks kept parts again, and the later mark holds.
-      const marked = new Map(
-        own.flatMap(({ parts, mark, lastSeen }) => parts.map((part) => [keyOf(part), { part, mark, lastSeen }])),
-      );
-      return { ...run, marked: [...marked.values()], open: !closed };
-    });
+  /** The session's writes that Redo can take back, oldest first, with the paths that their files have now. */
+  undoWrites(session: string): Write[] {
+    return this.sessions.get(session)?.undos() ?? [];
   }
 
-  private history(session: string, path: string): History {
-    const files = this.sessions.get(session) ?? new Map<string, History>();
-    const history = files.get(path) ?? { changes: [], marks: [], sealed: new Set(), revision: 0 };
-    this.sessions.set(session, files.set(path, history));
-    history.revision++;
+  private runs(session: string, path: string, kept: boolean): Run[] {
+    return this.sessions.get(session)?.runs(path, kept) ?? [];
+  }
+
+  private history(session: string): History {
+    const history = this.sessions.get(session) ?? new History();
+    this.sessions.set(session, history);
     return history;
   }
 
@@ -208,28 +176,20 @@ export class Ledger {
         break;
       case 'change':
         this.lastId = Math.max(this.lastId, record.id);
-        if (record.owner !== 'user') this.history(record.session, record.path).changes.push(record);
+        if (record.owner !== 'user') this.history(record.session).add(record);
         break;
       case 'mark': {
-        const history = this.history(record.session, record.path);
-        history.marks.push({ ...record, lastSeen: this.lastId });
-        for (const { step } of record.steps) history.sealed.add(step);
+        const write = this.records.at(-2);
+        const completes = write?.type === 'write' && write.op === record.op;
+        const undo = completes ? { write, index: this.records.length } : undefined;
+        this.history(record.session).mark(record, this.lastId, undo);
         break;
       }
       case 'redo':
-        for (const [session, files] of this.sessions) {
-          const mark = files.get(record.path)?.marks.find(({ op }) => op === record.op);
-          if (!mark) continue;
-          const history = this.history(session, record.path);
-          const at = history.marks.indexOf(mark);
-          const reopened = new Set(mark.steps.map(({ step }) => step));
-          // Later marks called these runs done while the cancelled one still counted.
-          const later = history.marks.slice(at + 1).map((other) => ({
-            ...other,
-            steps: other.steps.map((step) => (reopened.has(step.step) ? { ...step, done: false } : step)),
-          }));
-          history.marks = [...history.marks.slice(0, at), ...later];
-        }
+        for (const history of this.sessions.values()) history.redo(record);
+        break;
+      case 'move':
+        for (const history of this.sessions.values()) history.move(record);
         break;
       case 'released':
         this.sessions.delete(record.session);

@@ -4,10 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCoverage } from './coverage';
 import { readFile } from './disk';
 import type { Folder } from './folder';
-import type { Change, LedgerRecord, TurnRef } from './ledger';
+import type { Change, LedgerRecord, TurnRef, Write } from './ledger';
+import { isAtOrBelow, moveEntries, pathAfter, type Move } from './moves';
 import type { Reflogs, Repository } from './repository';
 import { scan, scanNamed, type ScanOptions } from './scan';
-import { changedPaths, stateIn, type Snapshot } from './snapshot';
+import { changedPaths, stateIn, type Entry, type Snapshot } from './snapshot';
 import { isUncaptured, sameState, stateOf, type Content, type FileState, type Uncaptured } from './state';
 
 /** A save that fails is never reported, so waiting for one has to end. */
@@ -99,11 +100,7 @@ export class Recorder {
     const { folder } = this;
     const read = (file: string) => readFile(file, folder.limits().maxFileBytes);
     const before = files.map(read);
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const waiting = Promise.race([promise, sleep(SAVE_WAIT_MS, undefined, { ref: false })]);
-    this.saving.add(waiting);
-    this.saves++;
-    void waiting.then(() => this.saving.delete(waiting));
+    const resume = this.holdSnapshots();
 
     return () => {
       const after = files.map(read);
@@ -114,8 +111,26 @@ export class Recorder {
           files.flatMap((file, i) => this.change('user', folder.relative(file), state(before[i]), state(after[i]))),
         );
       });
-      return recorded.finally(resolve);
+      return recorded.finally(resume);
     };
+  }
+
+  /** Call before the editor renames something within the folder, and the result once the ledger has the move. */
+  userMoves(move: Move): () => void {
+    const resume = this.holdSnapshots();
+    return () => {
+      for (const path of [...this.named]) this.named.add(pathAfter(move, path));
+      resume();
+    };
+  }
+
+  private holdSnapshots(): () => void {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const waiting = Promise.race([promise, sleep(SAVE_WAIT_MS, undefined, { ref: false })]);
+    this.saving.add(waiting);
+    this.saves++;
+    void waiting.then(() => this.saving.delete(waiting));
+    return resolve;
   }
 
   /** Records what has changed so far. Only makes the display earlier, so it gives way to a git command. */
@@ -157,7 +172,7 @@ export class Recorder {
 
   private async record(snapshot: Snapshot, ownerOf: (path: string) => Change['owner']): Promise<void> {
     const { ledger, latest } = this.folder;
-    const previous = latest.snapshot;
+    const { previous, writes } = this.sinceSnapshot();
     const records: LedgerRecord[] = [];
     const known = new Map<string, FileState | undefined>();
     const reach = (path: string, state: FileState | undefined) => {
@@ -166,8 +181,7 @@ export class Recorder {
     };
 
     // Saves and undos since the last snapshot are in the ledger already. The turn's work lies between them.
-    for (const write of ledger.records.slice(latest.cursor)) {
-      if (write.type !== 'change' && write.type !== 'write') continue;
+    for (const write of writes) {
       if (stateIn(snapshot, write.path) === undefined) continue;
       reach(write.path, write.before);
       known.set(write.path, write.after);
@@ -183,6 +197,22 @@ export class Recorder {
     if (made.length + removed.length > 0) records.push({ type: 'folders', ...this.turn, made, removed });
     ledger.append(records);
     await latest.save(snapshot, ledger.records.length);
+  }
+
+  /** The last snapshot and the writes that the ledger has had since, all under the names that the files have now. */
+  private sinceSnapshot(): { previous: Snapshot; writes: (Change | Write)[] } {
+    const { ledger, latest } = this.folder;
+    let moved: Map<string, Entry> | undefined;
+    let writes: (Change | Write)[] = [];
+    for (const record of ledger.records.slice(latest.cursor)) {
+      if (record.type === 'change' || record.type === 'write') writes.push(record);
+      if (record.type !== 'move') continue;
+      moveEntries(record, (moved ??= new Map(latest.snapshot)));
+      writes = writes.flatMap((write) =>
+        isAtOrBelow(record.to, write.path) ? [] : { ...write, path: pathAfter(record, write.path) },
+      );
+    }
+    return { previous: moved ?? latest.snapshot, writes };
   }
 
   private change(owner: Change['owner'], path: string, before: FileState, after: FileState): Change[] {

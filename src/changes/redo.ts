@@ -19,13 +19,14 @@ export interface PastUndo {
 export function pastUndos(ledger: Ledger, session: string): PastUndo[] {
   const undos = new Map<string, { op: string; at: number; paths: Set<string> }>();
   // After a kill the last file may be written but not yet marked. Redo settles that when it takes the lock.
-  for (const record of ledger.records.concat(ledger.unfinishedWrite?.next ?? [])) {
-    if (record.type === 'redo') undos.get(record.op)?.paths.delete(record.path);
-    if (record.type !== 'mark' || record.mark !== 'undone' || record.session !== session) continue;
-    const undo = undos.get(record.op) ?? { op: record.op, at: record.at, paths: new Set() };
-    undos.set(record.op, undo);
-    undo.paths.add(record.path);
+  const last = ledger.unfinishedWrite;
+  const unmarked = last?.next?.type === 'mark' && last.next.session === session ? [last] : [];
+  for (const { op, at, path } of [...ledger.undoWrites(session), ...unmarked]) {
+    const undo = undos.get(op) ?? { op, at, paths: new Set() };
+    undos.set(op, undo);
+    undo.paths.add(path);
   }
+  if (last?.next?.type === 'redo') undos.get(last.next.op)?.paths.delete(last.path);
   return [...undos.values()].flatMap((undo) => (undo.paths.size > 0 ? { ...undo, paths: [...undo.paths] } : []));
 }
 
@@ -36,10 +37,7 @@ export function redo(
 ): Promise<Outcome> {
   return folder.locked(async () => {
     const outcome = emptyOutcome();
-    const paths = new Set(pastUndos(folder.ledger, session).find((undo) => undo.op === op)?.paths);
-    const writes = folder.ledger.records.filter(
-      (record): record is Write => record.type === 'write' && record.op === op && paths.has(record.path),
-    );
+    const writes = folder.ledger.undoWrites(session).filter((write) => write.op === op);
     const load = (state: FileState, blobs: Map<string, Buffer>): Content | null | undefined => {
       if (!state || isUncaptured(state)) return state && undefined;
       const bytes = blobs.get(state.blob);

@@ -5,7 +5,7 @@ import { describeGap } from './coverage';
 import { summarize, type Summary } from './describe';
 import { isRecent, lstat, readFile, stampOf } from './disk';
 import type { Folder } from './folder';
-import type { Run } from './ledger';
+import type { Run } from './history';
 import { openParts, type Step } from './parts';
 import { sketchOf, type Sketch } from './renames';
 import {

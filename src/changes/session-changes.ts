@@ -1,6 +1,7 @@
 // One session's changes across all of its folders: what the rest of Hitch uses of this layer.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { Emitter } from '../core/emitter';
 import { claimFolders, type Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { Folder } from './folder';
@@ -15,6 +16,8 @@ import { emptyOutcome, type Buffers, type Outcome } from './writer';
 /** The folders that a window has touched, and the turns that are being recorded in them. */
 export class Folders {
   readonly recordings = new Set<Recording>();
+  /** Pending changes may be at other paths now. */
+  readonly moved = new Emitter();
   private readonly open = new Map<string, Folder>();
 
   /** @param own all that Hitch stores, `storage` included. It is left out of a folder that holds it. */
@@ -34,13 +37,51 @@ export class Folders {
 
   /** Call before the editor writes or removes these files (real paths), and the result once it has. */
   userWrites(files: string[]): () => Promise<void> {
-    const recorders = [...this.recordings].flatMap((recording) => recording.recorders);
-    const finishers = recorders.flatMap((recorder) => {
-      const own = files.filter((file) => isInside(recorder.folder.root, file));
-      return own.length > 0 ? [recorder.userWrites(own)] : [];
-    });
-    return async () => void (await Promise.all(finishers.map((finish) => finish())));
+    return noteWrites(this.recorders(), files);
   }
+
+  /** Await it before `userMoves`: the running turns' work must be recorded under the names that it was done to. */
+  async checkpoint(): Promise<void> {
+    for (const recording of [...this.recordings]) await recording.checkpoint();
+  }
+
+  /**
+   * Call before the editor renames a file or a folder (real paths), and the result once it has. That resolves to the
+   * pending files whose changes could not follow.
+   * @param files the old and new paths of all that moves. For a folder that it leaves or enters, these are writes.
+   */
+  userMoves(from: string, to: string, files: string[]): () => Promise<string[]> {
+    const crossed: Recorder[] = [];
+    const held: (() => void)[] = [];
+    for (const recorder of this.recorders()) {
+      const move = recorder.folder.moveOf(from, to);
+      if (move) held.push(recorder.userMoves(move));
+      else crossed.push(recorder);
+    }
+    const written = noteWrites(crossed, files);
+    return async () => {
+      try {
+        const follow = [...this.open.values()].map((folder) => folder.follow(from, to));
+        const [, ...left] = await Promise.all([written(), ...follow]);
+        return [...new Set(left.flat())];
+      } finally {
+        for (const resume of held) resume();
+        this.moved.fire();
+      }
+    };
+  }
+
+  private recorders(): Recorder[] {
+    return [...this.recordings].flatMap((recording) => recording.recorders);
+  }
+}
+
+function noteWrites(recorders: Recorder[], files: string[]): () => Promise<void> {
+  const finishers = recorders.flatMap((recorder) => {
+    const own = files.filter((file) => isInside(recorder.folder.root, file));
+    return own.length > 0 ? [recorder.userWrites(own)] : [];
+  });
+  return async () => void (await Promise.all(finishers.map((finish) => finish())));
 }
 
 /** A turn that is being recorded. */

@@ -1,13 +1,18 @@
 // Folders are not reviewed. They come and go with the files in them.
 import { removeIfEmpty } from './disk';
 import type { Folder } from './folder';
+import { pathAfter } from './moves';
 import { parentOf } from './snapshot';
 
 /** The folders that a session's turns (by default all) made, and the permissions of those that they removed. */
 export function foldersOf(folder: Folder, session: string, turns?: Set<string>) {
-  const made = new Set<string>();
-  const removed = new Map<string, number>();
+  let made = new Set<string>();
+  let removed = new Map<string, number>();
   for (const record of folder.ledger.records) {
+    if (record.type === 'move') {
+      made = new Set([...made].map((path) => pathAfter(record, path)));
+      removed = new Map([...removed].map(([path, mode]) => [pathAfter(record, path), mode]));
+    }
     if (record.type !== 'folders' || record.session !== session || turns?.has(record.turn) === false) continue;
     for (const path of record.made) if (!removed.has(path)) made.add(path);
     for (const [path, mode] of record.removed) if (!removed.has(path) && !made.has(path)) removed.set(path, mode);

@@ -1,13 +1,15 @@
 // Tells running turns what the user saves, creates, renames and deletes in the editor, so that it is not put down to the agent.
+// Renames count between turns too: pending changes follow them.
 import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { workspace, type Disposable, type Uri } from 'vscode';
+import { window, workspace, type Disposable, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
 import type { Folders } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
 import type { Log } from '../core/log';
 import { realPath } from '../runtime/paths';
 import { pathOf } from './uris';
+import { nameFiles } from './words';
 
 /** The files are read while the editor waits, so a folder larger than this is left to the turn. */
 const MAX_FILES = 2000;
@@ -16,6 +18,51 @@ function filesAt(path: string, found: string[] = []): string[] {
   if (!lstat(path)?.isDirectory()) found.push(path);
   else for (const name of readdirSync(path)) if (found.length <= MAX_FILES) filesAt(join(path, name), found);
   return found;
+}
+
+function filesMoved(from: string, to: string): string[] {
+  const files = filesAt(from).flatMap((file) => [file, join(to, relative(from, file))]);
+  return files.length <= MAX_FILES ? files : [];
+}
+
+function sayLeftBehind(files: string[]): void {
+  if (files.length === 0) return;
+  void window.showWarningMessage(
+    `The agent's changes to ${nameFiles(files)} are still on disk, but no longer in review: Hitch cannot follow a move ` +
+      "out of a session's folder. Undo the move to get them back.",
+  );
+}
+
+function trackRenames(folders: Folders, log: Log): Disposable[] {
+  type Rename = { oldUri: Uri; newUri: Uri };
+  const open = new Map<string, () => Promise<string[]>>();
+  const warn = (error: unknown) => log.warn(`A rename could not be noted: ${messageOf(error)}`);
+  const keyOf = ({ oldUri, newUri }: Rename) => `${oldUri.toString()} ${newUri.toString()}`;
+  const onDisk = (renames: readonly Rename[]) =>
+    renames.filter(({ oldUri, newUri }) => oldUri.scheme === 'file' && newUri.scheme === 'file');
+  const begin = async (renames: Rename[]) => {
+    await folders.checkpoint().catch(warn);
+    for (const rename of renames) {
+      const [from, to] = [pathOf(rename.oldUri), pathOf(rename.newUri)];
+      open.set(keyOf(rename), folders.userMoves(from, to, filesMoved(from, to)));
+    }
+  };
+  const end = (rename: Rename) => {
+    // The Explorer's own Undo gives no notice beforehand.
+    const finish = open.get(keyOf(rename)) ?? folders.userMoves(pathOf(rename.oldUri), pathOf(rename.newUri), []);
+    open.delete(keyOf(rename));
+    return finish();
+  };
+
+  return [
+    workspace.onWillRenameFiles((event) => {
+      open.clear();
+      if (folders.recordings.size > 0) event.waitUntil(begin(onDisk(event.files)).catch(warn));
+    }),
+    workspace.onDidRenameFiles(({ files }) => {
+      Promise.all(onDisk(files).map(end)).then((left) => sayLeftBehind(left.flat()), warn);
+    }),
+  ];
 }
 
 export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
@@ -35,7 +82,6 @@ export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
     open.get(uri.toString())?.().catch(warn);
     open.delete(uri.toString());
   };
-  const moved = (from: string, to: string) => filesAt(from).flatMap((file) => [file, join(to, relative(from, file))]);
 
   return [
     workspace.onWillSaveTextDocument(({ document: { uri } }) => begin(uri, () => [realPath(uri.fsPath)])),
@@ -46,9 +92,6 @@ export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
     workspace.onDidCreateFiles(({ files }) => files.forEach(end)),
     workspace.onWillDeleteFiles(({ files }) => files.forEach((uri) => begin(uri, () => filesAt(pathOf(uri))))),
     workspace.onDidDeleteFiles(({ files }) => files.forEach(end)),
-    workspace.onWillRenameFiles(({ files }) => {
-      for (const { oldUri, newUri } of files) begin(oldUri, () => moved(pathOf(oldUri), pathOf(newUri)));
-    }),
-    workspace.onDidRenameFiles(({ files }) => files.forEach(({ oldUri }) => end(oldUri))),
+    ...trackRenames(folders, log),
   ];
 }

@@ -36,7 +36,9 @@ export class Sessions {
   constructor(
     private readonly host: SessionHost,
     private readonly storage: string,
-  ) {}
+  ) {
+    host.folders.moved.on(() => this.list().forEach((session) => session.filesChanged.fire()));
+  }
 
   /** Newest first, without drafts. */
   list(): Session[] {
@@ -97,7 +99,7 @@ export class Sessions {
       const paths = type === 'diverged' ? [...news.diverged, ...later] : news[type];
       if (paths.length > 0) fork.journal.add({ type, paths });
     }
-    fork.rename(`Fork of ${session.title}`);
+    fork.rename(this.forkTitle(session));
     fork.persist();
     for (const item of inherited) {
       const file = item.kind === 'tool' && item.outputFile?.file;
@@ -115,6 +117,14 @@ export class Sessions {
   /** For a closing window. */
   async shutDown(): Promise<void> {
     await Promise.allSettled([...this.known.values()].map(({ session }) => session.suspend(true)));
+  }
+
+  /** The number comes first, since lists cut a long title short. */
+  private forkTitle({ title }: Session): string {
+    const taken = new Set(this.list().map((session) => session.title));
+    let name = `Fork of ${title}`;
+    for (let number = 2; taken.has(name); number++) name = `Fork ${number} of ${title}`;
+    return name;
   }
 
   private open(home: string, id: string, dir: string): void {

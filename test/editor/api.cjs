@@ -92,3 +92,23 @@ test('a conflict is reported, and the file stays pending', async () => {
   assert.deepEqual((await session.undo()).conflicts.map(String), [uri('clash.txt').toString()]);
   assert.deepEqual([read('clash.txt'), await pending(session)], ['mine\n', ['modified clash.txt']]);
 });
+
+test('a pending change follows a rename in the editor, during a turn and after it', async () => {
+  const rename = async (from, to) => {
+    const edit = new vscode.WorkspaceEdit();
+    edit.renameFile(uri(from), uri(to));
+    assert.ok(await vscode.workspace.applyEdit(edit));
+  };
+  write('before/first.txt', 'old\n');
+  const session = await start();
+  const begun = new Promise((resolve) => session.onText(resolve));
+  const result = session.send('paced 5000 20');
+  await begun;
+  write('before/first.txt', 'agent\n');
+  await rename('before', 'after');
+  await session.stop();
+  await result;
+  await rename('after/first.txt', 'after/second.txt');
+  await until('the change to follow', async () => String(await pending(session)) === 'modified second.txt');
+  assert.deepEqual([await session.undo(), read('after/second.txt')], [CLEAN, 'old\n']);
+});

@@ -62,6 +62,15 @@ export function createProject(files = {}, limits = {}) {
       fs.mkdirSync(dirname(project.path(name)), { recursive: true });
       fs.writeFileSync(project.path(name), content, 'latin1');
     },
+    /** A rename by the user, as the editor reports it. Resolves to the pending files that could not follow. */
+    async move(fromName, toName) {
+      const [from, to] = [project.path(fromName), project.path(toName)];
+      await project.folders.checkpoint();
+      const moved = project.folders.userMoves(from, to, [from, to]);
+      fs.mkdirSync(dirname(to), { recursive: true });
+      fs.renameSync(from, to);
+      return moved();
+    },
     git: (...args) =>
       execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
         cwd: root,

@@ -149,6 +149,15 @@ describe('version 1', () => {
     expect(promptsOf(session).at(-1)).toBe('write extra.txt text');
   });
 
+  it('of a move takes a file’s stored Undo along', async () => {
+    const { project, folder } = install([]);
+    fs.renameSync(project.path('app.txt'), project.path('moved.txt'));
+    fs.appendFileSync(join(folder, 'ledger.jsonl'), '{"type":"move","from":"app.txt","to":"moved.txt"}\n');
+    const changes = project.changes(REVIEWED);
+    expect(await changes.redo(changes.undos()[0].op)).toMatchObject(clean);
+    expect(project.read('moved.txt')).toBe(WORKSPACE['app.txt'].replace('line 5', 'undone'));
+  });
+
   it('of a snapshot gives up what a crashed turn had changed', async () => {
     const { project, session } = await open(CUT_OFF);
     await expect.poll(() => session.phase, { timeout: 20_000 }).toBe('idle');
