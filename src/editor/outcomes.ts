@@ -1,7 +1,6 @@
 // Says what came of an Undo, a rewind or a Redo, and offers the way past a conflict.
 import { window } from 'vscode';
 import type { Outcome } from '../changes/writer';
-import { plural } from '../core/plural';
 import { nameFiles, plain, say } from './words';
 
 export interface Report {
@@ -15,7 +14,8 @@ export interface Report {
 
 /** Resolves when the user has dealt with the conflicts, which may be never. */
 export async function report({ done, conflicts, failed }: Outcome, how: Report): Promise<void> {
-  const { verb, what = plural(done.length, 'file') } = how;
+  const { verb } = how;
+  const what = how.what ? `${how.what} in ${nameFiles(done)}` : nameFiles(done);
   if (done.length > 0) say(verb === 'Undo' ? `undid ${what}. Redo takes that back` : `redid ${what}`);
   for (const [reason, files] of Map.groupBy(failed, ({ reason }) => reason)) {
     void window.showErrorMessage(

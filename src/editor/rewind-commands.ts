@@ -139,15 +139,17 @@ export async function forkSession(parts: Parts, ...args: unknown[]): Promise<voi
   parts.view.restore(prompt.text);
 }
 
+type Past = Redoable & { session: Session };
+
 /** Newest first. */
-async function allRedoables({ hitch }: Parts): Promise<(Redoable & { session: Session })[]> {
+async function allRedoables({ hitch }: Parts): Promise<Past[]> {
   await hitch.loaded;
   const all = hitch.sessions.list().flatMap((session) => redoables(session).map((each) => ({ ...each, session })));
   if (all.length === 0) say('nothing to redo');
   return all.reverse().sort((a, b) => b.at - a.at);
 }
 
-async function takeBack({ hitch }: Parts, { session, op }: { session: Session; op: string }): Promise<void> {
+async function takeBack({ hitch }: Parts, { session, op }: Past): Promise<void> {
   const keepLater = async () => {
     const { title } = await hitch.sessions.fork(session);
     void window.showInformationMessage(`The prompts sent since the rewind are in the session "${plain(title)}".`);
@@ -156,14 +158,8 @@ async function takeBack({ hitch }: Parts, { session, op }: { session: Session; o
   if (outcome) hitch.background(report(outcome, { verb: 'Redo', anyway: () => session.redo(op, true) }));
 }
 
-/** Takes back the Undo or rewind named `op`, or else the workspace's latest. */
-export async function redoLast(parts: Parts, op: unknown): Promise<void> {
-  const meant = (await allRedoables(parts)).find((each) => typeof op !== 'string' || each.op === op);
-  if (meant) await takeBack(parts, meant);
-}
-
-export async function redoEarlier(parts: Parts): Promise<void> {
-  const items = (await allRedoables(parts)).map((each) => ({
+async function chooseRedo(parts: Parts, all: Past[]): Promise<void> {
+  const items = all.map((each) => ({
     label: `${each.isRewind ? 'Rewind' : 'Undo'}: ${nameFiles(each.paths) || 'conversation'}`,
     description: ageOf(each.at),
     detail: each.session.title,
@@ -171,4 +167,20 @@ export async function redoEarlier(parts: Parts): Promise<void> {
   }));
   const picked = items.length > 0 && (await window.showQuickPick(items, { placeHolder: 'Choose what to take back' }));
   if (picked) await takeBack(parts, picked.each);
+}
+
+/**
+ * Takes back the Undo or rewind named `op`, or else the latest. If that is of a session which the chat does not show,
+ * the user may have forgotten it, and is asked.
+ */
+export async function redoLast(parts: Parts, op: unknown): Promise<void> {
+  const all = await allRedoables(parts);
+  const named = typeof op === 'string';
+  const meant = named ? all.find((each) => each.op === op) : all[0];
+  if (!meant) return;
+  await (named || meant.session === parts.chat.session ? takeBack(parts, meant) : chooseRedo(parts, all));
+}
+
+export async function redoEarlier(parts: Parts): Promise<void> {
+  await chooseRedo(parts, await allRedoables(parts));
 }

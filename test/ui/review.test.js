@@ -207,6 +207,7 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
   await eventually(() => read('kinds/a.txt')).toBe(long.replace('five', '5'));
   await ui.runCommand('Hitch: Redo');
   await eventually(() => read('kinds/a.txt')).toBe(long.replace('five', '5').replace('one', '1'));
+  await ui.page.locator('.statusbar-item', { hasText: /redid .*kinds\/a\.txt/ }).waitFor();
   await ui.runCommand('Hitch: View Changes All Together');
 
   await ui.runCommand('View: Close All Editors');
@@ -324,4 +325,10 @@ it('sends an edited prompt again, and forks a session', async () => {
   expect([read('paint.txt'), prompts()]).toEqual(['red\nblue\ngreen\n', ['Paint it red', 'Paint it green']]);
   await ui.button('Keep All').click();
   await eventually(() => ui.sessions().filter({ hasText: 'to review' }).count()).toBe(1);
+
+  // The latest rewind is the original's, and the chat shows the fork.
+  await ui.runCommand('Hitch: Redo');
+  await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Rewind: paint.txt' }).waitFor();
+  await press('Escape');
+  expect(read('paint.txt')).toBe('red\nblue\ngreen\n');
 });
