@@ -2,7 +2,8 @@
 import { deriveBaseline, type Derived, type PartRef } from './baseline';
 import type { Mark } from './ledger';
 import { applyEdits } from './line-diff';
-import { keyOf, type Step } from './parts';
+import { Lineage } from './lineage';
+import { keyOf, openParts, type Step } from './parts';
 import type { FileReview, Review, Scope } from './review';
 import { sameBytes, sameContent, type Content } from './state';
 import { toBytes, toText } from './text';
@@ -66,6 +67,35 @@ function markOf(review: Review, op: string, mark: Mark['mark'], file: FileReview
   return { type: 'mark', op, at: Date.now(), session: review.session, path: file.path, mark, steps };
 }
 
+/**
+ * The earlier turns' parts that the steps `ids` replaced altogether. Keeping those steps settles them: nothing of them
+ * is left to review, and undoing them would cost what was kept.
+ */
+function replacedBy(ids: number[], today: Content | null, steps: Step[]): PartRef[] {
+  const text = toText(today);
+  const parts = text && steps.length > 1 ? Lineage.replacedBy(ids, text, steps) : [];
+  const kept = new Set<PartRef['part']>();
+  for (const step of steps.toReversed()) {
+    for (const part of openParts(step).parts) {
+      if (ids.includes(step.id)) kept.add(part);
+      else if (kept.has(part === 'mode' ? part : 'whole')) parts.push({ step: step.id, part });
+    }
+  }
+  return [...new Map(parts.map((part) => [refKey(part), part])).values()];
+}
+
+/** Adds to the marks of a turn's Keep. */
+async function settleReplaced(review: Review, marks: Mark[]): Promise<void> {
+  const shared = marks.filter(({ path, steps }) => review.runs(path).length > steps.length);
+  const byPath = new Map(shared.map((mark) => [mark.path, mark]));
+  for await (const file of review.files([...byPath.keys()])) {
+    const mark = byPath.get(file.path);
+    if (!mark || file.blocked !== undefined) continue;
+    const ids = mark.steps.map(({ step }) => step);
+    mark.steps.push(...markOf(review, mark.op, 'kept', file, replacedBy(ids, file.today, file.steps)).steps);
+  }
+}
+
 export function keep(review: Review, op: string, selection: Selection): Promise<Outcome> {
   const { folder } = review;
   return folder.locked(async () => {
@@ -78,6 +108,7 @@ export function keep(review: Review, op: string, selection: Selection): Promise<
       const mark = markOf(review, op, 'kept', file, parts);
       if (mark.steps.length > 0) marks.push(mark);
     }
+    if (selection.turns && !selection.hunk) await settleReplaced(review, marks);
     folder.ledger.append(marks);
     return { ...emptyOutcome(), done: marks.map(({ path }) => folder.absolute(path)) };
   });

@@ -1,7 +1,7 @@
 // Follows each line of a file through a session's turns. Where lines repeat, a diff of two distant versions may
 // pair the wrong ones; the ledger knows which lines each hunk added and removed, and when it was undone.
 import { diffLines, growthOf, sameLines, type Edit } from './line-diff';
-import { openParts, type Step } from './parts';
+import { openParts, type Part, type Step } from './parts';
 import { keepLinesApart, type Rebased } from './rebase';
 import { plain, type Text } from './text';
 
@@ -12,6 +12,7 @@ interface Move {
   fate: 'open' | 'stays' | 'undone' | 'foreign';
   /** If it was undone: the last step that still saw it. */
   lastSeen: number;
+  part?: Part;
 }
 
 /** A line that the file has held at some time. Cells never change their order. */
@@ -43,6 +44,21 @@ export class Lineage {
     return today && needed ? new Lineage(today, steps, others) : undefined;
   }
 
+  /** The open hunks of earlier steps of which the steps `ids` have left no line, directly or by way of another such. */
+  static replacedBy(ids: number[], today: Text, steps: readonly Step[]): { step: number; part: Part }[] {
+    const { cells } = new Lineage(today, steps, steps[0]?.others ?? []);
+    const replaced = new Set<Move>();
+    const counts = (move: Move) =>
+      replaced.has(move) || (ids.includes(move.step) && (move.fate === 'open' || move.fate === 'stays'));
+    const added = [...Map.groupBy(cells, ({ addedBy }) => addedBy)].flatMap(([move, own]) =>
+      move?.fate === 'open' && !ids.includes(move.step) ? { move, own } : [],
+    );
+    for (const { move, own } of added.sort((a, b) => b.move.step - a.move.step)) {
+      if (own.every(({ removedBy }) => removedBy?.some(counts))) replaced.add(move);
+    }
+    return [...replaced].flatMap(({ step, part }) => (part ? { step, part } : []));
+  }
+
   private constructor(today: Text, steps: readonly Step[], others: readonly Step[]) {
     for (const step of [...steps, ...others].sort((a, b) => a.id - b.id)) {
       const { lines } = openParts(step);
@@ -50,8 +66,9 @@ export class Lineage {
       const view: View = (move) => move.fate !== 'undone' || step.id <= move.lastSeen;
       const unmarked = steps.includes(step) ? 'open' : 'stays';
       this.reach(lines.before.lines, view, step.id);
-      const edits = lines.hunks.map(({ span: [from, to, start, end], mark, lastSeen = Infinity }) => {
-        const move: Move = { step: step.id, fate: mark === 'kept' ? 'stays' : (mark ?? unmarked), lastSeen };
+      const edits = lines.hunks.map(({ span: part, mark, lastSeen = Infinity }) => {
+        const [from, to, start, end] = part;
+        const move: Move = { step: step.id, fate: mark === 'kept' ? 'stays' : (mark ?? unmarked), lastSeen, part };
         return { start, end, lines: lines.after.lines.slice(from, to), move };
       });
       this.weave(edits, view);

@@ -178,6 +178,34 @@ describe('turns', () => {
     expect([project.read('file'), await project.pending()]).toEqual([versions[1], ['modified file']]);
   });
 
+  it.each([
+    ['a line', 1, (n) => numbered(9, { 5: `version ${n}\n` })],
+    ['a line, by way of another turn', 2, (n) => numbered(9, { 5: `version ${n}\n` })],
+    ['a binary file', 1, (n) => `\x00${n}\x00`],
+  ])('end at the kept one if that replaced the earlier: %s', async (_, kept, version) => {
+    const project = createProject({ file: version(0) });
+    const turns = [];
+    for (const n of [1, 2, 3, 4]) turns.push(await project.turn(() => project.write('file', version(n))));
+    const changes = project.changes();
+    await changes.keep({ turns: [turns[kept]] });
+    expect(await changes.list()).toMatchObject([{ conflict: false }]);
+    expect(await changes.undo()).toMatchObject(clean);
+    expect([project.read('file'), await project.pending()]).toEqual([version(kept + 1), []]);
+    expect(await changes.undo({ turns, kept: true })).toMatchObject(clean);
+    expect(project.read('file')).toBe(version(0));
+  });
+
+  it('stay pending where a kept one has left any of their lines', async () => {
+    const project = createProject({ file: numbered(9) });
+    await project.turn(() => project.write('file', numbered(9, { 2: 'a\n', 5: 'b\nc\n', 8: 'd\n' })));
+    const turn = await project.turn(() => project.write('file', numbered(9, { 2: 'A\n', 5: 'B\nc\n', 8: 'd\n' })));
+    await project.changes().keep({ turns: [turn] });
+    expect(await hunks(project)).toMatchObject([
+      { lines: ['line 5\n'], conflict: true },
+      { lines: ['line 8\n'], conflict: false },
+    ]);
+  });
+
   it('are not rewound over a hand edit of the same line', async () => {
     const { project, turns, changes } = await threeTurns();
     project.write('file', numbered(9, { 1: 'one\n', 5: 'hand\n' }));
