@@ -297,6 +297,17 @@ describe('limits', () => {
     expect(project.exists('new')).toBe(false);
   });
 
+  it('still cover the known files once the count is lowered, and name the folders of new ones', async () => {
+    const project = createProject(Object.fromEntries([...'abcdefgh'].map((name) => [name, 'old'])));
+    await project.turn(() => {});
+    project.limits.maxFiles = 5;
+    await project.turn(() => project.write('h', 'new'));
+    expect([project.notices, await project.pending()]).toEqual([[], ['modified h']]);
+    project.write('later', 'hand');
+    await project.turn(() => {});
+    expect(project.notices).toEqual([expect.stringContaining('past the first 5 files')]);
+  });
+
   it('keep the store under its cap in a data folder, and cover the small files', async () => {
     const data = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`data/${n}`, randomBytes(2 ** 21)]));
     const project = createProject({ ...data, code: 'old' }, { maxStoreBytes: 2 ** 22 });
