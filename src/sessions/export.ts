@@ -1,7 +1,7 @@
 import { describeRewind, type Item } from '../core/items';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
-import { labelOf } from './policy';
+import { shownPath } from './policy';
 
 /** The fence is longer than any run of backticks in the text. */
 export function fenced(text: string): string {
@@ -22,7 +22,7 @@ function blocksOf(item: Item, folders: string[]): (string | false | undefined)[]
       return [quoted(`*Thinking:* ${item.text}`)];
     case 'tool': {
       const { title, subject, paths = [], input = subject } = item.call;
-      const heading = [`**${title}**`, ...paths.map((path) => labelOf(folders, path)), `(${item.status})`].join(' ');
+      const heading = [`**${title}**`, ...paths.map((path) => shownPath(folders, path)), `(${item.status})`].join(' ');
       const cut = item.outputFile && `*The whole output has ${item.outputFile.bytes} bytes.*`;
       return [heading, input && fenced(input), item.output && fenced(item.output), cut];
     }

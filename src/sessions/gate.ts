@@ -8,7 +8,7 @@ import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { grantFor, judge, labelOf } from './policy';
+import { grantFor, judge, labelOf, shownPath } from './policy';
 import { describeApproval, isStale, type OpenApproval } from './preview';
 
 export type Approver = (approval: OpenApproval) => Promise<boolean>;
@@ -151,7 +151,7 @@ export class Gate {
     const typed = files.length > 0 ? host.editor.unsavedFiles().filter((file) => files.includes(file)) : [];
     if (typed.length === 0) return false;
     const failed = await host.editor.save(typed);
-    const names = typed.map((file) => labelOf(journal.transcript.folders, file)).join(', ');
+    const names = typed.map((file) => shownPath(journal.transcript.folders, file)).join(', ');
     if (failed.length > 0) {
       journal.add({
         type: 'notice',
@@ -194,7 +194,8 @@ export class Gate {
   /** What the harness cannot pass on now goes with the next prompt. */
   private note({ files, detail, title }: ApprovalRequest, { amended, reason }: Remark): void {
     const { journal } = this.options;
-    const subject = (files.map(({ label }) => label).join(', ') || (detail ?? title)).slice(0, SUBJECT_LENGTH);
+    const paths = files.map(({ path }) => labelOf(journal.transcript.folders, path));
+    const subject = (paths.join(', ') || (detail ?? title)).slice(0, SUBJECT_LENGTH);
     if (amended) {
       const text = `The user changed your edit of ${subject} before allowing it. Read the file again.`;
       journal.add({ type: 'note', text });

@@ -1,5 +1,6 @@
 // What each mode means. Hitch answers every harness's approvals by this one table.
 import { createHash } from 'node:crypto';
+import { dirname } from 'node:path';
 import type { Action } from '../core/events';
 import type { Mode } from '../core/mode';
 import { isInside, realPath, relativePath } from '../runtime/paths';
@@ -51,8 +52,14 @@ export function grantFor(action: Action, folders: readonly string[]): { keys: st
   }
 }
 
-/** The path as people read it: relative to the session's folder, or absolute outside its folders. */
+/** The path as the agent needs it: relative to the folder that it works in, or absolute outside its folders. */
 export function labelOf(folders: readonly string[], path: string): string {
   const [first] = folders;
   return first && folders.some((folder) => isInside(folder, path)) ? relativePath(first, path) : path;
+}
+
+/** The path as the chat shows it. With several folders, the name of its own comes first. */
+export function shownPath(folders: readonly string[], path: string): string {
+  const folder = folders.find((each) => isInside(each, path));
+  return folder ? relativePath(folders.length > 1 ? dirname(folder) : folder, path) : path;
 }

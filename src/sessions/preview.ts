@@ -5,7 +5,7 @@ import { isUncaptured, sameState, stateOf, type FileState } from '../changes/sta
 import type { Action, ProposedEdit } from '../core/events';
 import type { ApprovalFile, ApprovalRequest } from '../core/approval';
 import { realPath } from '../runtime/paths';
-import { labelOf } from './policy';
+import { shownPath } from './policy';
 
 const MAX_PREVIEW_BYTES = 25 * 2 ** 20;
 
@@ -45,7 +45,7 @@ function previewsOf(edits: ProposedEdit[]): Preview[] {
 export const isStale = ({ path, seen }: Preview): boolean => !sameState(seen, look(path).seen);
 
 function fileOf({ path, diff }: Preview, folders: readonly string[]): ApprovalFile {
-  const file = { path, label: labelOf(folders, path) };
+  const file = { path, label: shownPath(folders, path) };
   if (!diff) return file;
   const side = (bytes: Buffer | null) => bytes && { bytes, mode: 0 };
   const { kind, added, removed } = summarize(side(diff.before), side(diff.after));

@@ -18,7 +18,7 @@ import { briefOf, notesOf } from './context';
 import { Gate, type Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { labelOf } from './policy';
+import { shownPath } from './policy';
 
 /** How long a harness gets to end its turn after Stop, before its process is ended. */
 const STOP_GRACE_MS = 4000;
@@ -197,7 +197,7 @@ export class Turn {
     const { editor } = this.options.host;
     const { folders } = this.options.journal.transcript;
     const unsaved = editor.unsavedFiles().filter((file) => folders.some((folder) => isInside(folder, file)));
-    const failed = (await editor.save(unsaved)).map((file) => labelOf(folders, file));
+    const failed = (await editor.save(unsaved)).map((file) => shownPath(folders, file));
     if (failed.length > 0)
       this.notice('warning', `Could not save ${failed.join(', ')}. The agent sees what is on disk.`);
   }

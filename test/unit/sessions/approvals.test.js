@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { judge } from '../../../src/sessions/policy';
+import { describeApproval } from '../../../src/sessions/preview';
 import { createProject } from '../../support/project.mjs';
 import { asked, createWindow, echoed, rows } from '../../support/window.mjs';
 
@@ -79,4 +80,13 @@ it('an ignored file that an edit names can be undone', async () => {
   expect(window.project.read('.env')).not.toBe('old\n');
   await session.undo();
   expect(window.project.read('.env')).toBe('old\n');
+});
+
+it('a card names a file as its tool row does: from its folder on, if there are several', () => {
+  const { path } = createProject({ 'api/index.js': '', 'web/index.js': '' });
+  const edits = ['api/index.js', 'web/index.js'].map((name) => ({ path: path(name), apply: () => 'new' }));
+  const labels = (...folders) =>
+    describeApproval('id', { kind: 'edit', edits }, folders.map(path)).request.files.map(({ label }) => label);
+  expect(labels('api', 'web')).toEqual(['api/index.js', 'web/index.js']);
+  expect(labels('api')).toEqual(['index.js', path('web/index.js')]);
 });

@@ -271,6 +271,14 @@ describe('a fork', () => {
     expect(await original.changes.list()).toHaveLength(2);
   });
 
+  it('has a number if its name is taken', async () => {
+    const window = createWindow();
+    const session = await window.start();
+    session.rename('Work');
+    const forks = await Promise.all([1, 2, 3].map(() => window.sessions.fork(session)));
+    expect(forks.map(({ title }) => title)).toEqual(['Fork of Work', 'Fork 2 of Work', 'Fork 3 of Work']);
+  });
+
   it('rewinds only its own changes, also to a prompt that it inherited', async () => {
     const { window, session, disk } = await worked();
     const fork = await window.sessions.fork(session);
