@@ -1,8 +1,8 @@
 // What one session did to each file and what became of it: its share of the ledger's records, folded.
 // Marks and Undos hang on the changes that they concern, so they go along when the user renames a file.
-import type { Change, Mark, Redo, Write } from './ledger';
 import { isAtOrBelow, pathAfter, type Move } from './moves';
 import { keyOf, type MarkedPart, type Part } from './parts';
+import type { Change, Mark, Redo, Write } from './records';
 import { sameState } from './state';
 
 /** Changes by one owner in one turn that follow on from each other, taken as one. */

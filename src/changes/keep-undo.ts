@@ -1,9 +1,9 @@
 // Keep adds a mark and nothing else. Undo writes the baseline, unless that would cost other work.
 import { deriveBaseline, type Derived, type PartRef } from './baseline';
-import type { Mark } from './ledger';
 import { applyEdits } from './line-diff';
 import { Lineage } from './lineage';
 import { keyOf, openParts, type Step } from './parts';
+import type { Mark } from './records';
 import type { FileReview, Review, Scope } from './review';
 import { sameBytes, sameContent, type Content } from './state';
 import { toBytes, toText } from './text';

@@ -1,74 +1,10 @@
 // Who changed what in one folder, and what became of it. Append-only; writers hold the folder's lock.
-// Users keep these records on disk: add to them, and never change what one means.
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
 import { History, type Run } from './history';
-import type { Move } from './moves';
-import type { MarkedPart, Part } from './parts';
-import type { FileState } from './state';
+import type { LedgerRecord, TurnRef, Write } from './records';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
-
-/** Paths are relative to the folder, with forward slashes. */
-interface Transition {
-  path: string;
-  before: FileState;
-  after: FileState;
-}
-
-export interface TurnRef {
-  session: string;
-  turn: string;
-}
-
-export interface Change extends Transition, TurnRef {
-  type: 'change';
-  id: number;
-  at: number;
-  owner: 'session' | 'user' | 'unknown';
-}
-
-/** Hitch is about to write a file for Undo or Redo. Recorded first, so that a kill cannot lose the old bytes. */
-export interface Write extends Transition {
-  type: 'write';
-  op: string;
-  at: number;
-  /** The record that is to follow once the file is written. If none follows, the writer was killed. */
-  next?: Mark | Redo;
-}
-
-/** Cancels the marks that an Undo put on one file. */
-export interface Redo {
-  type: 'redo';
-  op: string;
-  path: string;
-}
-
-export interface Mark {
-  type: 'mark';
-  /** Shared by all that one Keep or Undo did. */
-  op: string;
-  at: number;
-  session: string;
-  path: string;
-  mark: MarkedPart['mark'];
-  /** `step` is the id of a run's last change. `done`: none of its parts is open any more. */
-  steps: { step: number; parts: Part[]; done: boolean }[];
-}
-
-export type LedgerRecord =
-  | Change
-  | Write
-  | Mark
-  | ({ type: 'turn-start'; at: number } & TurnRef)
-  | { type: 'turn-end'; turn: string }
-  /** Folders that a turn made, and the permissions of those that it removed. */
-  | ({ type: 'folders'; made: string[]; removed: [path: string, mode: number][] } & TurnRef)
-  | Redo
-  /** The user renamed or moved a file or a folder. Earlier records keep the old path. */
-  | Move
-  /** The session was deleted, so its changes no longer wait for review. */
-  | { type: 'released'; session: string };
 
 export class Ledger {
   readonly records: LedgerRecord[] = [];

@@ -3,7 +3,7 @@ import { messageOf } from '../core/failure';
 import { Pace } from '../runtime/pace';
 import { readFile, writeFile } from './disk';
 import type { Folder } from './folder';
-import type { Mark, Redo, Write } from './ledger';
+import type { Mark, Redo, Write } from './records';
 import { isUncaptured, sameContent, stateOf, type Content } from './state';
 
 /** Files with unsaved text in the editor. Paths are absolute. */
