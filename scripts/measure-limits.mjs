@@ -1,5 +1,5 @@
 // Measures change tracking at its limits, on real files and real git: the time of each step, and the longest
-// stall of the event loop. Usage: node scripts/measure-limits.mjs [files] [turn] [lines] [data] [cap] [count]
+// stall of the event loop. Usage: npm run measure -- [files] [turn] [lines] [data] [cap] [count]
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';

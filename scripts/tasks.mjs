@@ -58,6 +58,7 @@ const TASKS = {
   lint: () => runSteps(CHECKS),
   test: () => runLayers(Object.keys(LAYERS), CHECKS),
   ...Object.fromEntries(Object.keys(LAYERS).map((name) => [`test:${name}`, () => runLayers([name])])),
+  measure: () => run([process.execPath, 'scripts/measure-limits.mjs', ...args]),
   start: () => run([process.execPath, 'scripts/start.mjs']),
 };
 

@@ -1,4 +1,5 @@
 // The user's comments on changed lines. Each session's journal holds them; the threads are a view of that.
+import { join, relative } from 'node:path';
 import {
   CommentMode,
   comments,
@@ -13,6 +14,7 @@ import {
 } from 'vscode';
 import { lstat } from '../changes/disk';
 import type { ReviewComment } from '../core/journal';
+import { isInside } from '../runtime/paths';
 import { locate, promptOf } from '../sessions/comments';
 import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
@@ -48,6 +50,9 @@ export class Comments {
     hitch.own(
       pending.changed.on(() => this.offer()),
       hitch.sessions.changed.on(sync),
+      workspace.onDidRenameFiles(({ files }) =>
+        files.forEach(({ oldUri, newUri }) => this.follow(pathOf(oldUri), pathOf(newUri))),
+      ),
       { dispose: () => this.controller?.dispose() },
     );
   }
@@ -111,6 +116,15 @@ export class Comments {
     }
     session.setComments(session.journal.transcript.comments.filter((comment) => !comments.includes(comment)));
     return promptOf(placed, folders);
+  }
+
+  private follow(from: string, to: string): void {
+    for (const session of this.sessions()) {
+      const { comments } = session.journal.transcript;
+      const moved = (comment: ReviewComment) =>
+        isInside(from, comment.path) ? { ...comment, path: join(to, relative(from, comment.path)) } : comment;
+      if (comments.some(({ path }) => isInside(from, path))) session.setComments(comments.map(moved));
+    }
   }
 
   private find(argument: unknown): Shown | undefined {

@@ -119,7 +119,7 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
   const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, op);
   const show = async (path: string) => {
     const [file] = (await session.changes.list(scope)).filter((file) => file.path === path);
-    if (file) await parts.diffs.open({ session, file }, turn);
+    if (file) await parts.diffs.openConflict({ session, file }, turn);
   };
   parts.hitch.background(report(outcome, { verb: 'Undo', anyway, show }));
 

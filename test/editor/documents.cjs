@@ -76,3 +76,18 @@ test('the diff of a change has the baseline on its left, and closes with Keep', 
   assert.deepEqual(await pending(session), []);
   await until('the diff to close', () => tabs().length === 0);
 });
+
+test('a comment follows its file when the folder is renamed', async () => {
+  write('here/noted.txt', 'old\n');
+  const session = await start();
+  await session.send('write here/noted.txt new');
+  await vscode.commands.executeCommand('hitch.openFile', uri('here/noted.txt'));
+  const thread = { uri: uri('here/noted.txt'), range: new vscode.Range(0, 0, 0, 0), dispose() {} };
+  await vscode.commands.executeCommand('hitch.addComment', { thread, text: 'Why?' });
+  const edit = new vscode.WorkspaceEdit();
+  edit.renameFile(uri('here'), uri('there'));
+  assert.ok(await vscode.workspace.applyEdit(edit));
+  await vscode.commands.executeCommand('hitch.sendComments');
+  await until('the prompt', async () => (await session.export()).includes('Why?'));
+  assert.match(await session.export(), /there\/noted\.txt:1\n/);
+});
