@@ -57,10 +57,12 @@ export class ChangeDiffs {
     private readonly hitch: Hitch,
     private readonly pending: Pending,
   ) {
+    const changeOf = ({ session, path, rewind }: VersionKey) =>
+      rewind ? undefined : pending.at(path).find((target) => target.session.id === session)?.file;
     const onTabs = () => commands.executeCommand('setContext', 'hitch.inReview', this.activeReview() !== undefined);
     hitch.own(
       this.versions.register(),
-      pending.refreshed.on(() => hitch.background(this.versions.refresh())),
+      pending.refreshed.on(() => hitch.background(this.versions.refresh(changeOf))),
       pending.changed.on(() => hitch.background(this.closeFinished())),
       window.tabGroups.onDidChangeTabs(onTabs),
       window.tabGroups.onDidChangeTabGroups(onTabs),

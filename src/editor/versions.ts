@@ -29,7 +29,7 @@ const refuse = (): never => {
  */
 export class Versions<Key extends { path: string }> implements FileSystemProvider {
   private readonly changes = new EventEmitter<FileChangeEvent[]>();
-  private readonly served = new Map<string, { uri: Uri; bytes: Buffer; mtime: number }>();
+  private readonly served = new Map<string, { uri: Uri; key: Key; bytes: Buffer; mtime: number; source?: object }>();
   readonly onDidChangeFile = this.changes.event;
   readonly createDirectory = refuse;
   readonly delete = refuse;
@@ -75,9 +75,16 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
       });
   }
 
-  /** Tells the editor of the open versions that are different now. */
-  async refresh(): Promise<void> {
-    for (const { uri, mtime } of [...this.served.values()]) {
+  /**
+   * Tells the editor of the open versions that are different now.
+   * @param sourceOf what a version is made from, if known. While that is the same object, it is not read again.
+   */
+  async refresh(sourceOf: (key: Key) => object | undefined): Promise<void> {
+    for (const version of [...this.served.values()]) {
+      const { uri, mtime, key } = version;
+      const source = sourceOf(key);
+      if (source && source === version.source) continue;
+      version.source = source;
       if ((await this.load(uri)).mtime !== mtime) this.changes.fire([{ type: FileChangeType.Changed, uri }]);
     }
   }
@@ -114,7 +121,9 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
     const bytes = (await this.read(key)) ?? old?.bytes;
     // A tab that came back after a reload with unsaved text can only be saved over something older.
     if (!bytes) return { uri, bytes: Buffer.alloc(0), mtime: 0 };
-    const version = old?.bytes.equals(bytes) ? old : { uri, bytes, mtime: Math.max(Date.now(), (old?.mtime ?? 0) + 1) };
+    const version = old?.bytes.equals(bytes)
+      ? old
+      : { uri, key, bytes, mtime: Math.max(Date.now(), (old?.mtime ?? 0) + 1) };
     this.served.set(uri.toString(), version);
     return version;
   }
