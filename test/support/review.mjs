@@ -5,7 +5,16 @@ import { afterAll, beforeAll, beforeEach, onTestFailed } from 'vitest';
 import { startModel } from './model.mjs';
 import { createSandbox, profileFor } from './sandbox.mjs';
 import { tools } from './tools.mjs';
-import { openHitch } from './ui.mjs';
+import { eventually, openHitch } from './ui.mjs';
+
+/** On one key, since the palette is slow. */
+const START_AFRESH = [
+  'hitch.keepAll',
+  'notifications.clearAll',
+  'workbench.action.closeAllEditors',
+  'hitch.showChanges',
+  'hitch.newSession',
+];
 
 export let sandbox, model, ui;
 export const at = (name) => join(sandbox.workspace, name);
@@ -39,17 +48,17 @@ beforeAll(async () => {
     'editor.quickSuggestions': { other: 'off' },
     'editor.minimap.enabled': false,
   };
-  ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
+  const keybindings = [{ key: 'f7', command: 'runCommands', args: { commands: START_AFRESH } }];
+  ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings, keybindings });
   await ui.openChat();
 });
 
 beforeEach(async ({ task }) => {
   onTestFailed(() => ui.shot(`failed-${task.name.replace(/\W+/g, '-').slice(0, 40)}`));
-  await ui.runCommand('Hitch: Keep All');
-  await ui.runCommand('Notifications: Clear All Notifications');
-  await ui.runCommand('View: Close All Editors');
-  await ui.runCommand('Hitch: Show Changes');
-  await ui.newSession();
+  await ui.page.locator('.part.statusbar').focus();
+  await press('F7');
+  await ui.chat.locator('.welcome').waitFor();
+  await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
 });
 
 afterAll(async () => {
@@ -58,8 +67,15 @@ afterAll(async () => {
   await sandbox?.dispose();
 });
 
-/** A turn in which the agent runs one shell line in the workspace. */
-export async function shellTurn(prompt, line) {
+/** Starts a turn in which the agent runs one shell line in the workspace. */
+export async function startShellTurn(prompt, line) {
   model.script(prompt, [{ tool: tools['claude-code'].shell(`cd ${sandbox.workspace} && ${line}`) }, { text: 'Done.' }]);
-  await ui.turn(prompt);
+  await ui.send(prompt);
+}
+
+/** The first turn of a session, to its end. */
+export async function shellTurn(prompt, line) {
+  await startShellTurn(prompt, line);
+  await ui.sees('Done.');
+  await ui.idle();
 }

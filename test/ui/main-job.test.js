@@ -100,9 +100,6 @@ it.each(HARNESSES)('does the main job with %s', async (harness) => {
   await diff.getByText('item.quantity').waitFor();
   await ui.shot(`review-${harness}`);
 
-  await ui.reloadWindow();
-  await ui.sees('That is all.');
-  await eventually(() => ui.changes().count()).toBe(2);
   await ui.rowAction(ui.changes().filter({ hasText: 'CHANGES.txt' }), 'Undo File');
   await eventually(() => ui.changes().count()).toBe(1);
   await ui.button('Undo All').click();
@@ -110,6 +107,7 @@ it.each(HARNESSES)('does the main job with %s', async (harness) => {
   expect(readTree(folder, { git: true })).toEqual(first);
 
   await ui.reloadWindow();
+  await ui.sees('That is all.');
   await ui.send('Are you still there?');
   await ui.sees('Still here.');
   await ui.idle();

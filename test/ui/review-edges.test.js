@@ -15,6 +15,7 @@ import {
   read,
   sandbox,
   shellTurn,
+  startShellTurn,
   ui,
 } from '../support/review.mjs';
 import { tools } from '../support/tools.mjs';
@@ -243,9 +244,9 @@ it('takes no key from the editor: where one is shared, Hitch stands back', async
 });
 
 /** A click in the chat has to pass the page, the extension host and the window. The bound allows for a busy machine. */
-async function expectAnswersDuring(work) {
+async function expectAnswersUntil(work) {
   let [done, longest] = [false, 0];
-  const working = work().finally(() => (done = true));
+  const working = work.finally(() => (done = true));
   working.catch(() => undefined);
   while (!done) {
     const start = performance.now();
@@ -253,6 +254,7 @@ async function expectAnswersDuring(work) {
     await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Plan' }).waitFor();
     longest = Math.max(longest, performance.now() - start);
     await press('Escape');
+    await Promise.race([working, sleep(1000)]);
   }
   await working;
   console.log(`The slowest answer took ${Math.round(longest)} ms.`);
@@ -272,10 +274,10 @@ it('stays responsive with a 50,000-line file rewritten, or changed in 2,000 plac
     lines((i) => (i % 25 === 3 ? 'changed' : 'line')),
   );
   await ui.openFile('rewritten.txt');
-  await expectAnswersDuring(async () => {
-    await shellTurn('Rewrite', 'cp ../rewritten.txt ../scattered.txt .');
-    await ui.page.locator('.view-line', { hasText: 'other' }).first().waitFor();
-  });
+  await startShellTurn('Rewrite', 'cp ../rewritten.txt ../scattered.txt .');
+  await expectAnswersUntil(
+    Promise.all([ui.sees('Done.'), ui.page.locator('.view-line', { hasText: 'other' }).first().waitFor()]),
+  );
   await goToLine(1);
   await lens('Show 50,000 removed lines').waitFor();
   await clickLens('Undo', 0);
@@ -295,20 +297,18 @@ it('stays responsive with a 50,000-line file rewritten, or changed in 2,000 plac
 it('stays responsive in a turn that changes 5,000 files, and undoes it', async () => {
   const names = Array.from({ length: 5000 }, (_, i) => `many/${i % 50}/${i}.txt`);
   writeFiles(sandbox.workspace, Object.fromEntries(names.map((name) => [name, `old ${name}\n`])));
-  await expectAnswersDuring(async () => {
-    await shellTurn('Change them all', 'sed -i s/old/new/ many/*/*');
-    await ui.page.locator('.statusbar-item', { hasText: '5,000 files to review' }).waitFor();
-  });
+  await startShellTurn('Change them all', 'sed -i s/old/new/ many/*/*');
+  await expectAnswersUntil(
+    Promise.all([ui.sees('Done.'), ui.page.locator('.statusbar-item', { hasText: '5,000 files to review' }).waitFor()]),
+  );
   await ui.button('Review').click();
   await ui.toast('shows 200 of 5,000 files').waitFor();
   expect(await activeTab()).toBe('Hitch Changes (200 files)');
   await ui.shot('many-files');
   await ui.runCommand('Notifications: Clear All Notifications');
 
-  await expectAnswersDuring(async () => {
-    await ui.button('Undo All').click();
-    await eventually(() => ui.changes().count()).toBe(0);
-  });
+  await ui.button('Undo All').click();
+  await expectAnswersUntil(ui.changes().first().waitFor({ state: 'detached' }));
   expect(names.filter((name) => read(name) !== `old ${name}\n`)).toEqual([]);
   expect(readdirSync(at('many/0'))).toHaveLength(100);
 });

@@ -128,6 +128,7 @@ it('keeps, undoes and comments on hunks around a hand edit, then reloads, rewind
   await ui.shot('inline-comment');
 
   await ui.reloadWindow();
+  await eventually(() => ui.changes().count()).toBe(2);
   await ui.page.locator('.review-widget', { hasText: 'Put the dollar sign back' }).waitFor();
   await eventually(() => lens('Keep').count()).toBe(1);
   expect(bytes()).toEqual([cartWith([0, 2], true), noted]);

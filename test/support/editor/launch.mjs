@@ -1,4 +1,4 @@
-import { copyFile, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { copyFile, mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { startCodeServer } from '../../../scripts/lib/code-server.mjs';
@@ -11,19 +11,26 @@ import { openPage } from './workbench.mjs';
  * @property {string} [folder] a folder or a .code-workspace file; without one, an empty window
  * @property {string | string[]} [vsix] what to install first
  * @property {object} [settings] user settings
+ * @property {object[]} [keybindings] the user's
  * @property {Record<string, string>} [env] the extension host's variables, PATH included. None is inherited
  * @property {boolean} [trust] true leaves workspace trust on, so the folder opens in Restricted Mode
  * @property {{ width: number, height: number }} [viewport]
  */
 
 /** Makes an editor's profile and environment in a temporary folder. */
-export async function prepare({ settings, env, trust }) {
+export async function prepare({ settings, keybindings = [], env, trust }) {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'hitch-editor-')));
   const home = join(root, 'home');
   const nothing = join(root, 'bin'); // an empty PATH would mean the current folder, and none the system's default
   await Promise.all([mkdir(home), mkdir(nothing)]);
+  const profile = await createEditorProfile(root, {
+    'security.workspace.trust.startupPrompt': 'never',
+    'editor.cursorBlinking': 'solid',
+    ...settings,
+  });
+  await writeFile(join(profile.userDataDir, 'User/keybindings.json'), JSON.stringify(keybindings));
   return {
-    profile: await createEditorProfile(root, { 'security.workspace.trust.startupPrompt': 'never', ...settings }),
+    profile,
     args: trust ? [] : ['--disable-workspace-trust'],
     env: {
       ...systemVariables(),

@@ -5,10 +5,17 @@ import { findChromium } from '../../../scripts/tools/chromium.mjs';
 
 const TIMEOUT = Number(process.env.HITCH_UI_TIMEOUT ?? 60_000);
 
+/** A simulated graphics card costs more than none. */
+export const NO_GPU = ['--disable-gpu', '--disable-gpu-rasterization', '--disable-software-rasterizer'];
+
 /** A blank page in a new headless browser. */
 export async function openPage(viewport = { width: 1440, height: 900 }) {
-  const browser = await chromium.launch({ executablePath: await findChromium() });
-  const page = await browser.newPage({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+  const browser = await chromium.launch({ executablePath: await findChromium(), args: NO_GPU });
+  const page = await browser.newPage({
+    viewport,
+    reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
   page.setDefaultTimeout(TIMEOUT);
   page.on('dialog', (dialog) => dialog.accept().catch(() => {})); // "Leave site?" on reload
   return { page, close: () => browser.close() };

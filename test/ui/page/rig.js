@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
 import { findChromium } from '../../../scripts/tools/chromium.mjs';
+import { NO_GPU } from '../../support/editor/workbench.mjs';
 
 /** colors.json has, in this order, what VS Code 1.114 gives a webview in its Modern and high-contrast themes. */
 export const THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'];
@@ -102,6 +103,7 @@ export async function startRig() {
   });
   const browser = await chromium.launch({
     executablePath: await findChromium(),
+    args: NO_GPU,
     ignoreDefaultArgs: ['--hide-scrollbars'],
   });
   const context = await browser.newContext();
