@@ -2,6 +2,7 @@
 // Where the harness allows it, the user can change the proposed side first.
 import { basename } from 'node:path';
 import { commands, window, workspace, Uri } from 'vscode';
+import { serial } from '../core/serial';
 import type { UserDecision } from '../sessions/gate';
 import type { OpenApproval } from '../sessions/preview';
 import type { Session } from '../sessions/session';
@@ -39,7 +40,7 @@ export class ApprovalDiffs {
   private readonly announced = new WeakSet<object>();
   /** Proposals that are being answered, and those whose changed text the answer has used or turned down. */
   private readonly fates = new Map<string, 'deciding' | 'settled'>();
-  private closing: Promise<void> = Promise.resolve();
+  private readonly inTurn = serial();
 
   constructor(
     private readonly hitch: Hitch,
@@ -168,7 +169,7 @@ export class ApprovalDiffs {
       // The user may have closed one meanwhile.
       if (tabs.length > 0) await window.tabGroups.close(tabs, true).then(undefined, () => undefined);
     };
-    return (this.closing = this.closing.then(run, run));
+    return this.inTurn(run);
   }
 
   private async update(session: Session | undefined): Promise<void> {

@@ -9,7 +9,7 @@ import type { Hitch } from './hitch';
 import type { FileTarget, Pending, Target } from './pending';
 import type { Change } from './renamed';
 import { pathOf, uriOf } from './uris';
-import { Versions } from './versions';
+import { allTabs, Versions } from './versions';
 import { kindOf, nameFiles, notesOf } from './words';
 
 interface VersionKey {
@@ -44,8 +44,6 @@ const NO_IMAGE = Buffer.from(
 const describe = ({ bytes, mode }: Content) =>
   `Size: ${plural(bytes.length, 'byte')}\nChecksum: ${blobId(bytes).slice(0, 12)}\nPermissions: ${mode.toString(8)}\n`;
 
-const allTabs = () => window.tabGroups.all.flatMap(({ tabs }) => tabs);
-
 export class ChangeDiffs {
   private readonly versions = new Versions<VersionKey>('hitch-review', (key) => this.read(key));
   /** What Review All opened last. */
@@ -58,7 +56,7 @@ export class ChangeDiffs {
     private readonly pending: Pending,
   ) {
     const changeOf = ({ session, path, rewind }: VersionKey) =>
-      rewind ? undefined : pending.at(path).find((target) => target.session.id === session)?.file;
+      rewind ? undefined : pending.find(session, path)?.file;
     const onTabs = () => commands.executeCommand('setContext', 'hitch.inReview', this.activeReview() !== undefined);
     hitch.own(
       this.versions.register(),
@@ -196,7 +194,7 @@ export class ChangeDiffs {
   }
 
   private closeFinished(): Promise<void> {
-    const isPending = ({ session, path }: Shown) => this.pending.at(path).some((at) => at.session.id === session);
+    const isPending = ({ session, path }: Shown) => this.pending.find(session, path) !== undefined;
     const reviews = this.pending.of(this.reviewed?.session).length === 0 ? this.reviewTabs() : [];
     return this.close((shown) => shown.rewind === undefined && !isPending(shown), reviews);
   }

@@ -14,6 +14,7 @@ import {
 } from 'vscode';
 import { lstat } from '../changes/disk';
 import type { ReviewComment } from '../core/journal';
+import { serial } from '../core/serial';
 import { isInside } from '../runtime/paths';
 import { locate, promptOf } from '../sessions/comments';
 import type { Session } from '../sessions/session';
@@ -38,7 +39,7 @@ const documentAt = async (path: string) =>
 export class Comments {
   private controller: CommentController | undefined;
   private readonly shown = new Map<string, Shown>();
-  private syncing: Promise<void> = Promise.resolve();
+  private readonly inTurn = serial();
   private commentable = '';
 
   constructor(
@@ -172,7 +173,7 @@ export class Comments {
         if (!this.shown.has(key)) this.shown.set(key, { session, comment, thread: await this.show(comment) });
       }
     };
-    return (this.syncing = this.syncing.then(run, run));
+    return this.inTurn(run);
   }
 
   private async show(comment: ReviewComment): Promise<CommentThread> {

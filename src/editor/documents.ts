@@ -6,6 +6,7 @@ import { readFile } from '../changes/disk';
 import { isUncaptured } from '../changes/state';
 import { mergeTyping } from '../changes/typed';
 import type { Buffers } from '../changes/writer';
+import { serial } from '../core/serial';
 import { realPath } from '../runtime/paths';
 import type { Editor } from '../sessions/host';
 import { Bases, type Base } from './bases';
@@ -48,7 +49,7 @@ function backdate(file: string): void {
 
 export class Documents implements Editor, Buffers {
   private readonly bases = new Bases((document) => textOf(bytesOnDisk(document), document));
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = serial();
   private timer: NodeJS.Timeout | undefined;
   private isAgentsWork: (path: string) => boolean = () => false;
 
@@ -140,11 +141,5 @@ export class Documents implements Editor, Buffers {
       `An agent has changed lines of ${nameFiles([fileOf(document)])} that your unsaved text changes too. ` +
         'Both are intact: save the file and choose Compare.',
     );
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => undefined);
-    return done;
   }
 }

@@ -74,6 +74,11 @@ export class Pending {
     return (path !== undefined && this.byPath.get(path)) || [];
   }
 
+  /** One session's change to one file. */
+  find(session: string, path: string): FileTarget | undefined {
+    return this.at(path).find((target) => target.session.id === session);
+  }
+
   /** In the order of the Changes view. */
   paths(): string[] {
     return [...this.byPath.keys()];

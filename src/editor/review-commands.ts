@@ -75,7 +75,7 @@ export async function undo(parts: Parts, target: Target, hunk?: PartRef[]): Prom
   const selection = { ...selectionOf(target), hunk, unknown: file !== undefined };
   const outcome = await busy('undoing', session.undo(selection));
   const show = async (path: string) => {
-    const conflict = parts.pending.at(path).find((other) => other.session === session);
+    const conflict = parts.pending.find(session.id, path);
     if (conflict) await parts.diffs.openConflict({ ...conflict, turn: target.turn });
   };
   const anyway = (files: string[]) => session.undo({ ...selection, files, force: true });

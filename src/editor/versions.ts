@@ -19,6 +19,8 @@ import {
 } from 'vscode';
 import { uriOf } from './uris';
 
+export const allTabs = (): Tab[] => window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
 const refuse = (): never => {
   throw FileSystemError.NoPermissions();
 };
@@ -67,12 +69,10 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
   }
 
   tabs(): { tab: Tab; key: Key }[] {
-    return window.tabGroups.all
-      .flatMap((group) => group.tabs)
-      .flatMap((tab) => {
-        const key = this.keyIn(tab.input);
-        return key ? [{ tab, key }] : [];
-      });
+    return allTabs().flatMap((tab) => {
+      const key = this.keyIn(tab.input);
+      return key ? [{ tab, key }] : [];
+    });
   }
 
   /**

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, beforeEach, onTestFailed } from 'vitest';
 import { startModel } from './model.mjs';
 import { createSandbox, profileFor } from './sandbox.mjs';
 import { tools } from './tools.mjs';
-import { eventually, openHitch } from './ui.mjs';
+import { openHitch } from './ui.mjs';
 
 /** On one key, since the palette is slow. */
 const START_AFRESH = [
@@ -57,8 +57,7 @@ beforeEach(async ({ task }) => {
   onTestFailed(() => ui.shot(`failed-${task.name.replace(/\W+/g, '-').slice(0, 40)}`));
   await ui.page.locator('.part.statusbar').focus();
   await press('F7');
-  await ui.chat.locator('.welcome').waitFor();
-  await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
+  await ui.welcomed();
 });
 
 afterAll(async () => {

@@ -85,11 +85,14 @@ export async function openHitch(options) {
       await ui.pick(label);
       await ui.button(new RegExp(`^${what}: ${label}`)).waitFor();
     },
-    async newSession(profile) {
-      await editor.runCommand('Hitch: New Session');
+    async welcomed() {
       await ui.chat.locator('.welcome').waitFor();
       // Until the chat has taken the focus, it would close a quick pick.
       await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
+    },
+    async newSession(profile) {
+      await editor.runCommand('Hitch: New Session');
+      await ui.welcomed();
       if (profile) await ui.choose('Profile', profile);
     },
     async rowAction(row, name) {

@@ -1,6 +1,7 @@
 // Review by key: Keep, Undo, and the way from hunk to hunk across files. The same in the editor and in the diff.
 import { commands, Position, Range, Selection, TextEditorRevealType, Uri, window, type TextEditor } from 'vscode';
 import { lstat } from '../../changes/disk';
+import { serial } from '../../core/serial';
 import type { Parts } from '../parts';
 import type { FileTarget } from '../pending';
 import { keep, review, undo } from '../review-commands';
@@ -116,15 +117,12 @@ async function decide(parts: Parts, verb: 'keep' | 'undo', args: unknown[]): Pro
 }
 
 /** Keys come faster than files are written, and each must see what the last one left. */
-let queue: Promise<unknown> = Promise.resolve();
+const queue = serial();
 
 const inTurn =
   (act: (parts: Parts, args: unknown[]) => Promise<void>) =>
-  (parts: Parts, ...args: unknown[]) => {
-    const done = queue.then(() => parts.hitch.loaded).then(() => act(parts, args));
-    queue = done.catch(() => undefined);
-    return done;
-  };
+  (parts: Parts, ...args: unknown[]) =>
+    queue(() => parts.hitch.loaded.then(() => act(parts, args)));
 
 export const hunks = {
   keepHunk: inTurn((parts, args) => decide(parts, 'keep', args)),
