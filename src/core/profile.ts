@@ -13,7 +13,31 @@ const secretSchema = z.union(
   { error: 'must be { "env": "NAME" } or { "secret": "name" }' },
 );
 
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const textOrSecret = z.union([z.string(), secretSchema], {
+  error: 'must be text, { "env": "NAME" } or { "secret": "name" }',
+});
+const variables = z.record(z.string().regex(/^[^=\0]+$/, 'is not a valid variable name'), textOrSecret);
+
+const mcpServerSchema = z.union(
+  [
+    z.strictObject({
+      url: httpUrl.describe('The address of a server that speaks streamable HTTP.'),
+      headers: z
+        .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name'), textOrSecret)
+        .optional()
+        .describe('Headers for each request: text or secrets.'),
+    }),
+    z.strictObject({
+      command: z.array(name).min(1).describe('The program and its arguments. No shell reads them.'),
+      env: variables.optional().describe('Environment variables for the server: text or secrets.'),
+    }),
+  ],
+  { error: 'must have either a "url" or a "command"' },
+);
+
 export const PROVIDER_APIS = ['anthropic-messages', 'openai-chat', 'openai-responses'] as const;
+export type ProviderApi = (typeof PROVIDER_APIS)[number];
 
 /** The source of the settings' JSON schema too. The harness ids come from the registry. */
 export const profileSchema = (harnesses: readonly string[]) =>
@@ -25,40 +49,66 @@ export const profileSchema = (harnesses: readonly string[]) =>
       .optional()
       .describe('The program and its leading arguments. Hitch finds it by itself, except for "acp".'),
     model: name.optional().describe('The model, by the name that the harness or the provider uses.'),
+    effort: name.optional().describe('How hard the model thinks, by the name that the harness uses, such as "high".'),
     mode: z.enum(MODES).default('edit').describe('What the agent may do without asking.'),
     provider: z
       .strictObject({
-        baseUrl: z
-          .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
-          .optional()
-          .describe('Where the model is served.'),
+        baseUrl: httpUrl.optional().describe('Where the model is served.'),
         apiKey: secretSchema.optional().describe('Where to find the key. Never the key itself.'),
         api: z.enum(PROVIDER_APIS).optional().describe("The wire format. By default the harness's own."),
       })
       .optional()
       .describe("A model server to use in place of the harness's own login."),
-    env: z
-      .record(
-        z.string().regex(/^[^=\0]+$/),
-        z.union([z.string(), secretSchema], { error: 'must be text, { "env": "NAME" } or { "secret": "name" }' }),
-      )
+    home: z
+      .enum(['private', 'user'])
       .optional()
-      .describe('Environment variables for the agent: text or secrets.'),
+      .describe('"private" (the default): a config home that Hitch keeps. "user": the CLI\'s normal config and login.'),
+    account: name.optional().describe('Any name. Profiles with the same one share a private home and a sign-in.'),
+    projectConfig: z.boolean().optional().describe("Run the repository's own hooks and MCP servers. Off by default."),
+    instructions: name.optional().describe('Text to add to the system prompt.'),
+    systemPrompt: name.optional().describe("Text to use in place of the harness's system prompt."),
+    skills: z.array(name).optional().describe('Folders that hold skills, each as <name>/SKILL.md.'),
+    env: variables.optional().describe('Environment variables for the agent: text or secrets.'),
+    mcp: z
+      .record(z.string().regex(/^[\w-]+$/, 'must be named with letters, digits, "-" and "_" only'), mcpServerSchema)
+      .optional()
+      .describe('MCP servers for the agent, by name.'),
+    tools: z
+      .strictObject({
+        builtin: z
+          .boolean()
+          .optional()
+          .describe("false takes away the harness's own tools. Those of MCP servers stay."),
+        web: z
+          .boolean()
+          .optional()
+          .describe("false takes away the harness's tools for fetching and searching the web."),
+      })
+      .optional()
+      .describe('The tools that the agent has.'),
   });
 
 export type Secret = z.infer<typeof secretSchema>;
 export type Profile = z.infer<ReturnType<typeof profileSchema>> & { name: string };
 
 /** A profile with its secrets looked up. Never logged or stored. */
-export interface ResolvedProfile extends Omit<Profile, 'provider' | 'env'> {
-  provider?: { baseUrl?: string; apiKey?: string; api?: (typeof PROVIDER_APIS)[number] };
+export interface ResolvedProfile extends Omit<Profile, 'provider' | 'env' | 'mcp'> {
+  provider?: { baseUrl?: string; apiKey?: string; api?: ProviderApi };
   env: Record<string, string>;
+  mcp?: Record<string, McpServer>;
 }
+
+export type McpServer =
+  { url: string; headers: Record<string, string> } | { command: string[]; env: Record<string, string> };
 
 export function badProfile(profile: string, problem: string): FailureError {
   const message = `Profile "${profile}": ${problem}. Correct it in the setting hitch.profiles.`;
   return new FailureError({ kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] });
 }
+
+/** A profile is exact: what its harness cannot do is refused, never passed over. `why` follows "because". */
+export const cannotHonour = ({ name, harness }: Pick<Profile, 'name' | 'harness'>, field: string, why: string) =>
+  badProfile(name, `the harness "${harness}" cannot honour "${field}", because ${why}`);
 
 function describeIssue(issue: z.core.$ZodIssue): string {
   const field = (...more: string[]) => `"${[...issue.path.map(String), ...more].join('.')}"`;
@@ -74,7 +124,17 @@ function describeIssue(issue: z.core.$ZodIssue): string {
     case 'too_small':
       return `${field()} must not be empty`;
     case 'invalid_key':
-      return `${field()} is not a valid variable name`;
+      return `${field()} ${issue.issues[0]?.message}`;
+    case 'invalid_union': {
+      // Where the value is plainly meant as one of the forms, that form's complaint says more.
+      const near = issue.errors.filter((each) =>
+        each.every(({ path, code }) => path.length || code !== 'invalid_type'),
+      );
+      const meant = near.filter((each) => !each.some(({ path, code }) => path.length === 1 && code === 'invalid_type'));
+      const [only, other] = issue.path[0] === 'mcp' && issue.path.length === 2 ? meant : [];
+      if (!only || other) return `${field()} ${issue.message}`;
+      return only.map((each) => describeIssue({ ...each, path: [...issue.path, ...each.path] })).join('; ');
+    }
     default:
       return `${field()} ${issue.message}`;
   }
@@ -84,5 +144,8 @@ function describeIssue(issue: z.core.$ZodIssue): string {
 export function parseProfile(name: string, value: unknown, harnesses: readonly string[]): Profile {
   const result = profileSchema(harnesses).safeParse(value);
   if (!result.success) throw badProfile(name, result.error.issues.map(describeIssue).join('; '));
+  if (result.data.account && result.data.home === 'user') {
+    throw badProfile(name, '"account" is a private home of its own, so it cannot go with "home": "user"');
+  }
   return { ...result.data, name };
 }

@@ -1,11 +1,22 @@
 // The contract between Hitch and an adapter.
 import type { Answers, Decision, Event } from '../core/events';
 import type { Log } from '../core/log';
-import type { ResolvedProfile } from '../core/profile';
+import type { ProviderApi, ResolvedProfile } from '../core/profile';
 
 export interface Model {
   id: string;
   label: string;
+  detail?: string;
+  /** The values that `effort` takes with this model, from least to most, if the harness says. */
+  efforts?: string[];
+}
+
+/** What the CLI says of its credentials, without trying them. */
+export interface Login {
+  state: 'signed-in' | 'signed-out' | 'unknown';
+  /** What the next request is billed to. */
+  payer?: 'subscription' | 'key';
+  /** A few words for the user, such as the plan, the providers, or the variable that holds the key. Never a secret. */
   detail?: string;
 }
 
@@ -13,6 +24,8 @@ export interface Prompt {
   /** What Hitch adds. Each goes in a block of its own, before the user's words. */
   context: string[];
   text: string;
+  /** `data` is base64. */
+  images?: { mimeType: string; data: string }[];
 }
 
 /**
@@ -26,6 +39,10 @@ export interface Connection {
   models(): Promise<Model[]>;
   /** Applies from the next prompt on. @throws FailureError if the harness refuses it. */
   setModel(id: string): Promise<void>;
+  /** Applies from the next prompt on, and outlasts `setModel` if it can. @throws FailureError if it is refused. */
+  setEffort(effort: string): Promise<void>;
+  /** Makes no model call. */
+  login(): Promise<Login>;
   /** Call only between turns. A `turn-start` follows, then a `turn-end` or `closed`, whatever goes wrong. */
   prompt(prompt: Prompt): void;
   /** Ids that are no longer open are ignored, here and in `answer`. */
@@ -38,16 +55,23 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export interface Launch {
+export interface Installation {
+  /** It asks for nothing that the harness `lacks`. Its `skills` are folders that exist, and its paths are absolute. */
   profile: ResolvedProfile;
   /** The program, as an absolute path, and its leading arguments. */
   command: [string, ...string[]];
-  /** Real paths. The first is the working directory; the agent may work in the others too. */
-  folders: [string, ...string[]];
-  /** The harness's private config home. It exists, and other profiles and windows share it. */
+  /**
+   * The private config home of the harness and the profile's account. It exists, and other profiles and windows share
+   * it. With `home: "user"` the CLI is not pointed at it, and it only holds files that Hitch makes for the CLI.
+   */
   home: string;
   /** The environment to start from, with the profile's own `env` applied. */
   env: Record<string, string>;
+}
+
+export interface Launch extends Installation {
+  /** Real paths. The first is the working directory; the agent may work in the others too. */
+  folders: [string, ...string[]];
   /** The id of an earlier `thread` event. */
   resume?: string;
   /** With `resume`: go on in a copy of that thread, cut back to this `at`. The thread itself stays as it is. */
@@ -69,16 +93,45 @@ export interface Capabilities {
   slashCommands: boolean;
   /** The reason for a rejection always reaches the model. If not, it goes with the next prompt. */
   rejectReasons: boolean;
+  /** The values of `provider.api` that it speaks. */
+  apis: readonly ProviderApi[];
+}
+
+/** What a profile can ask of a harness, beyond a model and an environment. */
+export type Demand =
+  | 'provider'
+  | 'effort'
+  | 'home: private'
+  | 'account'
+  | 'projectConfig: true'
+  | 'projectConfig: false'
+  | 'instructions'
+  | 'systemPrompt'
+  | 'skills'
+  | 'mcp'
+  | 'tools.builtin: false'
+  | 'tools.web: false';
+
+export interface Program {
+  name: string;
+  minVersion: string;
+  installUrl: string;
+  /** The vendor's own way to install or update it: a line for a POSIX shell, and one for PowerShell. */
+  install: { posix: string; windows: string };
 }
 
 export interface Harness {
   id: string;
   name: string;
   /** Absent for a harness that only a profile's `command` can name. */
-  program?: { name: string; minVersion: string; installUrl: string };
+  program?: Program;
   capabilities: Capabilities;
-  /** The CLI's own sign-in, for the same login that `connect` uses. */
-  signIn?(launch: Pick<Launch, 'command' | 'home' | 'env'>): TerminalCommand;
+  /** What it can never honour, each with words that follow "because". The registry refuses such a profile. */
+  lacks?: Partial<Record<Demand, string>>;
+  /** The CLI's own sign-in, for the same home and login that `connect` uses. `--version` runs in its `env` too. */
+  signIn?(installation: Installation): TerminalCommand;
+  /** The files of these folders that the CLI would run although the profile has no `projectConfig`. */
+  runsRegardless?(folders: readonly string[]): Promise<string[]>;
   /** Makes no model call. @throws FailureError, also for a profile field that this harness cannot honour. */
   connect(launch: Launch): Promise<Connection>;
 }

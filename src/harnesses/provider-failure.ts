@@ -3,6 +3,7 @@ import type { Failure } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
 
 const NO_CREDIT = /insufficient[_ ](quota|credits?|funds|balance)|credit balance|exceeded your current quota/i;
+const NO_MODEL = /model_not_found|\b(unknown|no such) model\b|\bmodel \S+ (does not exist|(was |is )?not found)/i;
 
 interface ProviderError {
   /** The harness as the user knows it. */
@@ -32,6 +33,15 @@ export function providerFailure({ name, profile, canSignIn, status, message }: P
           message: `${refused} Check the key of the profile "${profile.name}".`,
           fixes: [{ action: 'edit-profiles' }],
         };
+  }
+  if (NO_MODEL.test(message) || (status === 404 && /model/i.test(message))) {
+    const which = profile.model ? `the model "${profile.model}"` : `${name}'s default model`;
+    const advice = `Choose another, or correct "model" in the profile "${profile.name}".`;
+    return {
+      kind: 'bad-profile',
+      message: `The provider does not offer ${which}: ${said} ${advice}`,
+      fixes: [{ action: 'edit-profiles' }],
+    };
   }
   const advice = status && status >= 500 ? ' Try again later.' : '';
   return { kind: 'provider', message: `${name} could not answer: ${said}${advice}`, fixes: [{ action: 'show-log' }] };

@@ -87,11 +87,25 @@ export class Profiles {
 
   /** The profile with the session's choices applied and its secrets looked up. @throws FailureError */
   async resolve(settings: Settings): Promise<ResolvedProfile> {
-    const { provider, env = {}, ...profile } = this.get(settings.profile);
-    const resolved: ResolvedProfile = { ...profile, mode: settings.mode ?? profile.mode, env: {} };
+    const { provider, env, mcp, ...profile } = this.get(settings.profile);
+    const revealAll = async (field: string, values: Record<string, string | Secret> = {}) => {
+      const revealed: Record<string, string> = {};
+      for (const [name, value] of Object.entries(values)) {
+        revealed[name] = typeof value === 'string' ? value : await this.reveal(profile.name, `${field}.${name}`, value);
+      }
+      return revealed;
+    };
+    const resolved: ResolvedProfile = {
+      ...profile,
+      mode: settings.mode ?? profile.mode,
+      env: await revealAll('env', env),
+    };
     if (settings.model) resolved.model = settings.model;
-    for (const [name, value] of Object.entries(env)) {
-      resolved.env[name] = typeof value === 'string' ? value : await this.reveal(profile.name, `env.${name}`, value);
+    for (const [name, server] of Object.entries(mcp ?? {})) {
+      (resolved.mcp ??= {})[name] =
+        'url' in server
+          ? { url: server.url, headers: await revealAll(`mcp.${name}.headers`, server.headers) }
+          : { command: server.command, env: await revealAll(`mcp.${name}.env`, server.env) };
     }
     if (provider) {
       const { apiKey, ...rest } = provider;

@@ -7,28 +7,6 @@ import { startModel } from '../support/model.mjs';
 import { eventually } from '../support/processes.mjs';
 import { createSandbox } from '../support/sandbox.mjs';
 
-/**
- * All that the suite knows about one harness.
- *
- * @typedef {object} Driver
- * @property {string} name
- * @property {object} tools  Its calls for `read`, `edit`, `write` and `shell`, from support/tools.mjs.
- * @property {(world: { model: object, sandbox: object }) => object | Promise<object>} profile
- *   A profile with its secrets filled in. It may also write config files into the sandbox.
- * @property {string} unknownThread  A well-formed id of a conversation that does not exist.
- * @property {string} [otherModel]  A model to switch to. Without one, `setModel` must refuse.
- * @property {Limits} [limits]
- *
- * What a harness or its protocol cannot do, each with the reason. The suite then expects the lesser behaviour.
- *
- * @typedef {object} Limits
- * @property {string} [amend]  The user cannot change an edit that it asks about.
- * @property {string} [fork]  It cannot cut its history.
- * @property {string} [usage]  It reports no token counts.
- * @property {string} [resume]  It cannot go on with a conversation after a restart.
- * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
- */
-
 const OUTSIDE_TURNS = new Set(['turn-start', 'thread', 'closed']);
 
 /** Where a stream of events breaks the order that every adapter promises. */

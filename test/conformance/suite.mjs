@@ -9,7 +9,7 @@ import { lifetime } from './scenarios/lifetime.mjs';
 import { stopping } from './scenarios/stopping.mjs';
 import { turns } from './scenarios/turns.mjs';
 
-/** @param {import('./bench.mjs').Driver} driver */
+/** @param {import('./drivers/contract.mjs').Driver} driver */
 export function conformance(driver) {
   describe(driver.name, () => {
     const shared = sharedAgent(driver);

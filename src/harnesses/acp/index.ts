@@ -18,6 +18,6 @@ const anyAgent: Agent = {
 export const acp: Harness = {
   id: 'acp',
   name: 'ACP agent',
-  capabilities: { slashCommands: true, rejectReasons: false },
+  capabilities: { slashCommands: true, rejectReasons: false, apis: [] },
   connect: (launch) => connect(anyAgent, launch),
 };

@@ -8,7 +8,7 @@ import type { Connection, Launch, Model, Prompt } from '../harness';
 import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
 import { isRefusedLogin, payerOf, requestFailure, type Payer, type RequestError } from './failures';
-import { fallbackInstructions } from './instructions';
+import { projectInstructions } from '../instructions';
 import { NAME } from './launch';
 import { Thread } from './thread';
 import { TodoList } from './todos';
@@ -32,7 +32,11 @@ interface Turn {
 }
 
 export async function connect(launch: Launch): Promise<Connection> {
-  const instructions = await fallbackInstructions(launch.folders, launch.log);
+  const instructions = await projectInstructions(
+    launch.folders,
+    { pass: ['AGENTS.md'], unless: ['CLAUDE.md', '.claude/CLAUDE.md'] },
+    launch.log,
+  );
   try {
     return await new Conversation(launch).start(instructions);
   } catch (error) {

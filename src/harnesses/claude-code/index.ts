@@ -6,8 +6,16 @@ export const claudeCode: Harness = {
   id: ID,
   name: NAME,
   // The version that the tests run. Approvals rest on settings that an older one might pass over in silence.
-  program: { name: 'claude', minVersion: '2.1.358', installUrl: 'https://code.claude.com/docs/en/setup' },
-  capabilities: { slashCommands: true, rejectReasons: true },
+  program: {
+    name: 'claude',
+    minVersion: '2.1.358',
+    installUrl: 'https://code.claude.com/docs/en/setup',
+    install: {
+      posix: 'curl -fsSL https://claude.ai/install.sh | bash',
+      windows: 'irm https://claude.ai/install.ps1 | iex',
+    },
+  },
+  capabilities: { slashCommands: true, rejectReasons: true, apis: ['anthropic-messages'] },
   signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: loginEnv(env, home) }),
   connect,
 };

@@ -1,7 +1,7 @@
 import { TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
-/** @type {import('../bench.mjs').Driver} */
+/** @type {import('./contract.mjs').Driver} */
 export const claudeCode = {
   name: 'Claude Code',
   tools: tools['claude-code'],

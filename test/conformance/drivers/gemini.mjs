@@ -13,7 +13,7 @@ const SETTINGS = {
   general: { enableAutoUpdate: false },
 };
 
-/** @type {import('../bench.mjs').Driver} */
+/** @type {import('./contract.mjs').Driver} */
 export const gemini = {
   name: 'Gemini CLI over ACP',
   tools: tools.gemini,
