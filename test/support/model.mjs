@@ -28,8 +28,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WIRES } from './model-wires.mjs';
+import { anthropic } from './wires/anthropic.mjs';
+import { chat } from './wires/chat.mjs';
+import { gemini } from './wires/gemini.mjs';
+import { responses } from './wires/responses.mjs';
 
+const WIRES = [anthropic, chat, responses, gemini];
 const DEFAULT_STEP = { text: 'OK' };
 
 /** Harnesses put notes of their own into user messages. */
