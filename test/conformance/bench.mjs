@@ -76,7 +76,8 @@ export function sharedAgent(driver) {
   };
 }
 
-async function openBench(driver) {
+/** For a bench that outlives a test: the caller disposes of it. */
+export async function openBench(driver) {
   const sandbox = await createSandbox();
   const model = await startModel();
   const agents = [];
@@ -117,17 +118,21 @@ async function openBench(driver) {
     });
 
     /** Sends a prompt. `onApproval` gives the decision, or nothing to leave the approval open. */
-    function send(text, { context = [], onApproval = () => ({ allow: true }) } = {}) {
+    function send(text, { context = [], images, onApproval = () => ({ allow: true }) } = {}) {
       const from = events.length;
       const seen = () => events.slice(from);
-      const next = (matches, what) => eventually(() => seen().find(matches), what, 60_000);
+      const next = (matches, what, timeoutMs = 60_000) => eventually(() => seen().find(matches), what, timeoutMs);
       decide = onApproval;
-      connection.prompt({ context, text });
+      connection.prompt({ context, text, images });
       return {
         seen,
         next: (type, matches = () => true) => next((event) => event.type === type && matches(event), `a ${type} event`),
-        async done() {
-          const end = await next(({ type }) => type === 'turn-end' || type === 'closed', 'the end of the turn');
+        async done(timeoutMs) {
+          const end = await next(
+            ({ type }) => type === 'turn-end' || type === 'closed',
+            'the end of the turn',
+            timeoutMs,
+          );
           const turn = events.slice(from, events.indexOf(end) + 1);
           const { id, at } = ofType(turn, 'thread').at(-1) ?? {};
           // `point` is what `start` takes to fork from the end of this turn.

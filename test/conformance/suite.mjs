@@ -2,10 +2,15 @@
 import { describe } from 'vitest';
 import { sharedAgent } from './bench.mjs';
 import { amending } from './scenarios/amending.mjs';
+import { canaries } from './scenarios/canaries.mjs';
 import { conversations } from './scenarios/conversations.mjs';
 import { edits } from './scenarios/edits.mjs';
+import { failures } from './scenarios/failures.mjs';
+import { features } from './scenarios/features.mjs';
 import { forks } from './scenarios/forks.mjs';
 import { lifetime } from './scenarios/lifetime.mjs';
+import { modes } from './scenarios/modes.mjs';
+import { profiles } from './scenarios/profiles.mjs';
 import { stopping } from './scenarios/stopping.mjs';
 import { turns } from './scenarios/turns.mjs';
 
@@ -13,12 +18,18 @@ import { turns } from './scenarios/turns.mjs';
 export function conformance(driver) {
   describe(driver.name, () => {
     const shared = sharedAgent(driver);
+    const afterRetries = failures(driver);
     describe('a turn', () => turns(driver, shared));
     describe('an edit', () => edits(driver, shared));
+    describe('the mode', () => modes(driver, shared));
     describe('Stop', () => stopping(driver, shared));
     describe('an edit that the user changes', () => amending(driver, shared));
+    describe('the agent', () => features(driver, shared));
     describe('a conversation', () => conversations(driver));
     describe('a fork', () => forks(driver));
     describe('the process', () => lifetime(driver));
+    describe('a profile', () => profiles(driver));
+    describe('among canaries, it', () => canaries(driver));
+    afterRetries();
   });
 }

@@ -38,3 +38,14 @@ export function survivors(pids) {
 export function family(pid, rows = table()) {
   return [pid, ...rows.filter(({ parent }) => parent === pid).flatMap((child) => family(child.pid, rows))];
 }
+
+/** The command lines of a process and of all below it. */
+export function commandLines(pid) {
+  const pids = family(pid);
+  const filter = pids.map((each) => `ProcessId=${each}`).join(' or ');
+  return String(
+    process.platform === 'win32'
+      ? execFileSync('powershell', ['-NoProfile', '-Command', `(gcim Win32_Process -Filter '${filter}').CommandLine`])
+      : execFileSync('ps', ['-ww', '-o', 'args=', '-p', pids.join(',')]),
+  );
+}

@@ -63,6 +63,7 @@
  * @property {string} [subAgents]  It has none.
  * @property {string} [subAgentSteps]  A sub-agent's own calls are not shown under the call that started it.
  * @property {string} [wakes]  It never starts a turn by itself.
+ * @property {string} [retries]  It retries without a sign that Hitch could show.
  * @property {string} [images]  A prompt with an image fails, and says so.
  * @property {string} [userRules]  With `home: "user"`, the user's own allow rules go before Hitch's mode.
  * @property {string} [projectRules]  With `projectConfig`, the repository's allow rules go before Hitch's mode.

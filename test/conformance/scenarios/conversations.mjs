@@ -34,6 +34,24 @@ export function conversations(driver) {
     expect(remembers(bench)).toBe(!limits.resume);
   });
 
+  if (driver.effort) {
+    it("thinks as hard as the profile says, changes that between turns, and lists the model's efforts", async () => {
+      const { levels, of, fields } = driver.effort;
+      const bench = await createBench(driver);
+      const agent = await bench.start({ ...fields, effort: levels[0] });
+      const effortSent = () => expectToGoOn(bench, agent).then(() => of(bench.lastRequest()));
+      expect([await effortSent(), await effortSent()]).toEqual([levels[0], levels[0]]);
+      await agent.connection.setEffort(levels[1]);
+      const failure = { kind: 'bad-profile', message: expect.stringContaining('frantic') };
+      await expect(agent.connection.setEffort('frantic')).rejects.toMatchObject({ failure });
+      expect([await effortSent(), await effortSent()]).toEqual([levels[1], levels[1]]);
+
+      const offered = (await agent.connection.models()).map(({ efforts }) => efforts);
+      expect(offered).toContainEqual(expect.arrayContaining(levels));
+      expect(await agent.connection.login()).toMatchObject({ state: 'signed-in', payer: 'key' });
+    });
+  }
+
   it('begins anew if the one to resume is unknown, and can be stopped as its very first prompt is sent', async () => {
     const bench = await createBench(driver);
     bench.model.script('go on and on', [{ text: 'word '.repeat(1000), delayMs: 100 }]);

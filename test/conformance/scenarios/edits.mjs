@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { expect, it } from 'vitest';
 import { harnessById } from '../../../src/harnesses';
+import { ofType } from '../bench.mjs';
 import { COMPLETED, leaveEditsOpen, startEdit } from './steps.mjs';
 
 export function edits(driver, shared) {
@@ -35,6 +36,41 @@ export function edits(driver, shared) {
     agent.connection.decide(id, { allow: true });
     expect((await turn.done()).end).toEqual(COMPLETED);
     expect(action.edits[0].apply(null)).toBe(await readFile(file, 'utf8'));
+  });
+
+  it('previews the whole file, whatever its line endings and BOM, also where it is overwritten', async () => {
+    const { bench, agent } = await shared();
+    const lines = ['head', ...Array.from({ length: 40 }, (_, index) => `    line ${index};`), 'tail', ''];
+    const texts = { lf: lines.join('\n'), crlf: lines.join('\r\n'), bom: `\uFEFF${lines.join('\r\n')}` };
+    const changes = {
+      edit: (file) => tools.edit(file, 'line 20;', 'changed;'),
+      write: (file) => tools.write(file, 'a\nb\n'),
+    };
+    const steps = [];
+    const before = new Map();
+    for (const [how, change] of Object.entries(changes)) {
+      for (const [name, text] of Object.entries(texts)) {
+        const file = await bench.file(`preview-${how}-${name}.txt`, text);
+        before.set(file, text);
+        steps.push({ tool: tools.read(file) }, { tool: change(file) });
+      }
+    }
+    bench.model.script('change them all', steps);
+    const shown = {};
+    const onApproval = ({ action }) => {
+      for (const { path, apply } of action.edits ?? []) {
+        shown[path] = { untouched: readFileSync(path, 'utf8') === before.get(path), text: apply(before.get(path)) };
+      }
+      return { allow: true };
+    };
+    const { end, events } = await agent.turn('change them all', { onApproval });
+
+    expect(end).toEqual(COMPLETED);
+    expect(ofType(events, 'approval').filter(({ action }) => action.kind === 'edit')).toHaveLength(before.size);
+    for (const [file, text] of before) {
+      expect.soft(shown[file], file).toEqual({ untouched: true, text: readFileSync(file, 'utf8') });
+      expect(shown[file].text).not.toBe(text);
+    }
   });
 
   it('writes nothing when rejected, and tells the model why if the harness claims to', async () => {
