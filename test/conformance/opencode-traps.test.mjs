@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { signInCommand } from '../../src/harnesses';
+import { harnessById, signInCommand } from '../../src/harnesses';
 import { TEST_KEY } from '../support/sandbox.mjs';
 import { createBench, joined, ofType } from './bench.mjs';
 import { opencode } from './drivers/opencode.mjs';
@@ -53,7 +53,7 @@ it("keeps the repository and the user's setup apart from itself, and its command
 
   expect(await filesIn(workspace)).toEqual(before);
   expect(existsSync(ran)).toBe(false);
-  expect(ofType(events, 'notice')).toMatchObject([{ text: expect.stringContaining(path.dirname(plugin)) }]);
+  expect(await harnessById('opencode').runsRegardless([workspace])).toEqual([plugin]);
   expect(actions(events)).toHaveLength(2);
   expect(bench.lastRequest().system).toMatch(/herons/);
   expect(bench.lastRequest().system).toMatch(/git repo: yes/);

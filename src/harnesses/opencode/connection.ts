@@ -4,7 +4,7 @@ import { failureOf, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
 import type { Connection, Launch, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';
-import { prepareHome, projectPlugins } from './home';
+import { prepareHome } from './home';
 import { findModel, listModels, type KnownModel } from './models';
 import { EXIT_GRACE_MS, HttpError, Server } from './server';
 import { openSession } from './sessions';
@@ -20,7 +20,6 @@ class OpencodeConnection implements Connection {
   private sessionID = '';
   private known: KnownModel[] = [];
   private model?: KnownModel;
-  private plugins: string[] = [];
   private turn?: Turn;
   /** The session's newest message, which names the point that it has reached. */
   private latest?: { id: string; created: number };
@@ -35,8 +34,7 @@ class OpencodeConnection implements Connection {
   ) {}
 
   async open(): Promise<void> {
-    const { profile, folders } = this.launch;
-    this.plugins = await projectPlugins(folders[0]);
+    const { profile } = this.launch;
     await this.server.subscribe((event) => this.receive(event));
     this.known = listModels(providersSchema.parse(await this.server.get('/config/providers')));
     if (profile.model) await this.setModel(profile.model);
@@ -84,10 +82,6 @@ class OpencodeConnection implements Connection {
     this.turn = turn;
     this.emit({ type: 'turn-start' });
     if (isFirst) this.emit({ type: 'thread', id: sessionID });
-    if (isFirst && this.plugins.length > 0) {
-      const warning = `opencode runs this project's own plugins, and cannot be told not to: ${this.plugins.join(', ')}`;
-      this.emit({ type: 'notice', level: 'warning', text: warning });
-    }
     const parts = [...context, text].map((block) => ({ type: 'text', text: block }));
     this.call(`/session/${sessionID}/prompt_async`, { parts, model: this.model?.ref }).catch(async (error: unknown) => {
       if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, this.server.child.exited);

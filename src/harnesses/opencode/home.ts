@@ -1,8 +1,7 @@
-// The files that opencode needs in its private home, and those of the project that concern it.
-import { existsSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+// The files that opencode needs in its private home.
+import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
+import { ensureFile } from '../generated';
 
 /** Holds, as JSON, the variables to put back for the agent's commands. `null` unsets one. */
 export const SHELL_ENV = 'HITCH_SHELL_ENV';
@@ -34,11 +33,6 @@ export const homePaths = (home: string) => ({
   emptyRepository: path.join(home, 'empty.git'),
 });
 
-/** Atomic, because another window may be starting opencode from the same home. */
-async function ensureFile(file: string, text: string): Promise<void> {
-  if ((await readFile(file, 'utf8').catch(() => undefined)) !== text) await writeFileAtomic(file, text);
-}
-
 export async function prepareHome(home: string): Promise<void> {
   const { plugin, emptyRepository } = homePaths(home);
   const config = path.join(home, 'opencode');
@@ -54,39 +48,4 @@ export async function prepareHome(home: string): Promise<void> {
     ensureFile(path.join(config, 'package-lock.json'), LOCKFILE),
     ensureFile(path.join(emptyRepository, 'HEAD'), 'ref: refs/heads/main\n'),
   ]);
-}
-
-/** The folder and its parents up to the root of its repository, or the folder alone outside one. */
-function projectFolders(folder: string): string[] {
-  const chain = [];
-  for (let current = folder; ; current = path.dirname(current)) {
-    chain.push(current);
-    if (existsSync(path.join(current, '.git'))) return chain;
-    if (path.dirname(current) === current) return [folder];
-  }
-}
-
-/** What opencode would read by itself, were its project config not off. */
-export function instructionFiles(folders: string[]): string[] {
-  const files = folders.flatMap((folder) => {
-    const chain = projectFolders(folder);
-    const named = (name: string) => chain.map((each) => path.join(each, name)).filter((file) => existsSync(file));
-    return ['AGENTS.md', 'CLAUDE.md'].map(named).find((found) => found.length > 0) ?? [];
-  });
-  return [...new Set(files)];
-}
-
-/** Where the project has plugins. opencode runs them even with its project config off, and has no switch for that. */
-export async function projectPlugins(folder: string): Promise<string[]> {
-  const found = [];
-  for (const each of projectFolders(folder)) {
-    const own = path.join(each, '.opencode');
-    found.push(...['plugin', 'plugins'].map((name) => path.join(own, name)).filter((dir) => existsSync(dir)));
-    for (const file of [each, own].flatMap((dir) =>
-      ['json', 'jsonc'].map((type) => path.join(dir, `opencode.${type}`)),
-    )) {
-      if (/"plugins?"\s*:\s*\[\s*[^\s\]]/.test(await readFile(file, 'utf8').catch(() => ''))) found.push(file);
-    }
-  }
-  return found;
 }

@@ -1,6 +1,7 @@
 import type { Harness } from '../harness';
 import { connect } from './connection';
 import { homeEnv } from './launch';
+import { projectPlugins } from './project';
 
 export const opencode: Harness = {
   id: 'opencode',
@@ -17,5 +18,6 @@ export const opencode: Harness = {
     apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
   },
   signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: { ...env, ...homeEnv(home) } }),
+  runsRegardless: projectPlugins,
   connect,
 };

@@ -6,8 +6,8 @@ import { splitLines } from '../../runtime/lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
 import { within } from '../../runtime/time';
 import type { Launch } from '../harness';
-import { instructionFiles } from './home';
 import { SERVE_ARGS, serverEnv, USERNAME } from './launch';
+import { instructionFiles } from './project';
 import { parseFrame, type WireEvent } from './wire';
 
 /** When the process dies, its sockets close a moment before its exit is known. */
