@@ -1,11 +1,13 @@
 // What each npm script does. run.mjs starts this once the dependencies and the pinned Node are there.
+import { join } from 'node:path';
 import { build, buildPackage, tool } from './lib/build.mjs';
 import { offlineWrapper } from './lib/offline.mjs';
 import { main, run, SetupError } from './lib/process.mjs';
 import { runSteps } from './lib/steps.mjs';
 import { findChromium } from './tools/chromium.mjs';
-import { installClis } from './tools/clis.mjs';
+import { installClis, installLatestClis } from './tools/clis.mjs';
 import { findCodeServer } from './tools/code-server.mjs';
+import { CACHE } from './tools/sources.mjs';
 import { fetchVsCode } from './tools/vscode.mjs';
 
 const [task, ...args] = process.argv.slice(2);
@@ -58,6 +60,11 @@ const TASKS = {
   lint: () => runSteps(CHECKS),
   test: () => runLayers(Object.keys(LAYERS), CHECKS),
   ...Object.fromEntries(Object.keys(LAYERS).map((name) => [`test:${name}`, () => runLayers([name])])),
+  async 'test:latest'() {
+    process.env.HITCH_CLIS = join(CACHE, 'latest-clis');
+    await installLatestClis(process.env.HITCH_CLIS);
+    return runLayers(['conformance']);
+  },
   measure: () => run([process.execPath, 'scripts/measure-limits.mjs', ...args]),
   start: () => run([process.execPath, 'scripts/start.mjs']),
 };

@@ -6,7 +6,8 @@ import { networkInterfaces, tmpdir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const PINNED_CLIS = fileURLToPath(new URL('../clis/node_modules/.bin', import.meta.url));
+/** `npm run test:latest` names a folder with newer ones. */
+const CLIS = path.join(process.env.HITCH_CLIS ?? fileURLToPath(new URL('../clis', import.meta.url)), 'node_modules');
 
 /** The value of HITCH_TEST_KEY, which the scripted model reports as a request's `key`. */
 export const TEST_KEY = 'dummy-key-for-tests';
@@ -23,7 +24,7 @@ export function cleanEnv(home) {
   const { SystemRoot, ComSpec, PATHEXT, TEMP, TMP } = process.env;
   return {
     HOME: home,
-    PATH: [PINNED_CLIS, path.dirname(process.execPath), ...systemFolders()].join(path.delimiter),
+    PATH: [path.join(CLIS, '.bin'), path.dirname(process.execPath), ...systemFolders()].join(path.delimiter),
     LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
     ...(process.platform === 'win32' && {
       ...{ SystemRoot, ComSpec, PATHEXT, TEMP, TMP },
