@@ -1,26 +1,30 @@
 // The live conversation: one process, and one session in it.
-import { RequestError, type SessionNotification, type UsageUpdate } from '@agentclientprotocol/sdk';
+import { RequestError, type ContentBlock, type SessionUpdate, type UsageUpdate } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import type { Answers, Decision } from '../../core/events';
-import { FailureError, messageOf } from '../../core/failure';
-import type { Connection, Launch, Model, Prompt } from '../harness';
+import { FailureError, messageOf, type Failure } from '../../core/failure';
+import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';
+import type { Agent, Permission, Quirks, Send, Turns } from './agent';
 import { agentFailure } from './failures';
-import { startPeer, type Agent, type Peer } from './peer';
-import { openSession, type Session } from './session';
+import { handshake } from './handshake';
+import { startPeer, type Peer } from './peer';
+import { Session } from './session';
+import { merged } from './tools';
 import { Turn } from './turn';
 import { promptResultSchema } from './wire';
 
 /** The updates that show an agent has woken by itself. Others are only the tail of a turn. */
 const WAKING = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
-/** Whether an error is the agent's answer, and not the loss of the agent. */
-const isAnswer = (error: unknown) => error instanceof RequestError || error instanceof z.ZodError;
+/** Undefined for an error that is not the agent's answer but the loss of the agent. */
+type Judge = (error: unknown) => Failure | undefined;
 
 class AcpConnection implements Connection {
   closed = false;
   private turn?: Turn;
   private turns = 0;
+  private signedOut = false;
   /** What the session has cost so far. Unknown for a resumed one, until the agent says. */
   private costUsd?: number;
 
@@ -28,6 +32,8 @@ class AcpConnection implements Connection {
     private readonly peer: Peer,
     private readonly session: Session,
     private readonly launch: Launch,
+    private readonly quirks: Quirks,
+    private readonly judge: Judge,
   ) {
     if (!session.resumed) this.costUsd = 0;
     void peer.gone.then(({ crashed }) => {
@@ -41,27 +47,53 @@ class AcpConnection implements Connection {
   }
 
   models(): Promise<Model[]> {
-    return Promise.resolve(this.session.models());
+    return this.session.models();
   }
 
   setModel(id: string): Promise<void> {
     return this.session.setModel(id);
   }
 
-  prompt({ context, text }: Prompt): void {
+  setEffort(effort: string): Promise<void> {
+    return this.session.setEffort(effort);
+  }
+
+  /** The protocol tells of a login only by refusing a request. */
+  async login(): Promise<Login> {
+    return (await this.quirks.login?.(this.session)) ?? { state: this.signedOut ? 'signed-out' : 'unknown' };
+  }
+
+  prompt(prompt: Prompt): void {
     // The agent woke just as the prompt was on its way.
     this.turn?.end({ status: 'completed' });
     const turn = this.begin(true);
-    const prompt = [...context, text].map((block) => ({ type: 'text' as const, text: block }));
-    this.peer.rpc
-      .request('session/prompt', { sessionId: this.session.id, prompt })
-      .then((result) => turn.finish(promptResultSchema.parse(result)))
-      .catch((error: unknown) => {
-        const { child } = this.peer;
-        if (isAnswer(error))
-          turn.end({ status: 'failed', error: agentFailure(error, child.name, this.launch.profile) });
-        else void child.stop();
-      });
+    this.signedOut = false;
+    this.run(prompt, turn).catch((cause: unknown) => {
+      const error = this.judge(cause);
+      this.signedOut = error?.kind === 'signed-out';
+      if (error) turn.end({ status: 'failed', error });
+      else void this.peer.child.stop();
+    });
+  }
+
+  private async run({ context, text, images = [] }: Prompt, turn: Turn): Promise<void> {
+    if (images.length > 0 && !(this.quirks.images ?? this.session.capabilities.promptCapabilities?.image)) {
+      const message = `${this.peer.child.name} takes no images. Send the prompt without them, or use another profile.`;
+      throw new FailureError({ kind: 'provider', message });
+    }
+    const blocks: ContentBlock[] = [
+      ...context.map((block) => ({ type: 'text' as const, text: block })),
+      ...images.map((image) => ({ type: 'image' as const, ...image })),
+      { type: 'text', text },
+    ];
+    const send: Send = async (prompt) => {
+      // A Stop that came while a hook was at work found nothing to cancel.
+      if (turn.stopping || turn.over) return { stopReason: 'cancelled' };
+      return promptResultSchema.parse(
+        await this.peer.rpc.request('session/prompt', { sessionId: this.session.id, prompt }),
+      );
+    };
+    turn.finish(await (this.quirks.prompt?.(blocks, send, turn) ?? send(blocks)));
   }
 
   decide(id: string, decision: Decision): void {
@@ -73,11 +105,13 @@ class AcpConnection implements Connection {
   }
 
   interrupt(): void {
-    if (!this.turn || this.turn.over) return;
+    const turn = this.running();
+    if (!turn) return;
     this.peer.rpc
       .notify('session/cancel', { sessionId: this.session.id })
+      .then(() => this.quirks.interrupted?.(this.session, turn))
       .catch((error: unknown) => this.launch.log.info(`Could not cancel the turn: ${messageOf(error)}`));
-    this.turn.interrupt();
+    turn.interrupt();
   }
 
   close(): Promise<void> {
@@ -89,28 +123,29 @@ class AcpConnection implements Connection {
     // In this order: several agents leave their commands running at a signal, and some at the end of their input.
     return child.stop(async () => {
       if (busy) await rpc.notify('session/cancel', { sessionId });
+      await this.quirks.closing?.(this.session);
       if (this.session.capabilities.sessionCapabilities?.close) await rpc.request('session/close', { sessionId });
       child.stdin.end();
       await child.exited;
     });
   }
 
-  /** The turn in progress, or else a new one that the agent has begun by itself. */
-  currentTurn(): Turn {
-    if (this.closed) throw RequestError.requestCancelled();
-    return this.turn && !this.turn.over ? this.turn : this.begin(false);
+  running(): Turn | undefined {
+    return this.turn?.over ? undefined : this.turn;
   }
 
-  update({ sessionId, update }: SessionNotification): void {
-    if (this.closed || sessionId !== this.session.id) return;
+  wake(): Turn {
+    if (this.closed) throw RequestError.requestCancelled();
+    return this.running() ?? this.begin(false);
+  }
+
+  update(update: SessionUpdate): void {
+    if (this.closed) return;
     if (update.sessionUpdate === 'config_option_update') return this.session.refresh(update);
     // Before the first prompt, it can only be a greeting or the rest of a replay.
-    const wanted = this.turn && (!this.turn.over || WAKING.includes(update.sessionUpdate));
-    const turn = wanted ? this.currentTurn() : undefined;
-    const events = turn?.translator.translate(update);
-    if (!turn || !events) return this.launch.log.trace(`${this.peer.child.name}: passed over ${update.sessionUpdate}`);
-    for (const event of events) turn.emit(event);
-    if (update.sessionUpdate === 'usage_update') this.addCost(turn, update);
+    const turn = this.turn && WAKING.includes(update.sessionUpdate) ? this.wake() : this.running();
+    if (!turn?.show(update)) this.launch.log.trace(`${this.peer.child.name}: passed over ${update.sessionUpdate}`);
+    else if (update.sessionUpdate === 'usage_update') this.addCost(turn, update);
   }
 
   private addCost(turn: Turn, { cost }: UsageUpdate): void {
@@ -121,39 +156,81 @@ class AcpConnection implements Connection {
   }
 
   private begin(prompted: boolean): Turn {
-    const turn = new Turn(++this.turns, prompted, this.launch.folders[0], this.peer.emit);
+    const turn = new Turn(++this.turns, prompted, this.launch.folders[0], this.quirks, this.peer.emit);
     this.turn = turn;
     this.peer.emit({ type: 'turn-start' });
+    if (this.turns > 1) return turn;
     // Agents store a session only once it has a prompt.
-    if (this.turns === 1) this.peer.emit({ type: 'thread', id: this.session.id });
+    this.peer.emit({ type: 'thread', id: this.session.id });
+    for (const notice of this.quirks.notices ?? []) turn.emit({ type: 'notice', ...notice });
     return turn;
   }
 }
 
 export async function connect(agent: Agent, launch: Launch): Promise<Connection> {
+  const { profile, log, signal } = launch;
+  const setup = await agent.prepare(launch);
+  signal.throwIfAborted();
+
+  let session: Session | undefined;
   let connection: AcpConnection | undefined = undefined;
-  const requests = () => {
-    if (!connection) throw RequestError.invalidRequest(undefined, 'There is no session yet');
-    return connection.currentTurn().requests;
-  };
-  const peer = startPeer(agent, launch, {
+  const turns = {
+    sessionId: () => session?.id,
+    running: () => connection?.running(),
+    wake() {
+      if (!connection) throw RequestError.invalidRequest(undefined, 'There is no session yet');
+      return connection.wake();
+    },
+  } satisfies Turns;
+
+  const peer = startPeer(agent.name, setup, launch, {
     emit(event) {
       if (!connection?.closed) launch.emit(event);
     },
-    update: (notification) => connection?.update(notification),
-    permission: (request, withdrawn) => requests().permission(request, withdrawn),
-    write: (request, withdrawn) => requests().write(request, withdrawn),
+    update(notification) {
+      const own = notification.sessionId === session?.id ? [notification.update] : [];
+      for (const update of setup.updates?.(notification, turns) ?? own) connection?.update(update);
+    },
+    permission({ toolCall, options, sessionId }, withdrawn) {
+      const turn = turns.wake();
+      const request = { call: merged(turn.callOf(toolCall.toolCallId), toolCall), options, sessionId, withdrawn };
+      const standard = (each: Permission) => turn.requests.permission(each);
+      return setup.permission?.(request, standard, turn) ?? standard(request);
+    },
+    write(request, withdrawn) {
+      const standard = () => turns.wake().requests.write(request, withdrawn);
+      return setup.write?.(request, standard, turns, withdrawn) ?? standard();
+    },
+    read: (request) => setup.read?.(request).then((content) => ({ content })),
+    elicit: (request, withdrawn) => setup.elicit?.(request, turns.wake(), withdrawn),
+    request: (method, params, withdrawn) => setup.request?.(method, params, turns, withdrawn),
+    notification(method, params) {
+      if (setup.notification) setup.notification(method, params, turns);
+      else log.trace(`${agent.name}: passed over ${method}`);
+    },
   });
 
-  const handshake = async () => {
+  void peer.gone.then(() => setup.gone?.());
+
+  const judge: Judge = (error) => {
+    if (error instanceof FailureError) return error.failure;
+    if (error instanceof z.ZodError) return agentFailure(error, agent, profile);
+    if (!(error instanceof RequestError)) return undefined;
+    const standard = agentFailure(error, agent, profile);
+    return setup.failure?.(error, standard) ?? standard;
+  };
+  const open = async () => {
     try {
-      const session = await openSession(peer.rpc, launch);
-      if (launch.profile.model) await session.setModel(launch.profile.model);
+      session = new Session(peer.rpc, profile, setup, await handshake(peer.rpc, launch, setup));
+      await setup.opened?.(session, turns);
+      if (profile.model) await session.setModel(profile.model);
+      if (profile.effort) await session.setEffort(profile.effort);
       return session;
     } catch (error) {
-      throw isAnswer(error) ? new FailureError(agentFailure(error, agent.name, launch.profile)) : error;
+      const failure = judge(error);
+      throw failure ? new FailureError(failure) : error;
     }
   };
-  connection = new AcpConnection(peer, await whileStarting(peer.child, launch.signal, handshake()), launch);
+  connection = new AcpConnection(peer, await whileStarting(peer.child, signal, open()), launch, setup, judge);
   return connection;
 }

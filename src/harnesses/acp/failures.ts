@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { failureOf, type Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import { providerFailure } from '../provider-failure';
+import type { Agent } from './agent';
 import { errorDetailSchema } from './wire';
 
 const AUTH_REQUIRED = -32000;
@@ -24,13 +25,21 @@ export function wordsOf({ message, data }: RequestError): string {
   return more && !message.includes(more) ? `${fromJson(message)}: ${fromJson(more)}` : fromJson(message);
 }
 
-export function agentFailure(error: unknown, name: string, profile: ResolvedProfile): Failure {
+export function agentFailure(error: unknown, { name, canSignIn }: Agent, profile: ResolvedProfile): Failure {
   if (error instanceof z.ZodError) {
     const message = `${name} gave an answer that the Agent Client Protocol does not allow:\n${z.prettifyError(error)}`;
     return { kind: 'crashed', message, fixes: [{ action: 'show-log' }] };
   }
   if (!(error instanceof RequestError)) return failureOf(error);
   const message = wordsOf(error);
+  if (error.code === AUTH_REQUIRED && canSignIn) {
+    if (profile.provider) return providerFailure({ name, profile, canSignIn, status: 401, message });
+    return {
+      kind: 'signed-out',
+      message: `${name} is not signed in: ${message.replace(/\.$/, '')}. Sign in, or use another profile.`,
+      fixes: [{ action: 'sign-in', harness: profile.harness }],
+    };
+  }
   if (error.code === AUTH_REQUIRED) {
     return {
       kind: 'signed-out',
@@ -40,5 +49,5 @@ export function agentFailure(error: unknown, name: string, profile: ResolvedProf
   }
   const isHttp = error.code >= 400 && error.code < 600;
   const status = isHttp ? error.code : errorDetailSchema.safeParse(error.data).data?.http_status;
-  return providerFailure({ name, profile, canSignIn: false, status, message });
+  return providerFailure({ name, profile, canSignIn, status, message });
 }

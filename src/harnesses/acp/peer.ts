@@ -1,8 +1,12 @@
 // The agent's process, and the protocol's SDK on its pipes.
 import {
   client,
+  RequestError,
   type AnyMessage,
   type ClientContext,
+  type CreateElicitationRequest,
+  type CreateElicitationResponse,
+  type ReadTextFileRequest,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
   type SessionNotification,
@@ -12,22 +16,21 @@ import type { Event } from '../../core/events';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type Exit, type RunningProcess } from '../../runtime/process';
 import type { Launch } from '../harness';
+import type { Setup } from './agent';
 
 /** How many messages may wait. A fast agent is held back, or Stop would have to wait for all that it has sent. */
 const BACKLOG = 500;
-
-/** What differs between ACP agents. A known agent is one file that fills this in. */
-export interface Agent {
-  name: string;
-  /** The arguments after the command's own, and the whole environment. @throws FailureError for a wrong profile. */
-  prepare(launch: Launch): { args: string[]; env: Record<string, string> };
-}
 
 interface Handlers {
   emit: (event: Event) => void;
   update: (notification: SessionNotification) => void;
   permission: (request: RequestPermissionRequest, withdrawn: AbortSignal) => Promise<RequestPermissionResponse>;
   write: (request: WriteTextFileRequest, withdrawn: AbortSignal) => Promise<void>;
+  /** These three give undefined for a method that the agent was not offered. */
+  read: (request: ReadTextFileRequest) => Promise<{ content: string }> | undefined;
+  elicit: (request: CreateElicitationRequest, withdrawn: AbortSignal) => Promise<CreateElicitationResponse> | undefined;
+  request: (method: string, params: unknown, withdrawn: AbortSignal) => Promise<unknown> | undefined;
+  notification: (method: string, params: unknown) => void;
 }
 
 export interface Peer {
@@ -39,11 +42,12 @@ export interface Peer {
   gone: Promise<Exit>;
 }
 
-export function startPeer(agent: Agent, launch: Launch, handlers: Handlers): Peer {
+const unknown = (method: string) => Promise.reject(RequestError.methodNotFound(method));
+
+export function startPeer(name: string, { args, env }: Setup, launch: Launch, handlers: Handlers): Peer {
   const { log, folders } = launch;
   const [command, ...leading] = launch.command;
-  const { args, env } = agent.prepare(launch);
-  const child = startProcess({ name: agent.name, command, args: [...leading, ...args], cwd: folders[0], env, log });
+  const child = startProcess({ name, command, args: [...leading, ...args], cwd: folders[0], env, log });
 
   // Not the SDK's own framing: it answers a stray line with an error, where Hitch tells the user.
   let incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
@@ -59,7 +63,7 @@ export function startPeer(agent: Agent, launch: Launch, handlers: Handlers): Pee
     onValue(value) {
       // The SDK validates the rest.
       if ('jsonrpc' in value) incoming?.enqueue(value as AnyMessage);
-      else log.warn(`${agent.name} printed JSON that is no message: ${JSON.stringify(value).slice(0, 500)}`);
+      else log.warn(`${name} printed JSON that is no message: ${JSON.stringify(value).slice(0, 500)}`);
       if ((incoming?.desiredSize ?? 1) <= 0) child.stdout.pause();
     },
     emit: handlers.emit,
@@ -69,9 +73,12 @@ export function startPeer(agent: Agent, launch: Launch, handlers: Handlers): Pee
 
   const connection = client({ name: 'hitch' })
     .onNotification('session/update', ({ params }) => handlers.update(params))
-    .onNotification('*', ({ method }) => log.trace(`${agent.name}: passed over ${method}`))
+    .onNotification('*', ({ method, params }) => handlers.notification(method, params))
     .onRequest('session/request_permission', ({ params, signal }) => handlers.permission(params, signal))
     .onRequest('fs/write_text_file', ({ params, signal }) => handlers.write(params, signal))
+    .onRequest('fs/read_text_file', ({ method, params }) => handlers.read(params) ?? unknown(method))
+    .onRequest('elicitation/create', ({ method, params, signal }) => handlers.elicit(params, signal) ?? unknown(method))
+    .onRequest('*', ({ method, params, signal }) => handlers.request(method, params, signal) ?? unknown(method))
     .connect({ readable, writable });
 
   const gone = child.exited.then(async (exit) => {

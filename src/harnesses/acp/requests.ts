@@ -4,19 +4,20 @@ import path from 'node:path';
 import {
   RequestError,
   type PermissionOption,
-  type RequestPermissionRequest,
   type RequestPermissionResponse,
   type WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import type { Action, Answers, Decision, Event, ProposedEdit } from '../../core/events';
+import type { Action, Answers, Decision, Event, ProposedEdit, Question } from '../../core/events';
 import { messageOf } from '../../core/failure';
 import { amendableFile, NOT_AMENDABLE, writeInPlace } from '../amend';
+import type { Permission, Quirks } from './agent';
 import { actionOf, textOf } from './tools';
 import type { Translator } from './translate';
 
 const INTERNAL_ERROR = -32603;
 
-const respond = (option?: PermissionOption): RequestPermissionResponse => ({
+/** Without an option, the request counts as cancelled. */
+export const respond = (option?: PermissionOption): RequestPermissionResponse => ({
   outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' },
 });
 
@@ -30,7 +31,7 @@ export class Requests {
   private readonly approvals: Waiting<Decision> = new Map();
   private readonly questions: Waiting<Answers> = new Map();
   /** Edits that are allowed and not yet written. Each covers one write. */
-  private readonly allowed: { toolCallId: string; edit: ProposedEdit }[] = [];
+  private readonly allowed: { toolCallId: string; edit: ProposedEdit; amended?: string }[] = [];
   private count = 0;
   private closed = false;
 
@@ -38,6 +39,7 @@ export class Requests {
     private readonly turn: number,
     private readonly translator: Translator,
     private readonly cwd: string,
+    private readonly quirks: Quirks,
     private readonly emit: (event: Event) => void,
   ) {}
 
@@ -59,12 +61,12 @@ export class Requests {
     for (const settle of [...this.approvals.values(), ...this.questions.values()]) settle();
   }
 
-  async permission({ toolCall, options }: RequestPermissionRequest, withdrawn: AbortSignal) {
-    const { toolCallId } = toolCall;
-    const announced = { ...this.translator.callOf(toolCallId), ...toolCall };
-    for (const event of this.translator.tool({ ...toolCall, status: 'pending' })) this.emit(event);
+  async permission({ call: announced, options, withdrawn }: Permission): Promise<RequestPermissionResponse> {
+    const { toolCallId } = announced;
+    for (const event of this.translator.tool({ ...announced, status: 'pending' })) this.emit(event);
     const call = this.translator.callOf(toolCallId) ?? announced;
-    const action = actionOf(call, this.cwd);
+    const standard = actionOf(call, this.cwd);
+    const action = this.quirks.action?.(call, standard) ?? standard;
     // A standing answer would keep later requests from Hitch, and so from its modes.
     const allows = options.filter(({ kind }) => kind === 'allow_once');
     const reject = options.find(({ kind }) => kind === 'reject_once');
@@ -74,23 +76,23 @@ export class Requests {
       const text = textOf(call) || (call.title ?? 'Choose one');
       const choices = allows.length > 0 ? allows : options;
       const questions = [{ text, options: choices.map(({ name }) => ({ label: name })), multiple: false }];
-      const answers = await this.wait(this.questions, withdrawn, (id) => ({ type: 'question', id, questions }));
+      const answers = await this.ask(questions, withdrawn);
       return respond(answers && (choices.find(({ name }) => name === answers[0]?.[0]) ?? reject));
     }
 
     const decision = await this.approve(action, toolCallId, withdrawn);
-    if (!decision?.allow) return respond(decision && reject);
-    if (action.kind === 'edit') this.allowed.push(...action.edits.map((edit) => ({ toolCallId, edit })));
-    return respond(allows[0]);
+    if (!decision) return respond();
+    if (decision.allow) return respond(allows[0]);
+    return { ...respond(reject), _meta: this.quirks.rejection?.(decision.reason) };
   }
 
   async write({ path: given, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<void> {
     const file = path.resolve(this.cwd, given);
-    let text = content;
-    if (!(await this.isAllowed(file, content))) {
+    let text = await this.allowedText(file, content);
+    if (text === undefined) {
       // Only here are the bytes Hitch's to write. After a permission, the agent may write by itself.
       const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
-      const decision = await this.approve(action, this.translator.editOf(file), withdrawn);
+      const decision = await this.decision(action, this.translator.editOf(file), withdrawn);
       if (!decision?.allow) throw new RequestError(INTERNAL_ERROR, decision?.reason ?? 'The turn was stopped.');
       text = decision.content ?? content;
     }
@@ -101,8 +103,21 @@ export class Requests {
     }
   }
 
-  /** An approval covers only what it showed. */
-  private async isAllowed(file: string, content: string): Promise<boolean> {
+  ask(questions: Question[], withdrawn?: AbortSignal): Promise<Answers | undefined> {
+    return this.wait(this.questions, withdrawn, (id) => ({ type: 'question', id, questions }));
+  }
+
+  /** An edit that is allowed here does not ask again when the agent writes it. */
+  async approve(action: Action, toolCallId?: string, withdrawn?: AbortSignal): Promise<Decision | undefined> {
+    const decision = await this.decision(action, toolCallId, withdrawn);
+    if (decision?.allow && action.kind === 'edit' && toolCallId) {
+      this.allowed.push(...action.edits.map((edit) => ({ toolCallId, edit, amended: decision.content })));
+    }
+    return decision;
+  }
+
+  /** What to write, if an approval covers it. One covers only what it showed. */
+  private async allowedText(file: string, content: string): Promise<string | undefined> {
     const before = await readFile(file, 'utf8').catch(() => null);
     const index = this.allowed.findIndex(({ edit, toolCallId }) => {
       if (edit.path !== file) return false;
@@ -110,22 +125,27 @@ export class Requests {
       if (shown === undefined) return this.translator.callOf(toolCallId) !== undefined;
       return shown !== null && plain(shown) === plain(content);
     });
-    return index !== -1 && this.allowed.splice(index, 1).length > 0;
+    return index === -1 ? undefined : (this.allowed.splice(index, 1)[0]?.amended ?? content);
   }
 
-  private async approve(action: Action, toolCallId: string | undefined, withdrawn: AbortSignal) {
-    const toolId = toolCallId && this.translator.toolId(toolCallId);
+  private async decision(action: Action, toolCallId?: string, withdrawn?: AbortSignal) {
+    const toolId = toolCallId && this.translator.hasRow(toolCallId) ? this.translator.toolId(toolCallId) : undefined;
     let decision = await this.wait(this.approvals, withdrawn, (id) => ({ type: 'approval', id, toolId, action }));
     if (decision?.allow && decision.content !== undefined && !amendableFile(action)) {
       decision = { allow: false, reason: NOT_AMENDABLE };
     }
+    // Agents report a rejected call as failed, or not at all.
     if (toolCallId && decision?.allow === false)
-      for (const event of this.translator.reject(toolCallId)) this.emit(event);
+      for (const event of this.translator.end(toolCallId, 'rejected')) this.emit(event);
     return decision;
   }
 
-  private wait<T>(waiting: Waiting<T>, withdrawn: AbortSignal, ask: (id: string) => Event): Promise<T | undefined> {
-    if (this.closed || withdrawn.aborted) return Promise.resolve(undefined);
+  private wait<T>(
+    waiting: Waiting<T>,
+    withdrawn: AbortSignal | undefined,
+    ask: (id: string) => Event,
+  ): Promise<T | undefined> {
+    if (this.closed || withdrawn?.aborted) return Promise.resolve(undefined);
     const id = `${this.turn}/request/${++this.count}`;
     return new Promise((resolve) => {
       const settle = (value?: T) => {
@@ -134,7 +154,7 @@ export class Requests {
         resolve(value);
       };
       waiting.set(id, settle);
-      withdrawn.addEventListener('abort', () => settle());
+      withdrawn?.addEventListener('abort', () => settle());
       this.emit(ask(id));
     });
   }

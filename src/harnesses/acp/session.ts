@@ -1,19 +1,35 @@
-// The handshake, and the session that comes of it: how it is resumed, and how its model is chosen.
-import { PROTOCOL_VERSION, RequestError, type ClientContext } from '@agentclientprotocol/sdk';
-import { badProfile } from '../../core/profile';
-import type { Launch, Model } from '../harness';
+// An open session's settings: how its model and its effort are chosen.
+import { RequestError, type ClientContext } from '@agentclientprotocol/sdk';
+import { badProfile, type ResolvedProfile } from '../../core/profile';
+import type { Model } from '../harness';
+import type { OpenSession, Quirks } from './agent';
 import { wordsOf } from './failures';
-import { initializeSchema, newSessionSchema, settingsSchema, type Capabilities, type Settings } from './wire';
+import type { Opened } from './handshake';
+import { settingsSchema, type Capabilities, type ConfigOption, type Settings } from './wire';
 
-export class Session {
+const choicesOf = (option?: ConfigOption) =>
+  option?.options?.flatMap((entry) => ('options' in entry ? entry.options : entry));
+
+export class Session implements OpenSession {
+  readonly id: string;
+  readonly resumed: boolean;
+  readonly answers: OpenSession['answers'];
+  readonly capabilities: Capabilities;
+  private settings: Settings;
+  private effort?: string;
+
   constructor(
-    private readonly rpc: ClientContext,
-    private readonly launch: Launch,
-    readonly id: string,
-    readonly resumed: boolean,
-    readonly capabilities: Capabilities,
-    private settings: Settings,
-  ) {}
+    readonly rpc: ClientContext,
+    private readonly profile: ResolvedProfile,
+    private readonly quirks: Quirks,
+    opened: Opened,
+  ) {
+    this.id = opened.id;
+    this.resumed = opened.resumed;
+    this.answers = opened.answers;
+    this.capabilities = opened.capabilities;
+    this.settings = settingsSchema.parse(opened.answers.session ?? {});
+  }
 
   /** Takes the config options from an answer or an update, if it has any. */
   refresh(value: unknown): void {
@@ -21,74 +37,82 @@ export class Session {
     if (configOptions) this.settings = { ...this.settings, configOptions };
   }
 
+  async setOption(configId: string, value: string): Promise<void> {
+    this.refresh(await this.rpc.request('session/set_config_option', { sessionId: this.id, configId, value }));
+  }
+
+  async models(): Promise<Model[]> {
+    const option = this.modelOption();
+    const choices =
+      choicesOf(option) ?? this.settings.models?.availableModels.map((model) => ({ ...model, value: model.modelId }));
+    // The protocol tells the efforts of the model in use only.
+    const efforts = this.efforts();
+    const models = (choices ?? []).map(({ value, name, description }) => ({
+      id: value,
+      label: name,
+      detail: description,
+      ...(efforts && value === option?.currentValue && { efforts }),
+    }));
+    return (await this.quirks.models?.(models, this)) ?? models;
+  }
+
+  async setModel(id: string): Promise<void> {
+    await (this.quirks.setModel?.(id, (each) => this.chooseModel(each), this) ?? this.chooseModel(id));
+    // An agent may go back to the new model's default.
+    if (this.effort && this.efforts()?.includes(this.effort)) await this.chooseEffort(this.effort);
+  }
+
+  setEffort(effort: string): Promise<void> {
+    return this.quirks.setEffort?.(effort, (each) => this.chooseEffort(each), this) ?? this.chooseEffort(effort);
+  }
+
   private modelOption() {
     return this.settings.configOptions?.find(({ id, category }) => category === 'model' || id === 'model');
   }
 
-  models(): Model[] {
-    const choices =
-      this.modelOption()?.options?.flatMap((entry) => ('options' in entry ? entry.options : entry)) ??
-      this.settings.models?.availableModels.map((model) => ({ ...model, value: model.modelId }));
-    return (choices ?? []).map(({ value, name, description }) => ({ id: value, label: name, detail: description }));
+  private effortOption() {
+    return this.settings.configOptions?.find(
+      ({ id, category }) => category === 'thought_level' || /^(reasoning_)?effort$/.test(id),
+    );
+  }
+
+  private efforts(): string[] | undefined {
+    return choicesOf(this.effortOption())?.map(({ value }) => value);
   }
 
   /** The agent is the judge: some take models that they do not list. */
-  async setModel(id: string): Promise<void> {
-    const { profile } = this.launch;
-    const refusal = (why: string) =>
-      badProfile(profile.name, `the harness "${profile.harness}" cannot set "model" to "${id}", because ${why}`);
+  private async chooseModel(id: string): Promise<void> {
     const option = this.modelOption();
-    if (!option && !this.settings.models) throw refusal('this agent offers no choice of model');
+    if (!option && !this.settings.models) throw this.refusal('model', id, 'this agent offers no choice of model');
+    const request = option
+      ? this.setOption(option.id, id)
+      : this.rpc.request('session/set_model', { sessionId: this.id, modelId: id });
+    await this.unlessRefused('model', id, request);
+  }
+
+  /** The list is the judge: some agents take any value, and pass over it. */
+  private async chooseEffort(effort: string): Promise<void> {
+    const option = this.effortOption();
+    const efforts = this.efforts();
+    if (!option || !efforts)
+      throw this.refusal('effort', effort, 'this agent offers no choice of effort for the model');
+    if (!efforts.includes(effort)) throw this.refusal('effort', effort, `the model takes only ${efforts.join(', ')}`);
+    await this.unlessRefused('effort', effort, this.setOption(option.id, effort));
+    this.effort = effort;
+  }
+
+  private async unlessRefused(field: string, value: string, request: Promise<unknown>): Promise<void> {
     try {
-      const sessionId = this.id;
-      if (!option) await this.rpc.request('session/set_model', { sessionId, modelId: id });
-      else
-        this.refresh(
-          await this.rpc.request('session/set_config_option', { sessionId, configId: option.id, value: id }),
-        );
+      await request;
     } catch (error) {
-      throw error instanceof RequestError ? refusal(`the agent refused it (${wordsOf(error)})`) : error;
+      throw error instanceof RequestError
+        ? this.refusal(field, value, `the agent refused it (${wordsOf(error)})`)
+        : error;
     }
   }
-}
 
-async function initialize(rpc: ClientContext, { profile }: Launch): Promise<Capabilities> {
-  const { protocolVersion, agentCapabilities = {} } = initializeSchema.parse(
-    await rpc.request('initialize', {
-      protocolVersion: PROTOCOL_VERSION,
-      // Writes come through Hitch because some agents ask about no edit. Reads do not: agents disagree on how a
-      // missing file is to be answered.
-      clientCapabilities: { fs: { readTextFile: false, writeTextFile: true }, terminal: false },
-    }),
-  );
-  if (protocolVersion === PROTOCOL_VERSION) return agentCapabilities;
-  const versions = `version ${protocolVersion} of the Agent Client Protocol, and Hitch version ${PROTOCOL_VERSION}`;
-  throw badProfile(profile.name, `its "command" speaks ${versions}`);
-}
-
-export async function openSession(rpc: ClientContext, launch: Launch): Promise<Session> {
-  const capabilities = await initialize(rpc, launch);
-  const { loadSession, sessionCapabilities: offers } = capabilities;
-  const [cwd, ...others] = launch.folders;
-  const place = {
-    cwd,
-    mcpServers: [],
-    ...(offers?.additionalDirectories && others.length > 0 && { additionalDirectories: others }),
-  };
-
-  // The protocol cannot cut a history, and the whole of it holds turns that the user has taken back.
-  const sessionId = launch.forkAt === undefined ? launch.resume : undefined;
-  const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
-  for (const method of ways) {
-    if (!sessionId) break;
-    try {
-      const settings = settingsSchema.parse((await rpc.request(method, { sessionId, ...place })) ?? {});
-      return new Session(rpc, launch, sessionId, true, capabilities, settings);
-    } catch (error) {
-      if (!(error instanceof RequestError)) throw error;
-      launch.log.info(`The agent could not go on by ${method}: ${wordsOf(error)}`);
-    }
+  private refusal(field: string, value: string, why: string) {
+    const { name, harness } = this.profile;
+    return badProfile(name, `the harness "${harness}" cannot set "${field}" to "${value}", because ${why}`);
   }
-  const created = newSessionSchema.parse(await rpc.request('session/new', place));
-  return new Session(rpc, launch, created.sessionId, false, capabilities, created);
 }

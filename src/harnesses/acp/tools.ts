@@ -18,6 +18,12 @@ const VERBS: Partial<Record<WireKind, string>> = { read: 'Read', edit: 'Edit', d
 
 const diffsOf = (call: ToolCallUpdate) => (call.content ?? []).filter((item) => item.type === 'diff');
 
+/** A field that is left out or null stays as it was. */
+export function merged(call: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
+  const news = Object.entries<unknown>(update).filter(([, value]) => value !== undefined && value !== null);
+  return { toolCallId: update.toolCallId, ...call, ...Object.fromEntries(news) };
+}
+
 export function textOf(call: ToolCallUpdate): string {
   const blocks = (call.content ?? []).flatMap((item) => (item.type === 'content' ? item.content : []));
   return blocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');

@@ -1,8 +1,9 @@
 // The content of one turn: session updates -> events.
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { ContentEvent, Todo } from '../../core/events';
+import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
 import type { Usage } from '../../core/usage';
-import { asText, textOf, toolCall } from './tools';
+import type { Quirks, ToolView } from './agent';
+import { asText, merged, textOf, toolCall } from './tools';
 import type { PromptResult } from './wire';
 
 const TODO_STATUS: Record<string, Todo['status']> = { in_progress: 'active', completed: 'done' };
@@ -13,11 +14,20 @@ interface Tool {
   /** The row as last sent, as JSON. */
   row: string;
   output: string;
+  parent?: string;
 }
 
 function chunkText({ content }: ContentChunk): string {
   if (content.type === 'text') return content.text;
   return content.type === 'resource_link' ? `[${content.name}](${content.uri})` : '';
+}
+
+function viewOf(call: ToolCallUpdate, cwd: string): ToolView {
+  const row = toolCall(call, cwd);
+  const { status } = call;
+  const text = textOf(call);
+  if (status !== 'completed' && status !== 'failed') return { row, output: text };
+  return { row, status, output: text || asText(call.rawOutput) };
 }
 
 /** Whether the cached and the thinking tokens are counted apart differs by agent. The total tells. */
@@ -41,13 +51,14 @@ export class Translator {
   stopping = false;
   private readonly running = new Map<string, Tool>();
   private readonly ended = new Set<string>();
-  private block?: { id: string; type: string; messageId?: string | null };
+  private block?: { id: string; type: string; messageId?: string | null; parent?: string };
   private blocks = 0;
 
   /** @param turn makes ids unique, because an agent's own may start anew in each turn. */
   constructor(
     private readonly turn: number,
     private readonly cwd: string,
+    private readonly quirks: Quirks,
   ) {}
 
   get hasRunningTools(): boolean {
@@ -63,15 +74,16 @@ export class Translator {
   }
 
   /** Undefined for an update that Hitch does not show. */
-  translate(update: SessionUpdate): ContentEvent[] | undefined {
+  translate(update: SessionUpdate, parentCall?: string): ContentEvent[] | undefined {
+    const parent = parentCall && this.toolId(parentCall);
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
-        return this.chunk('text', update);
+        return this.chunk('text', update, parent);
       case 'agent_thought_chunk':
-        return this.chunk('thinking', update);
+        return this.chunk('thinking', update, parent);
       case 'tool_call':
       case 'tool_call_update':
-        return this.tool(update);
+        return this.tool(update, parent);
       case 'plan': {
         this.block = undefined;
         const todos = update.entries.map((entry) => ({
@@ -91,64 +103,70 @@ export class Translator {
     }
   }
 
-  private chunk(type: 'text' | 'thinking', chunk: ContentChunk): ContentEvent[] {
+  private chunk(type: 'text' | 'thinking', chunk: ContentChunk, parent?: string): ContentEvent[] {
     const delta = chunkText(chunk);
     if (!delta) return [];
     const { messageId } = chunk;
-    if (this.block?.type !== type || this.block.messageId !== messageId) {
-      this.block = { id: `${this.turn}/text/${++this.blocks}`, type, messageId };
+    if (this.block?.type !== type || this.block.messageId !== messageId || this.block.parent !== parent) {
+      this.block = { id: `${this.turn}/text/${++this.blocks}`, type, messageId, parent };
     }
-    return [{ type, id: this.block.id, delta }];
+    return [{ type, id: this.block.id, delta, ...(parent && { parent }) }];
   }
 
   /** Takes any news of a call: its first mention may be an update or a permission request. */
-  tool(update: ToolCallUpdate): ContentEvent[] {
+  tool(update: ToolCallUpdate, parent?: string): ContentEvent[] {
     const { toolCallId } = update;
     if (this.ended.has(toolCallId)) return [];
     const id = this.toolId(toolCallId);
     const tool = this.running.get(toolCallId) ?? { call: { toolCallId }, row: '', output: '' };
     if (!tool.row) this.block = undefined;
     this.running.set(toolCallId, tool);
-    const news = Object.entries<unknown>(update).filter(([, value]) => value !== undefined && value !== null);
-    tool.call = { ...tool.call, ...Object.fromEntries(news) };
-    const { status, rawOutput, locations } = tool.call;
+    tool.call = merged(tool.call, update);
+    tool.parent ??= parent;
+    const standard = viewOf(tool.call, this.cwd);
+    // A result replaces the diff, which may have been all that named the file.
+    if (!tool.call.locations?.length) tool.call.locations = standard.row.paths?.map((path) => ({ path }));
+    const view = this.quirks.tool ? this.quirks.tool(tool.call, standard) : standard;
+    if ((view ?? standard).status) this.close(toolCallId);
+    if (!view) return [];
 
     const events: ContentEvent[] = [];
-    const call = toolCall(tool.call, this.cwd);
-    // A result replaces the diff, which may have been all that named the file.
-    if (!locations?.length) tool.call.locations = call.paths?.map((path) => ({ path }));
-    const row = JSON.stringify(call);
-    if (row !== tool.row) events.push({ type: 'tool-start', id, call });
+    const { row: call, status, output, exitCode } = view;
+    const row = JSON.stringify([call, tool.parent]);
+    if (row !== tool.row) events.push({ type: 'tool-start', id, call, ...(tool.parent && { parent: tool.parent }) });
     tool.row = row;
 
-    const output = textOf(tool.call);
-    if (status === 'completed' || status === 'failed') {
-      this.close(toolCallId);
+    if (status) {
       const cancelled = this.stopping && (status === 'failed' || call.kind === 'command');
       events.push({
         type: 'tool-end',
         id,
         status: cancelled ? 'cancelled' : status,
-        output: output || asText(rawOutput),
+        output,
+        ...(exitCode !== undefined && { exitCode }),
       });
-    } else if (status === 'in_progress' && call.kind === 'command' && output.startsWith(tool.output)) {
+    } else if (tool.call.status === 'in_progress' && call.kind === 'command' && output?.startsWith(tool.output)) {
       if (output !== tool.output) events.push({ type: 'tool-output', id, delta: output.slice(tool.output.length) });
       tool.output = output;
     }
     return events;
   }
 
-  /** Agents report a rejected call as failed, or not at all. */
-  reject(toolCallId: string): ContentEvent[] {
-    if (!this.running.has(toolCallId)) return [];
+  hasRow(toolCallId: string): boolean {
+    return Boolean(this.running.get(toolCallId)?.row);
+  }
+
+  end(toolCallId: string, status: ToolStatus, output?: string): ContentEvent[] {
+    const shown = this.hasRow(toolCallId);
     this.close(toolCallId);
-    return [{ type: 'tool-end', id: this.toolId(toolCallId), status: 'rejected' }];
+    return shown ? [{ type: 'tool-end', id: this.toolId(toolCallId), status, ...(output && { output }) }] : [];
   }
 
   /** The latest running edit of a file. A request to write names no call. */
   editOf(file: string): string | undefined {
     return [...this.running.values()].findLast(({ call }) => {
-      const { kind, paths } = toolCall(call, this.cwd);
+      const standard = viewOf(call, this.cwd);
+      const { kind, paths } = (this.quirks.tool?.(call, standard) ?? standard).row;
       return kind === 'edit' && paths?.includes(file);
     })?.call.toolCallId;
   }

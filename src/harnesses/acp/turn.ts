@@ -1,5 +1,7 @@
 // One turn: the answer to a prompt, or what the agent does by itself.
-import type { Event, TurnEnd } from '../../core/events';
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Action, Event, Question, ToolStatus, TurnEnd } from '../../core/events';
+import type { OpenTurn, Quirks } from './agent';
 import { Requests } from './requests';
 import { Translator, usageOf } from './translate';
 import type { PromptResult } from './wire';
@@ -14,8 +16,8 @@ const CUT_SHORT: Record<string, string> = {
   refusal: 'The model refused to go on.',
 };
 
-export class Turn {
-  readonly translator: Translator;
+export class Turn implements OpenTurn {
+  private readonly translator: Translator;
   readonly requests: Requests;
   over = false;
   private heard = Date.now();
@@ -25,11 +27,16 @@ export class Turn {
     number: number,
     readonly prompted: boolean,
     cwd: string,
+    private readonly quirks: Quirks,
     private readonly send: (event: Event) => void,
   ) {
-    this.translator = new Translator(number, cwd);
-    this.requests = new Requests(number, this.translator, cwd, (event) => this.emit(event));
-    if (!prompted) this.timer = setInterval(() => this.endIfQuiet(), QUIET_MS / 4).unref();
+    this.translator = new Translator(number, cwd, quirks);
+    this.requests = new Requests(number, this.translator, cwd, quirks, (event) => this.emit(event));
+    if (!prompted && !quirks.endsOwnTurns) this.timer = setInterval(() => this.endIfQuiet(), QUIET_MS / 4).unref();
+  }
+
+  get stopping(): boolean {
+    return this.translator.stopping;
   }
 
   emit(event: Event): void {
@@ -37,10 +44,37 @@ export class Turn {
     if (!this.over) this.send(event);
   }
 
+  /** False for an update that Hitch does not show. */
+  show(update: SessionUpdate, parent?: string): boolean {
+    const events = this.translator.translate(update, parent);
+    for (const event of events ?? []) this.emit(event);
+    return events !== undefined;
+  }
+
+  callOf(toolCallId: string) {
+    return this.translator.callOf(toolCallId);
+  }
+
+  editOf(file: string) {
+    return this.translator.editOf(file);
+  }
+
+  endCall(toolCallId: string, status: ToolStatus, output?: string): void {
+    for (const event of this.translator.end(toolCallId, status, output)) this.emit(event);
+  }
+
+  approve(action: Action, toolCallId?: string, withdrawn?: AbortSignal) {
+    return this.requests.approve(action, toolCallId, withdrawn);
+  }
+
+  ask(questions: Question[], withdrawn?: AbortSignal) {
+    return this.requests.ask(questions, withdrawn);
+  }
+
   interrupt(): void {
     this.translator.stopping = true;
     this.requests.close();
-    if (!this.prompted) this.end({ status: 'stopped' });
+    if (!this.prompted && !this.quirks.endsOwnTurns) this.end({ status: 'stopped' });
   }
 
   finish({ stopReason, usage }: PromptResult): void {

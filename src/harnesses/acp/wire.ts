@@ -2,7 +2,7 @@
 import * as z from 'zod';
 
 /** Agents differ in what they leave out, set to null or get wrong, and none of that is worth a failure. */
-const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+export const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const offered = maybe(z.object({}));
 
@@ -11,6 +11,8 @@ export const initializeSchema = z.object({
   agentCapabilities: maybe(
     z.object({
       loadSession: maybe(z.boolean()),
+      promptCapabilities: maybe(z.object({ image: maybe(z.boolean()) })),
+      mcpCapabilities: maybe(z.object({ http: maybe(z.boolean()) })),
       sessionCapabilities: maybe(z.object({ resume: offered, close: offered, additionalDirectories: offered })),
     }),
   ),
@@ -25,6 +27,7 @@ export const settingsSchema = z.object({
       z.object({
         id: z.string(),
         category: maybe(z.string()),
+        currentValue: maybe(z.string()),
         options: maybe(z.array(z.union([choice, z.object({ options: z.array(choice) })]))),
       }),
     ),
@@ -33,12 +36,13 @@ export const settingsSchema = z.object({
   models: maybe(z.object({ availableModels: z.array(z.object({ modelId: z.string(), ...described })) })),
 });
 
-export const newSessionSchema = settingsSchema.extend({ sessionId: z.string() });
+export const newSessionSchema = z.object({ sessionId: z.string() });
 
 const count = maybe(z.number());
 
 export const promptResultSchema = z.object({
   stopReason: z.string(),
+  _meta: maybe(z.record(z.string(), z.unknown())),
   usage: maybe(
     z.object({
       totalTokens: count,
@@ -63,4 +67,5 @@ export const errorDetailSchema = z.object({
 
 export type Capabilities = NonNullable<z.infer<typeof initializeSchema>['agentCapabilities']>;
 export type Settings = z.infer<typeof settingsSchema>;
+export type ConfigOption = NonNullable<Settings['configOptions']>[number];
 export type PromptResult = z.infer<typeof promptResultSchema>;

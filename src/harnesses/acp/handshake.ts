@@ -1,0 +1,79 @@
+// The handshake, up to a session that is new, resumed or forked.
+import { PROTOCOL_VERSION, RequestError, type ClientContext, type McpServer } from '@agentclientprotocol/sdk';
+import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
+import type { Launch } from '../harness';
+import type { Opening, Quirks } from './agent';
+import { wordsOf } from './failures';
+import { initializeSchema, newSessionSchema, type Capabilities } from './wire';
+
+export interface Opened extends Opening {
+  capabilities: Capabilities;
+}
+
+// Writes come through Hitch because some agents ask about no edit. Reads need not: agents disagree on how a missing
+// file is to be answered.
+const clientCapabilities = (quirks: Quirks) => ({
+  fs: { readTextFile: 'read' in quirks, writeTextFile: true },
+  terminal: false,
+  ...('elicit' in quirks && { elicitation: { form: {} } }),
+});
+
+const pairs = (record: Record<string, string>) => Object.entries(record).map(([name, value]) => ({ name, value }));
+
+function mcpServers(profile: ResolvedProfile, { mcpCapabilities }: Capabilities): McpServer[] {
+  return Object.entries(profile.mcp ?? {}).map(([name, server]) => {
+    if ('command' in server) {
+      const [command = '', ...args] = server.command;
+      return { name, command, args, env: pairs(server.env) };
+    }
+    if (!mcpCapabilities?.http) throw cannotHonour(profile, `mcp.${name}`, 'this agent takes no MCP server by its URL');
+    return { type: 'http', name, url: server.url, headers: pairs(server.headers) };
+  });
+}
+
+function capabilitiesOf(answer: unknown, profile: ResolvedProfile): Capabilities {
+  const { protocolVersion, agentCapabilities = {} } = initializeSchema.parse(answer);
+  if (protocolVersion === PROTOCOL_VERSION) return agentCapabilities;
+  const versions = `version ${protocolVersion} of the Agent Client Protocol, and Hitch version ${PROTOCOL_VERSION}`;
+  throw badProfile(profile.name, `its "command" speaks ${versions}`);
+}
+
+export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quirks): Promise<Opened> {
+  const { profile, resume, forkAt, log } = launch;
+  const initialize = await rpc.request('initialize', {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: clientCapabilities(quirks),
+  });
+  const capabilities = capabilitiesOf(initialize, profile);
+  const { loadSession, sessionCapabilities: offers } = capabilities;
+  const [cwd, ...others] = launch.folders;
+  const params = {
+    cwd,
+    mcpServers: mcpServers(profile, capabilities),
+    ...(offers?.additionalDirectories && others.length > 0 && { additionalDirectories: others }),
+    ...quirks.sessionParams,
+  };
+  const passOver = (way: string) => (error: unknown) => {
+    if (!(error instanceof RequestError)) throw error;
+    log.info(`The agent could not go on by ${way}: ${wordsOf(error)}`);
+    return undefined;
+  };
+
+  const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
+  async function open(id?: string): Promise<Opening> {
+    for (const method of ways) {
+      if (!id) break;
+      const answers = await rpc
+        .request(method, { sessionId: id, ...params })
+        .then((session: unknown) => ({ initialize, session }), passOver(method));
+      if (answers) return { id, resumed: true, answers };
+    }
+    const session = await rpc.request('session/new', params);
+    return { id: newSessionSchema.parse(session).sessionId, resumed: false, answers: { initialize, session } };
+  }
+  if (quirks.open) return { ...(await quirks.open(open, rpc)), capabilities };
+  // The protocol cannot cut a history, and the whole of it holds turns that the user has taken back.
+  const id =
+    resume && forkAt !== undefined ? await quirks.fork?.(resume, forkAt, rpc).catch(passOver('a fork')) : resume;
+  return { ...(await open(id)), capabilities };
+}
