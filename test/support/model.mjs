@@ -55,7 +55,9 @@ function normalise(wire, url, headers, body) {
   for (const message of messages) message.text = message.blocks.join('\n');
   const prompt = messages.flatMap(({ role, blocks }) => (role === 'user' ? blocks : [])).findLast(isPrompt) ?? '';
   const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
-  return { api: wire.api, model, key, system: system.join('\n'), messages, tools, prompt, body };
+  // Grok asks for a title through a tool.
+  const offered = tools.filter((name) => name !== 'session_title');
+  return { api: wire.api, model, key, system: system.join('\n'), messages, tools: offered, prompt, body };
 }
 
 function pickStep(scripts, { messages, tools }) {
