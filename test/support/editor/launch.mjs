@@ -26,6 +26,9 @@ export async function prepare({ settings, keybindings = [], env, trust }) {
   const profile = await createEditorProfile(root, {
     'security.workspace.trust.startupPrompt': 'never',
     'editor.cursorBlinking': 'solid',
+    // Type checking the samples costs seconds at each load of a window.
+    'typescript.tsserver.useSyntaxServer': 'always',
+    'typescript.disableAutomaticTypeAcquisition': true,
     ...settings,
   });
   await writeFile(join(profile.userDataDir, 'User/keybindings.json'), JSON.stringify(keybindings));
