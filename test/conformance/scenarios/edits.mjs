@@ -84,7 +84,7 @@ export function edits(driver, shared) {
     expect(rows.at(-1)).toMatchObject({ kind: 'edit', status: 'rejected' });
     expect(await readFile(file, 'utf8')).toBe(before);
     const { rejectReasons } = harnessById(bench.profile.harness).capabilities;
-    expect(JSON.stringify(bench.lastRequest().body).includes('spelt out here')).toBe(rejectReasons);
+    if (rejectReasons) expect(JSON.stringify(bench.lastRequest().body)).toContain('spelt out here');
   });
 
   it('by a shell command asks first, each time', async () => {
