@@ -57,6 +57,7 @@
  * @property {string} [usage]  It reports no token counts.
  * @property {string} [resume]  It cannot go on with a conversation after a restart.
  * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
+ * @property {string} [outsideEdits]  It refuses an edit outside the workspace by itself, without asking.
  * @property {string} [questions]
  * @property {string} [todos]
  * @property {string} [plans]

@@ -12,7 +12,7 @@ const TABLE = {
   auto: ['allow', 'allow', 'allow'],
 };
 
-export function modes({ tools }, shared) {
+export function modes({ tools, limits = {} }, shared) {
   it.each(Object.keys(TABLE))('%s means what it means for every harness', async (mode) => {
     const { bench, agent } = await shared();
     const names = [`${mode}-inside.txt`, `../outside/${mode}.txt`, `${mode}-command.txt`];
@@ -32,9 +32,10 @@ export function modes({ tools }, shared) {
       expect((await agent.turn(prompt, { onApproval })).end).toEqual(COMPLETED);
     }
 
-    expect(verdicts).toEqual(TABLE[mode]);
+    const expected = limits.outsideEdits ? TABLE[mode].with(1, undefined) : TABLE[mode];
+    expect(verdicts).toEqual(expected.filter(Boolean));
     const written = await Promise.all(files.map((file) => readFile(file).then(Boolean, () => false)));
-    expect(written).toEqual(TABLE[mode].map((verdict) => verdict === 'allow'));
+    expect(written).toEqual(expected.map((verdict) => verdict === 'allow'));
   });
 
   it('lets a read in the workspace run unasked', async () => {
