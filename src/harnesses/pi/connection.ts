@@ -1,0 +1,268 @@
+// The live conversation. A turn ends with Pi's `agent_settled`: its `turn_end` is one model call, and its `agent_end`
+// also comes before each retry.
+import { existsSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Answers, ContentEvent, Decision, Event, TurnEnd } from '../../core/events';
+import { FailureError, messageOf } from '../../core/failure';
+import { realPath } from '../../runtime/paths';
+import type { Connection, Launch, Login, Model, Prompt } from '../harness';
+import { whileStarting } from '../starting';
+import { Channel } from './channel';
+import { extensionFile } from './extension';
+import type { Settings } from './extension/api';
+import { startFailure } from './failures';
+import { commandLine, MARKER, NAME, promptsOf } from './launch';
+import { Models } from './models';
+import { CANCELLED, isDialog, Requests } from './requests';
+import { sessionToOpen } from './sessions';
+import { notice, remarkOf, Translator } from './translate';
+import { commandsSchema, type Message, type MessageOf, type Report } from './wire';
+
+const MAX_HELD_REMARKS = 20;
+/** After these Pi may be idle. The last two end work that an extension began, and that is no run. */
+const ENDINGS = new Set<Message['type']>(['agent_settled', 'compaction_end', 'extension_error']);
+
+interface Turn {
+  content: Translator;
+  requests: Requests;
+  /** Pi has not answered the prompt yet. It does when a run begins, or when an extension's command is over. */
+  prompting: boolean;
+  running: boolean;
+}
+
+export async function connect(launch: Launch): Promise<Connection> {
+  const [extension, session, prompts] = await Promise.all([
+    extensionFile(launch.home),
+    sessionToOpen(launch),
+    promptsOf(launch),
+  ]);
+  launch.signal.throwIfAborted();
+  try {
+    return await new Conversation(launch, { extension, session }).start(prompts);
+  } catch (error) {
+    throw error instanceof FailureError ? new FailureError(startFailure(error.failure)) : error;
+  }
+}
+
+class Conversation implements Connection {
+  readonly resumed: boolean;
+  private readonly channel: Channel;
+  private readonly choice: Models;
+  private readable: string[] = [];
+  /** What was said between turns, for the next one. */
+  private held: ContentEvent[] = [];
+  private payerShown?: string;
+  private turn?: Turn;
+  private phase: 'starting' | 'open' | 'closed' = 'starting';
+
+  constructor(
+    private readonly launch: Launch,
+    files: { extension: string; session?: string },
+  ) {
+    this.resumed = Boolean(files.session);
+    this.channel = new Channel(launch, commandLine(launch, files), (message) => this.receive(message));
+    this.choice = new Models(this.channel, launch.profile);
+    void this.channel.process.exited.then(({ crashed }) => {
+      this.emit({ type: 'closed', error: crashed });
+      this.phase = 'closed';
+    });
+  }
+
+  async start(prompts: Settings['prompts']): Promise<this> {
+    await whileStarting(this.channel.process, this.launch.signal, this.handshake(prompts));
+    this.phase = 'open';
+    return this;
+  }
+
+  models(): Promise<Model[]> {
+    return this.choice.list();
+  }
+
+  setModel(id: string): Promise<void> {
+    return this.choice.setModel(id).catch((error: unknown) => this.refused(error));
+  }
+
+  setEffort(effort: string): Promise<void> {
+    return this.choice.setEffort(effort).catch((error: unknown) => this.refused(error));
+  }
+
+  login(): Promise<Login> {
+    return this.choice.login();
+  }
+
+  prompt(prompt: Prompt): void {
+    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
+    const sent = this.send(prompt);
+    const turn = this.beginTurn();
+    turn.prompting = true;
+    if (prompt.images?.length && this.choice.current?.seesImages === false) {
+      this.emit(notice('warning', `${this.choice.current.name} takes no images, so ${NAME} left them out.`));
+    }
+    void sent
+      .catch((error: unknown) => (turn.content.error = messageOf(error)))
+      .then(() => {
+        turn.prompting = false;
+        return this.settle(turn);
+      });
+  }
+
+  decide(id: string, decision: Decision): void {
+    if (this.phase === 'open') this.turn?.requests.decide(id, decision);
+  }
+
+  answer(id: string, answers?: Answers): void {
+    this.turn?.requests.answer(id, answers);
+  }
+
+  interrupt(): void {
+    if (!this.turn) return;
+    this.turn.content.stopping = true;
+    // What an extension has queued would stay, and run with the next prompt.
+    for (const command of ['clear_queue', 'abort']) {
+      this.channel.request(command).catch((error: unknown) => {
+        this.launch.log.info(`${NAME} did not take ${command}: ${messageOf(error)}`);
+      });
+    }
+    this.turn.requests.withdrawAll();
+  }
+
+  close(): Promise<void> {
+    this.phase = 'closed';
+    // On SIGTERM it ends its commands and its servers, and lets extensions clean up.
+    return this.channel.process.stop();
+  }
+
+  private async handshake(prompts: Settings['prompts']): Promise<void> {
+    const { commands } = commandsSchema.parse(await this.channel.request('get_commands'));
+    if (!commands.some(({ name }) => name === MARKER)) {
+      throw new Error(`${NAME} did not load Hitch's extension, without which it would ask about nothing.`);
+    }
+    const skills = commands.flatMap(({ source, sourceInfo: { path } }) =>
+      source !== 'skill' ? [] : basename(path) === 'SKILL.md' ? dirname(path) : path,
+    );
+    this.readable = [...this.launch.folders, ...skills.map(realPath)];
+    await this.channel.order({ prompts });
+    await this.choice.start();
+  }
+
+  private refused(error: unknown): never {
+    throw error instanceof FailureError ? error : new FailureError(this.choice.failure(messageOf(error)));
+  }
+
+  private send({ context, text, images }: Prompt): Promise<unknown> {
+    // Only Pi's terminal knows this command. Here it would go to the model.
+    const compact = /^\/compact(?:\s+([^]*))?$/.exec(text);
+    if (compact) return this.channel.request('compact', { customInstructions: compact[1] });
+    if (context.length > 0) {
+      this.channel.order({ context }).catch((error: unknown) => this.launch.log.warn(messageOf(error)));
+    }
+    return this.channel.request('prompt', {
+      message: text,
+      images: images?.map((image) => ({ type: 'image', ...image })),
+      // For when an extension has just begun a run of its own.
+      streamingBehavior: 'followUp',
+    });
+  }
+
+  private emit(event: Event): void {
+    if (this.phase === 'open') this.channel.emit(event);
+  }
+
+  private beginTurn(): Turn {
+    if (this.turn) return this.turn;
+    const [cwd] = this.launch.folders;
+    const content = new Translator(cwd, () => this.choice.current?.contextSize);
+    const requests = new Requests({
+      cwd,
+      readable: this.readable,
+      content,
+      emit: (event) => this.emit(event),
+      respond: (id, response) => this.channel.respond(id, response),
+    });
+    const turn = { content, requests, prompting: false, running: false };
+    this.turn = turn;
+    this.emit({ type: 'turn-start' });
+    const payer = this.choice.payerNotice();
+    if (payer && payer !== this.payerShown) this.emit(notice('info', payer));
+    this.payerShown = payer;
+    for (const remark of this.held.splice(0)) this.emit(remark);
+    return turn;
+  }
+
+  /** Ends the turn at the point that Pi reports, unless Pi is still at work. */
+  private async settle(turn: Turn): Promise<void> {
+    let report: Report | undefined;
+    try {
+      report = await this.channel.order();
+      this.choice.current = report.model;
+    } catch (error) {
+      // `closed` ends the turn.
+      if (error instanceof FailureError) return;
+      this.launch.log.warn(messageOf(error));
+    }
+    if (this.turn !== turn || turn.running || turn.prompting || report?.busy) return;
+    turn.requests.withdrawAll();
+    if (report) this.nameThread(report.session);
+    this.turn = undefined;
+    this.emit({ type: 'turn-end', ...this.endOf(turn) });
+  }
+
+  /** Pi writes the file only once there is a prompt in it. */
+  private nameThread({ id, file, at }: Report['session']): void {
+    if (file && existsSync(file)) this.emit({ type: 'thread', id, ...(at && { at }) });
+  }
+
+  private endOf({ content: { stopping, error } }: Turn): TurnEnd {
+    if (stopping) return { status: 'stopped' };
+    return error === undefined ? { status: 'completed' } : { status: 'failed', error: this.choice.failure(error) };
+  }
+
+  private receive(message: Message): void {
+    if (this.phase === 'closed') return;
+    if (message.type === 'extension_ui_request' && isDialog(message)) return this.onDialog(message);
+    if (message.type === 'agent_start') return this.onRun();
+    const { turn } = this;
+    const remark = remarkOf(message);
+    if (remark && turn) return this.emit(remark);
+    if (remark) this.held = [...this.held, remark].slice(-MAX_HELD_REMARKS);
+    if (!turn) return;
+
+    if (message.type === 'tool_execution_end') turn.requests.withdrawAll(message.toolCallId);
+    for (const event of turn.content.translate(message)) this.emit(event);
+    if (message.type === 'message_end' && message.message.role === 'user') this.onPromptStored();
+    if (message.type === 'agent_settled') {
+      turn.running = false;
+      if (message.aborted) turn.content.stopping = true;
+    }
+    if (!turn.running && ENDINGS.has(message.type)) void this.settle(turn);
+  }
+
+  private onRun(): void {
+    // No turn can be shown before `connect` has returned.
+    if (this.phase !== 'open') return;
+    const turn = this.beginTurn();
+    turn.running = true;
+    // Pi forgets an abort that came while it was preparing the run.
+    if (turn.content.stopping) this.interrupt();
+  }
+
+  /** Names the thread at once, so that it can be resumed even if the process is lost in its first turn. */
+  private onPromptStored(): void {
+    this.channel.order().then(
+      ({ session }) => this.nameThread({ ...session, at: undefined }),
+      (error: unknown) => this.launch.log.info(messageOf(error)),
+    );
+  }
+
+  private onDialog(dialog: MessageOf<'extension_ui_request'>): void {
+    const { turn } = this;
+    if (!turn || turn.content.stopping) return this.channel.respond(dialog.id, CANCELLED);
+    try {
+      turn.requests.receive(dialog);
+    } catch (error) {
+      // Pi would wait for ever.
+      this.channel.respond(dialog.id, CANCELLED);
+      throw error;
+    }
+  }
+}

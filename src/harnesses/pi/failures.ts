@@ -1,0 +1,65 @@
+// Pi reports a failure as text only. These are the failures that the text stands for.
+import lt from 'semver/functions/lt';
+import * as z from 'zod';
+import type { Failure } from '../../core/failure';
+import type { ResolvedProfile } from '../../core/profile';
+import { providerFailure } from '../provider-failure';
+import { ID, NAME } from './launch';
+
+const MIN_NODE = '22.19.0';
+
+const said = z.object({ message: z.string() });
+const bodySchema = z.union([z.object({ error: said }).transform(({ error }) => error), said]);
+
+function wordsIn(body: string): string | undefined {
+  try {
+    return bodySchema.parse(JSON.parse(body)).message;
+  } catch {
+    return undefined;
+  }
+}
+
+/** By its wire, Pi writes `401: {…}`, `401 {…}`, `401 words` or `name API error (401): {…}`. */
+function readError(text: string): { status?: number; message: string } {
+  const [, status, rest = text] = /^(?:.*? API error \()?([45]\d\d)\)?:? ([^]*)$/.exec(text) ?? [];
+  const message = rest.replace(/\{.*\}/, (body) => wordsIn(body) ?? body);
+  return { status: status ? Number(status) : undefined, message };
+}
+
+export function retryReason(text: string): string {
+  const { status, message } = readError(text);
+  return status ? `The model server answered ${status}` : message;
+}
+
+export function signedOut({ home }: ResolvedProfile, to = 'any provider'): Failure {
+  const otherwise = home === 'user' ? '' : `, or give the profile "home": "user" to use your own ${NAME}'s login`;
+  return {
+    kind: 'signed-out',
+    message: `${NAME} is not signed in to ${to}. Sign in (type /login if ${NAME} opens)${otherwise}.`,
+    fixes: [{ action: 'sign-in', harness: ID }, { action: 'edit-profiles' }],
+  };
+}
+
+/** @param variable the variable that holds the key, if the key came from the environment */
+export function turnFailure(text: string, profile: ResolvedProfile, variable?: string): Failure {
+  const lapsed = /^(No API key|Authentication failed for|OAuth (token )?refresh failed)/i.test(text);
+  if (lapsed && !profile.provider) return signedOut(profile, "the model's provider");
+  const error = readError(text);
+  const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error });
+  if (failure.kind !== 'signed-out' || !variable) return failure;
+  return { ...failure, message: `${failure.message} The key was the one in ${variable}.` };
+}
+
+/** Pi does not check its Node, and dies on an old one with a stack trace, whose last line is Node's version. */
+export function startFailure(crash: Failure): Failure {
+  const version = /^Node\.js v(\d+\.\d+\.\d+)$/m.exec(crash.message)?.[1];
+  const tooOld = version ? lt(version, MIN_NODE) : /named 'enableCompileCache'/.test(crash.message);
+  if (!tooOld) return crash;
+  return {
+    kind: 'too-old',
+    message:
+      `${NAME} needs Node.js ${MIN_NODE} or later, but the first "node" on the PATH is ${version ?? 'older'}. ` +
+      `Update Node.js, or put a newer one first in "PATH" in the profile's "env". ${NAME}'s installer can also supply one.`,
+    fixes: [{ action: 'update', harness: ID }, { action: 'edit-profiles' }],
+  };
+}

@@ -1,0 +1,4 @@
+import { pi } from './drivers/pi.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(pi);
