@@ -32,6 +32,8 @@ export interface Setup extends Quirks {
   args: string[];
   /** The whole environment. */
   env: Record<string, string>;
+  /** Where the process starts, if not in the session's folder. */
+  cwd?: string;
 }
 
 /** Without a hook, the agent is taken to follow the protocol. A hook's `standard` is what that would give. */
@@ -47,8 +49,15 @@ export interface Quirks {
 
   /** Copies a thread up to the `at` of a `thread` event, and gives the id to resume. Undefined begins anew. */
   fork?(thread: string, at: string, rpc: ClientContext): Promise<string | undefined>;
-  /** Stands around the opening. `standard` resumes the thread that it is given if it can, and else begins anew. */
-  open?(standard: (thread?: string) => Promise<Opening>, rpc: ClientContext): Promise<Opening>;
+  /**
+   * Stands around the opening. `standard` resumes the thread that it is given if it can, and else begins anew.
+   * `resume` never begins anew.
+   */
+  open?(
+    standard: (thread?: string) => Promise<Opening>,
+    rpc: ClientContext,
+    resume: (thread: string) => Promise<Opening | undefined>,
+  ): Promise<Opening>;
   /** Runs before the profile's model and effort are set. @throws FailureError */
   opened?(session: OpenSession, turns: Turns): void | Promise<void>;
   models?(standard: Model[], session: OpenSession): Model[] | Promise<Model[]>;

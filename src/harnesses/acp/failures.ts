@@ -9,7 +9,7 @@ import { errorDetailSchema } from './wire';
 
 const AUTH_REQUIRED = -32000;
 
-function fromJson(text: string): string {
+export function fromJson(text: string): string {
   try {
     const body = errorDetailSchema.parse(JSON.parse(text));
     return body.error?.message ?? body.message ?? text;

@@ -39,7 +39,7 @@ function capabilitiesOf(answer: unknown, profile: ResolvedProfile): Capabilities
 }
 
 export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quirks): Promise<Opened> {
-  const { profile, resume, forkAt, log } = launch;
+  const { profile, resume: thread, forkAt, log } = launch;
   const initialize = await rpc.request('initialize', {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: clientCapabilities(quirks),
@@ -60,20 +60,24 @@ export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quir
   };
 
   const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
-  async function open(id?: string): Promise<Opening> {
+  async function resume(id: string): Promise<Opening | undefined> {
     for (const method of ways) {
-      if (!id) break;
       const answers = await rpc
         .request(method, { sessionId: id, ...params })
         .then((session: unknown) => ({ initialize, session }), passOver(method));
       if (answers) return { id, resumed: true, answers };
     }
+    return undefined;
+  }
+  async function open(id?: string): Promise<Opening> {
+    const resumed = id ? await resume(id) : undefined;
+    if (resumed) return resumed;
     const session = await rpc.request('session/new', params);
     return { id: newSessionSchema.parse(session).sessionId, resumed: false, answers: { initialize, session } };
   }
-  if (quirks.open) return { ...(await quirks.open(open, rpc)), capabilities };
+  if (quirks.open) return { ...(await quirks.open(open, rpc, resume)), capabilities };
   // The protocol cannot cut a history, and the whole of it holds turns that the user has taken back.
   const id =
-    resume && forkAt !== undefined ? await quirks.fork?.(resume, forkAt, rpc).catch(passOver('a fork')) : resume;
+    thread && forkAt !== undefined ? await quirks.fork?.(thread, forkAt, rpc).catch(passOver('a fork')) : thread;
   return { ...(await open(id)), capabilities };
 }

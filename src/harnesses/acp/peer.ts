@@ -44,10 +44,10 @@ export interface Peer {
 
 const unknown = (method: string) => Promise.reject(RequestError.methodNotFound(method));
 
-export function startPeer(name: string, { args, env }: Setup, launch: Launch, handlers: Handlers): Peer {
+export function startPeer(name: string, { args, env, cwd }: Setup, launch: Launch, handlers: Handlers): Peer {
   const { log, folders } = launch;
   const [command, ...leading] = launch.command;
-  const child = startProcess({ name, command, args: [...leading, ...args], cwd: folders[0], env, log });
+  const child = startProcess({ name, command, args: [...leading, ...args], cwd: cwd ?? folders[0], env, log });
 
   // Not the SDK's own framing: it answers a stray line with an error, where Hitch tells the user.
   let incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
