@@ -1,0 +1,73 @@
+// Who pays for a request, and what to tell the user when one fails.
+import * as z from 'zod';
+import type { Failure } from '../../core/failure';
+import type { ResolvedProfile } from '../../core/profile';
+import type { Login } from '../harness';
+import { providerFailure } from '../provider-failure';
+import { hasProvider, ID, isPrivate, NAME } from './launch';
+import type { Rpc } from './rpc';
+import { accountReply, type TurnError } from './wire';
+
+const STATUS_OF: Record<string, number> = {
+  unauthorized: 401,
+  rateLimitExceeded: 429,
+  internalServerError: 500,
+  serverOverloaded: 503,
+};
+
+const bodySchema = z.union([
+  z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
+  z.object({ detail: z.string() }).transform(({ detail }) => detail),
+]);
+
+export async function readLogin(rpc: Rpc, profile: ResolvedProfile): Promise<Login> {
+  if (profile.provider?.apiKey) return { state: 'signed-in', payer: 'key', detail: "the profile's key" };
+  if (hasProvider(profile)) return { state: 'unknown', detail: "the profile's server" };
+  const { account, requiresOpenaiAuth } = accountReply.parse(await rpc.call('account/read'));
+  if (!account) return { state: requiresOpenaiAuth ? 'signed-out' : 'unknown' };
+  if (account.type !== 'chatgpt') return { state: 'signed-in', payer: 'key' };
+  return { state: 'signed-in', payer: 'subscription', detail: `ChatGPT ${account.planType ?? ''}`.trim() };
+}
+
+export function signedOut(profile: ResolvedProfile): Failure {
+  const advice =
+    isPrivate(profile) && !profile.account
+      ? 'It keeps a login for each config home, so sign in once for Hitch, or set "home" to "user" in the profile.'
+      : 'Sign in.';
+  return {
+    kind: 'signed-out',
+    message: `${NAME} is not signed in. ${advice}`,
+    fixes: [{ action: 'sign-in', harness: ID }],
+  };
+}
+
+/** The provider's own words, which Codex wraps in its own or passes on as the whole JSON body. */
+export function wordsOf(message: string): string {
+  const said = message.replace(/^unexpected status \d+[^:]*: /, '').replace(/, url: \S+.*$/s, '');
+  try {
+    return bodySchema.parse(JSON.parse(said));
+  } catch {
+    return said;
+  }
+}
+
+/** @param profile with the model that the turn used */
+export function turnFailure({ message, codexErrorInfo: info }: TurnError, profile: ResolvedProfile): Failure {
+  const code = typeof info === 'string' ? info : '';
+  const said = wordsOf(message);
+  if (code === 'usageLimitExceeded' && !/quota/i.test(said)) {
+    return { kind: 'rate-limited', message: `${NAME} hit a usage limit: ${said}` };
+  }
+  if (code === 'usageLimitExceeded' || code.endsWith('SpendLimitExceeded')) {
+    return { kind: 'out-of-credit', message: `${NAME} is out of credit: ${said} Add credit, or use another profile.` };
+  }
+  const status = typeof info === 'object' && info ? Object.values(info)[0]?.httpStatusCode : STATUS_OF[code];
+  const noModel = code === 'modelNotFound' || /model is not supported/.test(said);
+  return providerFailure({
+    name: NAME,
+    profile,
+    canSignIn: true,
+    status: status ?? undefined,
+    message: noModel ? `Unknown model. ${said}` : said,
+  });
+}

@@ -1,0 +1,181 @@
+// The live conversation: one `codex app-server` with one thread, and its sub-agents.
+import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
+import { FailureError, messageOf, type Failure } from '../../core/failure';
+import { badProfile } from '../../core/profile';
+import type { Connection, Launch, Login, Model, Prompt } from '../harness';
+import { whileStarting } from '../starting';
+import { readLogin, signedOut } from './account';
+import { NAME } from './launch';
+import { listModels, ModelChoice } from './models';
+import { refusalOf } from './requests';
+import { Rpc } from './rpc';
+import { openThread } from './thread';
+import type { Memory } from './translate';
+import { Turn } from './turn';
+import type { Notification, Request, RequestId } from './wire';
+
+/** Warnings about what the profile itself asked for. */
+const EXPECTED = /^Model metadata for|bypass-hook-trust/;
+
+export async function connect(launch: Launch): Promise<Connection> {
+  launch.signal.throwIfAborted();
+  const conversation = new Conversation(launch);
+  await conversation.start();
+  return conversation;
+}
+
+class Conversation implements Connection {
+  resumed = false;
+  private readonly rpc: Rpc;
+  private readonly memory: Memory = { agentNames: new Map(), totalTokens: new Map() };
+  /** Warnings are shown once, in the next turn if none runs. */
+  private readonly warnings = new Map<string, 'due' | 'shown'>();
+  private root = '';
+  private choice = new ModelChoice([], '', undefined);
+  private turn?: Turn;
+  private phase: 'starting' | 'open' | 'closed' = 'starting';
+
+  constructor(private readonly launch: Launch) {
+    this.rpc = new Rpc(launch, {
+      onNotification: (notification) => this.onNotification(notification),
+      onRequest: (id, request) => this.onRequest(id, request),
+    });
+    void this.rpc.process.exited.then(({ crashed }) => {
+      this.emit({ type: 'closed', error: crashed });
+      this.phase = 'closed';
+    });
+  }
+
+  async start(): Promise<void> {
+    const handshake = this.handshake().catch((error: unknown) => {
+      if (error instanceof FailureError) throw error;
+      const message = `${NAME} could not begin a conversation: ${messageOf(error)}`;
+      throw new FailureError({ kind: 'crashed', message, fixes: [{ action: 'show-log' }] });
+    });
+    await whileStarting(this.rpc.process, this.launch.signal, handshake);
+    this.phase = 'open';
+  }
+
+  models(): Promise<Model[]> {
+    return Promise.resolve(this.choice.offered());
+  }
+
+  setModel(id: string): Promise<void> {
+    this.choice.model = id;
+    return Promise.resolve();
+  }
+
+  setEffort(effort: string): Promise<void> {
+    return Promise.resolve().then(() => this.choice.setEffort(effort));
+  }
+
+  login(): Promise<Login> {
+    return readLogin(this.rpc, this.launch.profile);
+  }
+
+  prompt({ context, text, images = [] }: Prompt): void {
+    const words = (each: string) => (each ? [{ type: 'text', text: each }] : []);
+    const pictures = images.map(({ mimeType, data }) => ({ type: 'image', url: `data:${mimeType};base64,${data}` }));
+    const turn = (this.turn = this.newTurn());
+    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
+    void turn.send([...context.flatMap(words), ...pictures, ...words(text)], this.obstacle());
+    this.announceTurn();
+  }
+
+  decide(id: string, decision: Decision): void {
+    if (this.phase === 'open') this.turn?.pending.decide(id, decision);
+  }
+
+  answer(id: string, answers?: Answers): void {
+    this.turn?.answer(id, answers);
+  }
+
+  interrupt(): void {
+    this.turn?.interrupt();
+  }
+
+  close(): Promise<void> {
+    this.phase = 'closed';
+    const { process } = this.rpc;
+    return process.stop(() => {
+      process.stdin.end();
+      return process.exited;
+    });
+  }
+
+  private async handshake(): Promise<void> {
+    const { rpc, launch } = this;
+    const { name, effort } = launch.profile;
+    await rpc.initialize();
+    const [thread, listed] = await Promise.all([openThread(rpc, launch), listModels(rpc)]);
+    this.root = thread.id;
+    this.resumed = thread.resumed;
+    this.choice = new ModelChoice(listed, thread.model, effort ?? thread.effort);
+    const objection = effort && this.choice.objection(effort);
+    if (objection) throw badProfile(name, `"effort" cannot be used, because ${objection}`);
+  }
+
+  /** Signed out, Codex would try the request again and again before it says so. */
+  private async obstacle(): Promise<Failure | undefined> {
+    const login = await this.login().catch(() => undefined);
+    return login?.state === 'signed-out' ? signedOut(this.launch.profile) : undefined;
+  }
+
+  private emit(event: Event): void {
+    if (this.phase === 'open') this.rpc.emit(event);
+  }
+
+  private newTurn(): Turn {
+    const { rpc, launch, root, choice, memory } = this;
+    const emit = (event: Event) => this.emit(event);
+    const onEnd = (end: TurnEnd, at?: string) => {
+      if (at) emit({ type: 'thread', id: root, at });
+      this.turn = undefined;
+      emit({ type: 'turn-end', ...end });
+    };
+    return new Turn({ rpc, launch, root, choice, memory, emit, onEnd });
+  }
+
+  private announceTurn(): void {
+    this.emit({ type: 'turn-start' });
+    this.showWarnings();
+  }
+
+  private warn(text: string | null | undefined): void {
+    if (!text || this.warnings.has(text) || EXPECTED.test(text)) return;
+    this.warnings.set(text, 'due');
+    this.showWarnings();
+  }
+
+  private showWarnings(): void {
+    for (const [text, state] of this.warnings) {
+      if (!this.turn || state === 'shown') continue;
+      this.warnings.set(text, 'shown');
+      this.emit({ type: 'notice', level: 'warning', text: `${NAME}: ${text}` });
+    }
+  }
+
+  private onNotification(notification: Notification): void {
+    const { method, params } = notification;
+    if (method === 'warning') return this.warn(params.message);
+    if (method === 'mcpServer/startupStatus/updated') return this.warn(params.error);
+    if (method === 'turn/started' && this.phase === 'open') {
+      if (!this.turn) {
+        this.turn = this.newTurn();
+        this.announceTurn();
+      }
+      // Codex stores a thread only once it has a turn.
+      if (params.threadId === this.root) this.emit({ type: 'thread', id: this.root });
+    }
+    this.turn?.receive(notification);
+    if (method === 'thread/tokenUsage/updated') {
+      this.memory.totalTokens.set(params.threadId, params.tokenUsage.total.totalTokens);
+    }
+  }
+
+  private onRequest(id: RequestId, request: Request): void {
+    // A script that the model left running can ask after its turn, when nobody would review what it does.
+    if (this.turn) this.turn.pending.open(id, request);
+    else this.rpc.respond(id, refusalOf(request));
+  }
+}

@@ -1,0 +1,77 @@
+// Opens the thread that a connection talks in: a new one, an earlier one, or a copy of part of one.
+import { FailureError, messageOf } from '../../core/failure';
+import { isInside, realPath } from '../../runtime/paths';
+import type { Launch } from '../harness';
+import { projectFolders, projectInstructions } from '../instructions';
+import { APPROVALS, hasBuiltinTools, isPrivate, NAME, threadSettings, type Findings } from './launch';
+import type { Rpc } from './rpc';
+import { PLAN_TOOL } from './tools';
+import { configReply, skillsReply, threadReply } from './wire';
+
+const UNKNOWN_HISTORY = /no rollout found|invalid (session|thread) id|\b(turn|thread)\b.*not found/i;
+const HELD_ELSEWHERE = /already has an active writer/;
+
+export interface Thread {
+  id: string;
+  resumed: boolean;
+  model: string;
+  effort?: string;
+}
+
+/** Adds the profile's skills. Returns those of `~/.agents`, which Codex finds whatever its home is. */
+async function arrangeSkills(rpc: Rpc, { profile, home }: Launch): Promise<string[]> {
+  const { skills: roots = [] } = profile;
+  const listed = isPrivate(profile) ? skillsReply.parse(await rpc.call('skills/list')).data : [];
+  if (roots.length === 0) return hidden(listed, [home]);
+  await rpc.call('skills/extraRoots/set', { extraRoots: roots });
+  return hidden(listed, [home, ...roots]);
+}
+
+function hidden(listed: { skills: { path: string; scope: string }[] }[], wanted: string[]): string[] {
+  const isWanted = (path: string) => wanted.some((folder) => isInside(realPath(folder), realPath(path)));
+  return listed
+    .flatMap(({ skills }) => skills)
+    .flatMap(({ path, scope }) => (scope === 'user' && !isWanted(path) ? path : []));
+}
+
+async function lookUp(rpc: Rpc, launch: Launch): Promise<Findings> {
+  const [first, ...further] = launch.folders;
+  // Codex reads no AGENTS.md of a repository that it does not trust, nor ever one of a further folder.
+  const unread = [...(launch.profile.projectConfig ? [] : projectFolders(first).reverse()), ...further];
+  const [own, hiddenSkills, instructions] = await Promise.all([
+    rpc.call('config/read'),
+    arrangeSkills(rpc, launch),
+    projectInstructions(unread, { pass: ['AGENTS.override.md', 'AGENTS.md'] }, launch.log),
+  ]);
+  return { own: configReply.parse(own).config, hiddenSkills, projectInstructions: instructions };
+}
+
+/** Undefined if Codex does not have that history. Any other failure must not cost the user theirs. */
+async function reopen(rpc: Rpc, { resume, forkAt, log }: Launch, settings: object): Promise<unknown> {
+  const params = { ...settings, threadId: resume, excludeTurns: true };
+  try {
+    if (forkAt) return await rpc.call('thread/fork', { ...params, lastTurnId: forkAt });
+    return await rpc.call('thread/resume', params).catch((error: unknown) => {
+      if (HELD_ELSEWHERE.test(messageOf(error))) return rpc.call('thread/fork', params);
+      throw error;
+    });
+  } catch (error) {
+    if (error instanceof FailureError || !UNKNOWN_HISTORY.test(messageOf(error))) throw error;
+    log.info(`${NAME} cannot go on with ${resume}: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+export async function openThread(rpc: Rpc, launch: Launch): Promise<Thread> {
+  const settings = threadSettings(launch, await lookUp(rpc, launch));
+  const earlier = launch.resume ? await reopen(rpc, launch, settings) : undefined;
+  const dynamicTools = hasBuiltinTools(launch.profile) ? [PLAN_TOOL] : [];
+  const reply = threadReply.parse(earlier ?? (await rpc.call('thread/start', { ...settings, dynamicTools })));
+
+  if (reply.approvalPolicy !== APPROVALS.approvalPolicy || reply.approvalsReviewer !== APPROVALS.approvalsReviewer) {
+    const message = `${NAME}'s managed settings do not let it ask Hitch before each edit and command. Ask your administrator to allow the approval policy "untrusted", or use another harness.`;
+    throw new FailureError({ kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] });
+  }
+  const { thread, model, reasoningEffort } = reply;
+  return { id: thread.id, resumed: earlier !== undefined, model, effort: reasoningEffort ?? undefined };
+}

@@ -1,0 +1,4 @@
+import { codex } from './drivers/codex.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(codex);
