@@ -5,6 +5,9 @@ import { COMPLETED, leaveEditsOpen, startEdit } from './steps.mjs';
 
 const BOM = '\uFEFF';
 
+/** A harness that reads by a command asks about reads too. */
+const isEdit = ({ action }) => action.kind === 'edit';
+
 /** The file's text (null if absent) and the user's. */
 const CASES = {
   plain: ['one\ntwo\n', 'one\nmine\n'],
@@ -36,14 +39,18 @@ export async function expectAmendments(bench, agent, { tools }) {
       how === 'write' ? tools.write(file, 'proposed\n') : tools.edit(file, before === null ? '' : 'two', 'proposed'),
     );
     bench.model.script(`${how} them all`, [{ tool: reads }, { tool: changes }, { text: 'Went on.' }]);
-    const onApproval = ({ action }) => ({ allow: true, content: cases.get(action.edits[0].path).content });
+    const onApproval = ({ action }) => ({ allow: true, content: cases.get(action.edits?.[0].path)?.content });
     const { end, events, text, tools: rows } = await agent.turn(`${how} them all`, { onApproval });
 
     expect([end, text]).toEqual([COMPLETED, 'Went on.']);
     for (const [file, { content }] of cases) {
       expect.soft(await readFile(file).catch(() => 'absent'), file).toEqual(Buffer.from(content));
     }
-    expect(ofType(events, 'approval').map(({ action }) => action.amendable)).toEqual(changes.map(() => true));
+    expect(
+      ofType(events, 'approval')
+        .filter(isEdit)
+        .map(({ action }) => action.amendable),
+    ).toEqual(changes.map(() => true));
     expect(rows.map(({ status }) => status)).toEqual([...reads, ...changes].map(() => 'completed'));
   }
 }
@@ -85,10 +92,12 @@ export function amending(driver, shared) {
     const steps = [read, { tool: tools.write(file, 'two\n') }, read, { tool: tools.edit(file, 'mine', 'ours') }];
     bench.model.script('write and edit', steps);
     const turn = agent.send('write and edit', { onApproval: leaveEditsOpen });
-    const first = await turn.next('approval');
+    const first = await turn.next('approval', isEdit);
     await writeFile(file, 'one\nby hand\n');
     agent.connection.decide(first.id, { allow: true, content: 'mine\nby hand\n' });
-    agent.connection.decide((await turn.next('approval', ({ id }) => id !== first.id)).id, { allow: true });
+    agent.connection.decide((await turn.next('approval', (event) => isEdit(event) && event.id !== first.id)).id, {
+      allow: true,
+    });
     await turn.done();
 
     expect(await readFile(file, 'utf8')).toBe('ours\nby hand\n');
