@@ -41,6 +41,7 @@ export function cleanEnv(home) {
     OPENCODE_DISABLE_MODELS_FETCH: '1',
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     GEMINI_TELEMETRY_ENABLED: 'false',
+    PI_OFFLINE: '1',
   };
 }
 
