@@ -4,8 +4,9 @@ import type { Event } from '../../core/events';
 import { FailureError } from '../../core/failure';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
-import type { Launch } from '../harness';
+import type { Launch, Prompt } from '../harness';
 import { commandLine, NAME } from './launch';
+import type { Setup } from './setup';
 import { labelSchema, messageSchema, type Message } from './wire';
 
 interface Waiter {
@@ -21,6 +22,7 @@ export class Channel {
 
   constructor(
     private readonly launch: Launch,
+    setup: Setup,
     private readonly onMessage: (message: Message) => void,
   ) {
     const { command, folders, emit, log } = launch;
@@ -29,7 +31,7 @@ export class Channel {
       command: command[0],
       cwd: folders[0],
       log,
-      ...commandLine(launch),
+      ...commandLine(launch, setup),
     });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
     void this.process.exited.then(({ crashed }) => {
@@ -39,8 +41,13 @@ export class Channel {
   }
 
   /** Each text is a block of its own. The CLI's reports on the prompt name it by `uuid`. */
-  prompt(uuid: string, texts: string[]): void {
-    const content = texts.map((text) => ({ type: 'text', text }));
+  prompt(uuid: string, { context, images = [], text }: Prompt): void {
+    const blocks = (texts: string[]) => texts.filter(Boolean).map((each) => ({ type: 'text', text: each }));
+    const pictures = images.map(({ mimeType, data }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mimeType, data },
+    }));
+    const content = [...blocks(context), ...pictures, ...blocks([text])];
     writeJsonLine(this.process, { type: 'user', uuid, message: { role: 'user', content }, parent_tool_use_id: null });
   }
 

@@ -2,21 +2,21 @@
 // background outlives the result, and its edits belong to the turn that started it.
 import { randomUUID } from 'node:crypto';
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
-import { FailureError, messageOf, type Failure } from '../../core/failure';
-import { within } from '../../runtime/time';
-import type { Connection, Launch, Model, Prompt } from '../harness';
+import { messageOf, type Failure } from '../../core/failure';
+import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
-import { isRefusedLogin, payerOf, requestFailure, type Payer, type RequestError } from './failures';
-import { projectInstructions } from '../instructions';
+import { initialize, setEffort, setModel, type Greeting } from './controls';
+import { isRefusedLogin, requestFailure, type RequestError } from './failures';
 import { NAME } from './launch';
+import { loginOf, payerOf } from './login';
+import { prepare, type Setup } from './setup';
 import { Thread } from './thread';
 import { TodoList } from './todos';
-import { isOwnNote } from './tools';
+import { needsNoLeave } from './tools';
 import { Translator } from './translate';
-import { initializeSchema, type Message, type MessageOf } from './wire';
+import type { Message, MessageOf } from './wire';
 
-const SET_MODEL_MS = 30_000;
 const UNKNOWN_HISTORY = /No conversation found|--resume requires a valid|No message found/;
 
 interface Turn {
@@ -32,18 +32,14 @@ interface Turn {
 }
 
 export async function connect(launch: Launch): Promise<Connection> {
-  const instructions = await projectInstructions(
-    launch.folders,
-    { pass: ['AGENTS.md'], unless: ['CLAUDE.md', '.claude/CLAUDE.md'] },
-    launch.log,
-  );
+  const setup = await prepare(launch);
   try {
-    return await new Conversation(launch).start(instructions);
+    return await new Conversation(launch, setup).start();
   } catch (error) {
     // The CLI exits rather than begin anew. Any other failure must not cost the user their history.
     if (!launch.resume || !UNKNOWN_HISTORY.test(messageOf(error))) throw error;
     launch.log.info(`${NAME} cannot go on with ${launch.resume}: ${messageOf(error)}`);
-    return new Conversation({ ...launch, resume: undefined }).start(instructions);
+    return new Conversation({ ...launch, resume: undefined }, setup).start();
   }
 }
 
@@ -51,38 +47,32 @@ class Conversation implements Connection {
   readonly resumed: boolean;
   private readonly channel: Channel;
   private readonly todos = new TodoList();
-  private offered: Model[] = [];
-  private payer: Payer = 'login';
-  private payerShown = false;
+  private greeting: Greeting = { models: [], account: {}, warnings: [] };
+  private prompted = false;
   private readonly thread = new Thread();
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
 
-  constructor(private readonly launch: Launch) {
+  constructor(
+    private readonly launch: Launch,
+    private readonly setup: Setup,
+  ) {
     launch.signal.throwIfAborted();
     this.resumed = Boolean(launch.resume);
-    this.channel = new Channel(launch, (message) => this.receive(message));
+    this.channel = new Channel(launch, setup, (message) => this.receive(message));
     void this.channel.process.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.phase = 'closed';
     });
   }
 
-  async start(appendSystemPrompt: string | undefined): Promise<this> {
+  async start(): Promise<this> {
     const { signal, profile } = this.launch;
     const giveUp = () => void this.close();
     signal.addEventListener('abort', giveUp);
     try {
-      const { models, account } = initializeSchema.parse(
-        await this.channel.request('initialize', { appendSystemPrompt }),
-      );
+      this.greeting = await initialize(this.channel, profile, this.setup);
       signal.throwIfAborted();
-      this.offered = models.map((each) => ({
-        id: each.value,
-        label: each.displayName,
-        detail: each.description ?? undefined,
-      }));
-      this.payer = payerOf(profile, account.apiKeySource);
       this.phase = 'open';
       return this;
     } catch (error) {
@@ -94,33 +84,33 @@ class Conversation implements Connection {
   }
 
   models(): Promise<Model[]> {
-    return Promise.resolve(this.offered);
+    return Promise.resolve(this.greeting.models);
   }
 
-  async setModel(model: string): Promise<void> {
-    // The CLI tries a name that it does not know on the provider, which may be slow to answer.
-    const changed = this.channel.request('set_model', { model }).then(() => true);
-    try {
-      if (!(await within(SET_MODEL_MS, changed))) throw new Error('it did not answer');
-    } catch (error) {
-      if (error instanceof FailureError) throw error;
-      const message = `${NAME} could not change to the model "${model}": ${messageOf(error)}`;
-      throw new FailureError({ kind: 'provider', message });
-    }
+  setModel(model: string): Promise<void> {
+    return setModel(this.channel, model);
   }
 
-  prompt({ context, text }: Prompt): void {
+  setEffort(effort: string): Promise<void> {
+    return setEffort(this.channel, this.launch.profile, this.greeting.models, effort);
+  }
+
+  login(): Promise<Login> {
+    return Promise.resolve(loginOf(this.launch.profile, this.greeting.account));
+  }
+
+  prompt(prompt: Prompt): void {
     const uuid = randomUUID();
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    this.channel.prompt(uuid, [...context, text].filter(Boolean));
+    this.channel.prompt(uuid, prompt);
     this.beginTurn().unacknowledged = uuid;
-    if (this.payer !== 'environment' || this.payerShown) return;
-    this.payerShown = true;
-    this.emit({
-      type: 'notice',
-      level: 'info',
-      text: `${NAME} bills the key in ANTHROPIC_API_KEY, not a subscription.`,
-    });
+    if (this.prompted) return;
+    this.prompted = true;
+    const { account, warnings } = this.greeting;
+    for (const text of warnings) this.emit({ type: 'notice', level: 'warning', text });
+    const payer = payerOf(this.launch.profile, account);
+    if (payer === 'login' || payer === 'provider') return;
+    this.emit({ type: 'notice', level: 'info', text: `${NAME} bills the key in ${payer}, not a subscription.` });
   }
 
   decide(id: string, decision: Decision): void {
@@ -184,7 +174,8 @@ class Conversation implements Connection {
   }
 
   private failure(error: RequestError): Failure {
-    return requestFailure(error, this.payer, this.launch.profile.name);
+    const { profile } = this.launch;
+    return requestFailure(error, payerOf(profile, this.greeting.account), profile.name);
   }
 
   private receive(message: Message): void {
@@ -223,7 +214,7 @@ class Conversation implements Connection {
     const { event } = open;
     turn.open.set(id, open);
     if (turn.content.stopping) this.decide(id, { allow: false, reason: 'The user stopped the turn.' });
-    else if (event.type === 'approval' && isOwnNote(event.action, this.launch.home)) this.decide(id, { allow: true });
+    else if (event.type === 'approval' && needsNoLeave(event.action, this.launch)) this.decide(id, { allow: true });
     else this.emit(event);
   }
 

@@ -1,20 +1,12 @@
 import type { Failure } from '../../core/failure';
-import type { ResolvedProfile } from '../../core/profile';
-import { hasProvider, ID, NAME } from './launch';
+import { ID, NAME } from './launch';
+import type { Payer } from './login';
 
 export interface RequestError {
   /** The CLI's own name for it, such as "rate_limit". */
   code?: string | null;
   status?: number | null;
   text: string;
-}
-
-/** Whose credentials the requests carry, which decides what the user must put right. */
-export type Payer = 'login' | 'provider' | 'environment';
-
-export function payerOf(profile: ResolvedProfile, apiKeySource?: string | null): Payer {
-  if (hasProvider(profile)) return 'provider';
-  return apiKeySource === 'ANTHROPIC_API_KEY' ? 'environment' : 'login';
 }
 
 export const isRefusedLogin = ({ code, status }: Omit<RequestError, 'text'>): boolean =>
@@ -29,7 +21,7 @@ function refusedLogin(payer: Payer, profile: string, detail: string): Failure {
   const message =
     payer === 'provider'
       ? `The provider of profile "${profile}" refused the key (${detail}). Check "provider.apiKey".`
-      : `The key in ANTHROPIC_API_KEY was refused (${detail}). Correct it, or set it to "" in the profile's "env" to use your sign-in.`;
+      : `The key in ${payer} was refused (${detail}). Correct it, or set it to "" in the profile's "env" to use your sign-in.`;
   return { kind, message, fixes: [{ action: 'edit-profiles' }] };
 }
 
@@ -42,7 +34,11 @@ export function requestFailure(error: RequestError, payer: Payer, profile: strin
   if (code === 'rate_limit' || status === 429) {
     return { kind: 'rate-limited', message: `${NAME} has reached a limit. Wait, or use another profile.\n${text}` };
   }
-  const action = status === 404 || (payer === 'provider' && !status) ? 'edit-profiles' : 'show-log';
+  if (code === 'model_not_found' || status === 404) {
+    const message = `${NAME} cannot use the model. Choose another, or correct the profile "${profile}".\n${text}`;
+    return { kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] };
+  }
+  const action = payer === 'provider' && !status ? 'edit-profiles' : 'show-log';
   return { kind: 'provider', message: `${NAME} could not finish the turn.\n${text}`, fixes: [{ action }] };
 }
 

@@ -1,6 +1,7 @@
 import type { Harness } from '../harness';
 import { connect } from './connection';
-import { ID, loginEnv, NAME } from './launch';
+import { loginEnv } from './environment';
+import { ID, NAME } from './launch';
 
 export const claudeCode: Harness = {
   id: ID,
@@ -16,6 +17,6 @@ export const claudeCode: Harness = {
     },
   },
   capabilities: { slashCommands: true, rejectReasons: true, apis: ['anthropic-messages'] },
-  signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: loginEnv(env, home) }),
+  signIn: (installation) => ({ command: [...installation.command, 'auth', 'login'], env: loginEnv(installation) }),
   connect,
 };

@@ -1,6 +1,9 @@
 // Claude Code's tools in Hitch's words: as rows of the chat, and as things to approve.
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
+import { isInside, realPath, relativePath } from '../../runtime/paths';
+import type { Launch } from '../harness';
+import { configFolder } from './environment';
 import { previewEdit, previewWrite } from './preview';
 import { editInput, type ToolInput } from './wire';
 
@@ -64,15 +67,15 @@ export function actionOf(name: string, input: ToolInput, cwd: string): Action {
 }
 
 /**
- * The agent keeps its plans and its memory as Markdown in its home. They are not the user's files, and if plan mode
- * refused them, no plan could be proposed.
+ * The agent keeps its plans and its memory as Markdown in its config folder. They are not the user's files, and if plan
+ * mode refused them, no plan could be proposed. And a skill's other files are part of the skill.
  */
-export function isOwnNote(action: Action, home: string): boolean {
-  return (
-    action.kind === 'edit' &&
-    action.edits.every(({ path }) => {
-      const inside = relative(home, path);
-      return !isAbsolute(inside) && /^(plans|projects\/[^/]+\/memory)\/.+\.md$/.test(inside.replaceAll(sep, '/'));
-    })
-  );
+export function needsNoLeave(action: Action, launch: Launch): boolean {
+  if (action.kind === 'read') {
+    const folders = (launch.profile.skills ?? []).map(realPath);
+    return action.paths.every((path) => folders.some((folder) => isInside(folder, realPath(path))));
+  }
+  const isNote = (path: string) =>
+    /^(plans|projects\/[^/]+\/memory)\/.+\.md$/.test(relativePath(configFolder(launch), path));
+  return action.kind === 'edit' && action.edits.every(({ path }) => isNote(path));
 }

@@ -155,12 +155,23 @@ export const messageSchema = z.discriminatedUnion('type', [
 /** Enough of any message to name it in the log. */
 export const labelSchema = z.object({ type: text, subtype: text }).catch({});
 
+const model = z.object({
+  value: z.string(),
+  displayName: z.string(),
+  description: text,
+  supportedEffortLevels: z.array(z.string()).catch([]),
+});
+
+const account = z.object({ apiProvider: text, apiKeySource: text, tokenSource: text, subscriptionType: text });
+
 export const initializeSchema = z
-  .object({
-    models: listOf(z.object({ value: z.string(), displayName: z.string(), description: text })).catch([]),
-    account: z.object({ apiKeySource: text }).catch({}),
-  })
+  .object({ models: listOf(model).catch([]), account: account.catch({}) })
   .catch({ models: [], account: {} });
+
+/** The reply also holds the settings files, keys and all. Parsing drops them. */
+export const settingsSchema = z.object({ applied: z.object({ model: z.string(), effort: text.catch(undefined) }) });
+
+export const serversSchema = z.object({ errors: z.record(z.string(), z.string()).catch({}) });
 
 export const editInput = z.object({
   old_string: z.string(),
@@ -186,6 +197,7 @@ export const taskUpdateInput = z.object({
   status: z.enum([...todoStatus.options, 'deleted']).optional(),
 });
 
+export type Account = z.infer<typeof account>;
 export type Message = z.infer<typeof messageSchema>;
 export type MessageOf<Type extends Message['type']> = Extract<Message, { type: Type }>;
 export type ToolInput = z.infer<typeof input>;

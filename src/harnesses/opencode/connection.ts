@@ -1,90 +1,112 @@
 // The live conversation: one server, and one session on it.
+import { rm } from 'node:fs/promises';
 import type { Answers, Decision, Event } from '../../core/events';
 import { failureOf, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
-import type { Connection, Launch, Model, Prompt } from '../harness';
+import { ensureFile } from '../generated';
+import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';
-import { prepareHome } from './home';
-import { findModel, listModels, type KnownModel } from './models';
+import { failedServers, requireApprovals } from './checks';
+import { prepareHome, type Files } from './home';
+import { loginOf, payerNotice } from './login';
+import { Models, type KnownModel } from './models';
 import { EXIT_GRACE_MS, HttpError, Server } from './server';
 import { openSession } from './sessions';
 import { Turn } from './turn';
-import { providersSchema, type WireEvent } from './wire';
+import { providersSchema, type MessageInfo, type Provider, type WireEvent } from './wire';
 
 /** Two that start at once in a new or outdated home both create its tables, and the slower one exits. */
 const DATABASE_CLASH = /Failed query|^params:|database is locked/m;
 const START_ATTEMPTS = 3;
 
+interface Started {
+  server: Server;
+  files: Files;
+  providers: Provider[];
+  models: Models;
+  session: Awaited<ReturnType<typeof openSession>>;
+  /** For the first turn. */
+  warnings: string[];
+}
+
+function partsOf({ context, text, images = [] }: Prompt): object[] {
+  const words = (block: string) => ({ type: 'text', text: block });
+  const files = images.map(({ mimeType: mime, data }) => ({ type: 'file', mime, url: `data:${mime};base64,${data}` }));
+  return [...context.map(words), ...files, words(text)];
+}
+
 class OpencodeConnection implements Connection {
-  resumed = false;
-  private sessionID = '';
-  private known: KnownModel[] = [];
-  private model?: KnownModel;
+  readonly resumed: boolean;
   private turn?: Turn;
   /** The session's newest message, which names the point that it has reached. */
   private latest?: { id: string; created: number };
-  private copied?: Set<string>;
+  /** The model that opencode has been given besides those it started with. */
+  private added?: string;
+  private readonly said = new Set<string>();
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
   private calls: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly launch: Launch,
-    private readonly server: Server,
-  ) {}
-
-  async open(): Promise<void> {
-    const { profile } = this.launch;
-    await this.server.subscribe((event) => this.receive(event));
-    this.known = listModels(providersSchema.parse(await this.server.get('/config/providers')));
-    if (profile.model) await this.setModel(profile.model);
-    ({ id: this.sessionID, resumed: this.resumed, copied: this.copied } = await openSession(this.server, this.launch));
-    void this.server.child.exited.then(({ crashed }) => {
+    private readonly started: Started,
+  ) {
+    this.resumed = started.session.resumed;
+    void started.server.child.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.closed = true;
     });
   }
 
-  private receive(event: WireEvent): void {
-    if (event.type === 'message.updated' && event.properties.info.sessionID === this.sessionID) {
-      const { id, time } = event.properties.info;
+  receive(event: WireEvent): void {
+    const { session } = this.started;
+    if (event.type === 'message.updated' && event.properties.info.sessionID === session.id) {
+      const { info } = event.properties;
+      const { id, time } = info;
       // Older messages are updated too, also after their turn.
       const order = this.latest ? time.created - this.latest.created : 1;
-      if (order > 0 || (order === 0 && id > (this.latest?.id ?? ''))) this.latest = { id, created: time.created };
+      const isNew = order > 0 || (order === 0 && id > (this.latest?.id ?? ''));
+      if (isNew) this.latest = { id, created: time.created };
+      // A fork announces its copies like new messages, and the stream may bring them after the first prompt is sent.
+      // The parts of a message that a turn has not seen are passed over.
+      if (session.copied?.has(id)) return;
+      if (isNew && info.role === 'assistant' && time.completed === undefined) this.onAnswer(info);
     }
-    // A fork announces its copies like new messages, and the stream may bring them after the first prompt is sent.
-    // The parts of a message that a turn has not seen are passed over.
-    if (event.type === 'message.updated' && this.copied?.has(event.properties.info.id)) return;
     this.turn?.receive(event);
   }
 
   models(): Promise<Model[]> {
-    return Promise.resolve(this.known.map(({ id, label, detail }) => ({ id, label, detail })));
+    return this.started.models.list();
   }
 
   setModel(id: string): Promise<void> {
-    return new Promise((resolve) => {
-      this.model = findModel(this.known, id, this.launch.profile);
-      resolve();
-    });
+    return Promise.resolve().then(() => this.started.models.choose(id));
   }
 
-  prompt({ context, text }: Prompt): void {
-    const { launch, sessionID } = this;
-    const isFirst = !this.turn;
-    const turn = new Turn({
-      launch,
-      sessionID,
-      models: this.known,
-      emit: (event) => this.emit(event),
-      send: (route, body) => void this.call(route, body).catch((error: unknown) => launch.log.info(messageOf(error))),
-    });
-    this.turn = turn;
-    this.emit({ type: 'turn-start' });
-    if (isFirst) this.emit({ type: 'thread', id: sessionID });
-    const parts = [...context, text].map((block) => ({ type: 'text', text: block }));
-    this.call(`/session/${sessionID}/prompt_async`, { parts, model: this.model?.ref }).catch(async (error: unknown) => {
-      if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, this.server.child.exited);
+  setEffort(effort: string): Promise<void> {
+    return Promise.resolve().then(() => this.started.models.setEffort(effort));
+  }
+
+  login(): Promise<Login> {
+    const { providers, models } = this.started;
+    return Promise.resolve(loginOf(this.launch.profile, providers, models.chosen?.ref.providerID));
+  }
+
+  prompt(prompt: Prompt): void {
+    const { server, session, models } = this.started;
+    const { chosen, effort } = models;
+    const turn = this.beginTurn();
+    // opencode would send a note in the image's place.
+    if (prompt.images?.length && chosen && !chosen.seesImages) {
+      const message = `The model ${chosen.id} takes no images. Choose another, or send the prompt without them.`;
+      return turn.end({ status: 'failed', error: { kind: 'provider', message } });
+    }
+    this.inOrder(async () => {
+      if (chosen) await this.offer(chosen);
+      const body = { parts: partsOf(prompt), model: chosen?.ref, variant: effort };
+      await server.post(`/session/${session.id}/prompt_async`, body);
+    }).catch(async (error: unknown) => {
+      if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, server.child.exited);
       turn.end({ status: 'failed', error: failureOf(error) });
     });
   }
@@ -101,31 +123,91 @@ class OpencodeConnection implements Connection {
     this.turn?.interrupt();
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.closed = true;
-    return this.server.stop();
+    await this.started.server.stop();
+    await rm(this.started.files.model, { force: true }).catch(() => undefined);
+  }
+
+  private beginTurn(): Turn {
+    const { launch } = this;
+    const { server, session, models, warnings } = this.started;
+    const isFirst = !this.turn;
+    const turn = new Turn({
+      launch,
+      sessionID: session.id,
+      models: models.known,
+      emit: (event) => this.emit(event),
+      send: (route, body) =>
+        void this.inOrder(() => server.post(route, body)).catch((error: unknown) => launch.log.info(messageOf(error))),
+    });
+    this.turn = turn;
+    this.emit({ type: 'turn-start' });
+    if (isFirst) this.emit({ type: 'thread', id: session.id });
+    for (const warning of warnings) this.sayOnce('warning', warning);
+    return turn;
+  }
+
+  /** Only now is the model known, if opencode chose it. */
+  private onAnswer({ providerID, modelID }: MessageInfo): void {
+    // A plugin can prompt the session.
+    if (!this.turn || this.turn.isOver) this.beginTurn().busy();
+    const { providers, models } = this.started;
+    const provider = providers.find(({ id }) => id === providerID);
+    this.sayOnce('info', provider && payerNotice(provider, this.launch.env));
+    const model = models.known.find(({ ref }) => ref.providerID === providerID && ref.modelID === modelID);
+    if (model && models.effort && !model.efforts.includes(models.effort)) {
+      this.sayOnce('warning', `${model.id} does not take the effort "${models.effort}", and uses its default.`);
+    }
+  }
+
+  /** opencode uses only the models that its config names, and reads that again after a "dispose". */
+  private async offer(model: KnownModel): Promise<void> {
+    const { server, files, models } = this.started;
+    if (models.known.includes(model) || model.id === this.added) return;
+    await ensureFile(files.model, model.id);
+    await server.post('/global/dispose');
+    await requireApprovals(server);
+    this.added = model.id;
+  }
+
+  private sayOnce(level: 'info' | 'warning', text: string | undefined): void {
+    if (!text || this.said.has(text)) return;
+    this.said.add(text);
+    this.emit({ type: 'notice', level, text });
   }
 
   private emit(event: Event): void {
-    if (event.type === 'turn-end' && this.latest) this.emit({ type: 'thread', id: this.sessionID, at: this.latest.id });
+    const { id } = this.started.session;
+    if (event.type === 'turn-end' && this.latest) this.emit({ type: 'thread', id, at: this.latest.id });
     if (!this.closed) this.launch.emit(event);
   }
 
-  private call(route: string, body?: object): Promise<unknown> {
-    const call = this.calls.then(() => this.server.post(route, body));
+  private inOrder(work: () => Promise<unknown>): Promise<unknown> {
+    const call = this.calls.then(work);
     this.calls = call.catch(() => undefined);
     return call;
   }
 }
 
+async function open(launch: Launch, server: Server, files: Files): Promise<Connection> {
+  let connection: OpencodeConnection | undefined = undefined;
+  await server.subscribe((event) => connection?.receive(event));
+  const { providers } = providersSchema.parse(await server.get('/config/providers'));
+  const models = new Models(launch, providers);
+  await requireApprovals(server);
+  const warnings = await failedServers(server, launch);
+  const session = await openSession(server, launch);
+  connection = new OpencodeConnection(launch, { server, files, providers, models, session, warnings });
+  return connection;
+}
+
 export async function connect(launch: Launch): Promise<Connection> {
-  await prepareHome(launch.home);
+  const files = await prepareHome(launch);
   for (let attempt = 1; ; attempt++) {
-    const server = new Server(launch);
-    const connection = new OpencodeConnection(launch, server);
+    const server = new Server(launch, files);
     try {
-      await whileStarting(server.child, launch.signal, connection.open());
-      return connection;
+      return await whileStarting(server.child, launch.signal, open(launch, server, files));
     } catch (error) {
       if (attempt === START_ATTEMPTS || launch.signal.aborted || !DATABASE_CLASH.test(messageOf(error))) throw error;
       launch.log.info('opencode met another that was setting up their database, and is started again');

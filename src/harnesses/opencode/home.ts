@@ -1,51 +1,58 @@
-// The files that opencode needs in its private home.
+// The files that opencode needs from Hitch.
+import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { ensureFile } from '../generated';
-
-/** Holds, as JSON, the variables to put back for the agent's commands. `null` unsets one. */
-export const SHELL_ENV = 'HITCH_SHELL_ENV';
-
-// Commands would inherit the private home, the provider's key and the password that answers approvals. And opencode
-// asks only about lines in which it finds a program, so "> file" would empty a file unasked.
-const PLUGIN = `// Written by Hitch, which overwrites any change.
-export const Hitch = async () => {
-  const asked = new Set();
-  return {
-    event: async ({ event: { type, properties } }) => {
-      if (type === 'permission.asked' && properties.permission === 'bash') asked.add(properties.tool?.callID);
-    },
-    'shell.env': async ({ callID }, { env }) => {
-      if (callID && !asked.delete(callID)) {
-        throw new Error('Not run: the user can only be asked about a command line that names a program other than cd.');
-      }
-      for (const [name, value] of Object.entries(JSON.parse(process.env.${SHELL_ENV}))) env[name] = value ?? undefined;
-      env.${SHELL_ENV} = undefined;
-    },
-  };
-};
-`;
+import { ensureFile, generatedFolder } from '../generated';
+import type { Launch } from '../harness';
+import { PLUGIN } from './plugin';
+import { instructionFiles } from './project';
+import { copyProjectConfig } from './project-config';
 
 const LOCKFILE = JSON.stringify({ packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } });
 
-export const homePaths = (home: string) => ({
-  plugin: path.join(home, 'hitch-plugin.mjs'),
-  emptyRepository: path.join(home, 'empty.git'),
-});
+export interface Files {
+  plugin: string;
+  emptyCatalogue: string;
+  instructions: string[];
+  systemPrompt?: string;
+  /** With `projectConfig`: a config folder that stands in for the project's. */
+  project?: string;
+  /** This process's own, and absent until it changes to another model of the profile's provider. */
+  model: string;
+}
 
-export async function prepareHome(home: string): Promise<void> {
-  const { plugin, emptyRepository } = homePaths(home);
-  const config = path.join(home, 'opencode');
-  const folders = [
-    path.join(config, 'node_modules'),
-    path.join(emptyRepository, 'objects'),
-    path.join(emptyRepository, 'refs'),
-  ];
-  await Promise.all(folders.map((folder) => mkdir(folder, { recursive: true })));
-  await Promise.all([
-    ensureFile(plugin, PLUGIN),
-    // With any plugin, opencode first waits for npm to install this package: over a minute when offline.
-    ensureFile(path.join(config, 'package-lock.json'), LOCKFILE),
-    ensureFile(path.join(emptyRepository, 'HEAD'), 'ref: refs/heads/main\n'),
+export const emptyRepository = (home: string) => path.join(home, 'empty.git');
+
+/** With any plugin, opencode first waits for npm to install a package into each of its config folders. */
+async function skipInstall(folder: string): Promise<void> {
+  await mkdir(path.join(folder, 'node_modules'), { recursive: true });
+  await ensureFile(path.join(folder, 'package-lock.json'), LOCKFILE);
+}
+
+/** @throws FailureError for a project's config that cannot be read. */
+export async function prepareHome(launch: Launch): Promise<Files> {
+  const { home, profile, folders } = launch;
+  const { instructions, systemPrompt } = profile;
+  const repository = emptyRepository(home);
+  const [folder, project] = await Promise.all([
+    generatedFolder(home, {
+      'plugin.mjs': PLUGIN,
+      'catalogue.json': '{}',
+      ...(instructions && { 'instructions.md': instructions }),
+      ...(systemPrompt && { 'system-prompt.md': systemPrompt }),
+    }),
+    profile.projectConfig ? copyProjectConfig(launch) : undefined,
+    skipInstall(path.join(home, 'opencode')),
+    ensureFile(path.join(repository, 'HEAD'), 'ref: refs/heads/main\n'),
+    ...['objects', 'refs'].map((name) => mkdir(path.join(repository, name), { recursive: true })),
   ]);
+  if (project && !project.needsPackages) await skipInstall(project.folder);
+  return {
+    plugin: path.join(folder, 'plugin.mjs'),
+    emptyCatalogue: path.join(folder, 'catalogue.json'),
+    instructions: [...instructionFiles(folders), ...(instructions ? [path.join(folder, 'instructions.md')] : [])],
+    systemPrompt: systemPrompt && path.join(folder, 'system-prompt.md'),
+    project: project?.folder,
+    model: path.join(home, 'hitch', `model-${randomUUID()}`),
+  };
 }

@@ -1,6 +1,6 @@
 import type { Harness } from '../harness';
 import { connect } from './connection';
-import { homeEnv } from './launch';
+import { signInEnv } from './launch';
 import { projectPlugins } from './project';
 
 export const opencode: Harness = {
@@ -17,7 +17,7 @@ export const opencode: Harness = {
     rejectReasons: true,
     apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
   },
-  signIn: ({ command, home, env }) => ({ command: [...command, 'auth', 'login'], env: { ...env, ...homeEnv(home) } }),
+  signIn: (installation) => ({ command: [...installation.command, 'auth', 'login'], env: signInEnv(installation) }),
   runsRegardless: projectPlugins,
   connect,
 };

@@ -1,44 +1,113 @@
-// The models that a running opencode offers, under the names that profiles use.
-import { FailureError } from '../../core/failure';
-import { badProfile, type ResolvedProfile } from '../../core/profile';
-import type { Model } from '../harness';
-import { PROVIDER_ID } from './launch';
-import type { Providers } from './wire';
+// The models that a running opencode offers, under the names that profiles use, and the one that is chosen.
+import { FailureError, messageOf } from '../../core/failure';
+import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
+import type { Launch, Model } from '../harness';
+import { baseUrlOf } from './config';
+import { PROVIDER_ID } from './plugin';
+import { servedModelsSchema, type Provider } from './wire';
+
+const LIST_MS = 3000;
 
 export interface KnownModel extends Model {
   ref: { providerID: string; modelID: string };
+  efforts: string[];
   contextSize?: number;
   /** opencode gives a model that it has no price for the price zero. */
   priced: boolean;
+  seesImages: boolean;
 }
 
-export function listModels({ providers }: Providers): KnownModel[] {
+function listModels(providers: Provider[]): KnownModel[] {
   return providers.flatMap((provider) =>
-    Object.entries(provider.models).map(([modelID, { name, limit, cost }]) => ({
+    Object.entries(provider.models).map(([modelID, { name, limit, cost, variants, capabilities }]) => ({
       id: provider.id === PROVIDER_ID ? modelID : `${provider.id}/${modelID}`,
       label: name ?? modelID,
       detail: provider.name,
+      efforts: Object.keys(variants ?? {}),
       ref: { providerID: provider.id, modelID },
       contextSize: limit?.context,
       priced: cost !== undefined && cost.input + cost.output > 0,
+      seesImages: capabilities?.input.image ?? true,
     })),
   );
 }
 
-/** @throws FailureError that names the model. */
-export function findModel(models: KnownModel[], id: string, profile: ResolvedProfile): KnownModel {
-  const found = models.find((model) => model.id === id);
-  if (found) return found;
-  if (profile.provider) {
-    throw badProfile(profile.name, `with "provider", opencode offers only the profile's "model", and not "${id}"`);
+/** opencode does not ask a profile's server what it has. Empty if that does not say. */
+async function servedModels({ profile: { provider }, log }: Launch): Promise<string[]> {
+  const base = provider && baseUrlOf(provider);
+  if (!base) return [];
+  const key = provider.apiKey ?? 'none';
+  const headers: Record<string, string> =
+    provider.api === 'anthropic-messages'
+      ? { 'x-api-key': key, 'anthropic-version': '2023-06-01' }
+      : { authorization: `Bearer ${key}` };
+  try {
+    const options = { headers, redirect: 'error', signal: AbortSignal.timeout(LIST_MS) } as const;
+    const response = await fetch(`${base.replace(/\/+$/, '')}/models`, options);
+    return servedModelsSchema.parse(await response.json()).data.map(({ id }) => id);
+  } catch (error) {
+    log.trace(`The provider gave no list of models: ${messageOf(error)}`);
+    return [];
   }
+}
+
+function unknownModel(models: KnownModel[], id: string, profile: ResolvedProfile): FailureError {
   const providers = [...new Set(models.map((model) => model.ref.providerID))].join(', ') || 'none';
   const { failure } = badProfile(
     profile.name,
     `opencode has no "model" called "${id}". It takes provider/model, from the providers it is signed in to (${providers})`,
   );
-  throw new FailureError({
+  return new FailureError({
     ...failure,
     fixes: [{ action: 'edit-profiles' }, { action: 'sign-in', harness: 'opencode' }],
   });
+}
+
+export class Models {
+  readonly known: KnownModel[];
+  /** Undefined while opencode goes by its own default. */
+  chosen?: KnownModel;
+  effort?: string;
+
+  /** @throws FailureError for a model or an effort of the profile that is not on offer. */
+  constructor(
+    private readonly launch: Launch,
+    providers: Provider[],
+  ) {
+    const { model, effort } = launch.profile;
+    this.known = listModels(providers);
+    if (model) this.choose(model);
+    if (effort) this.setEffort(effort);
+  }
+
+  async list(): Promise<Model[]> {
+    const served = (await servedModels(this.launch)).flatMap((id) => this.find(id) ?? []);
+    const models = [...this.known, ...served.filter((model) => !this.known.includes(model))];
+    return models.map(({ id, label, detail, efforts }) => ({ id, label, detail, efforts }));
+  }
+
+  /** @throws FailureError that names the model. */
+  choose(id: string): void {
+    const model = this.find(id);
+    if (!model) throw unknownModel(this.known, id, this.launch.profile);
+    this.chosen = model;
+  }
+
+  /** opencode passes over an effort that it does not know. @throws FailureError that names it. */
+  setEffort(effort: string): void {
+    const offered = [...new Set((this.chosen ? [this.chosen] : this.known).flatMap((model) => model.efforts))];
+    if (!offered.includes(effort)) {
+      const takes = offered.length > 0 ? `takes only ${offered.join(', ')}` : 'takes no effort';
+      throw cannotHonour(this.launch.profile, 'effort', `${this.chosen?.id ?? 'it'} ${takes}, and not "${effort}"`);
+    }
+    this.effort = effort;
+  }
+
+  /** A profile's provider may have a model of any name, which is taken to be like the profile's. */
+  private find(id: string): KnownModel | undefined {
+    const found = this.known.find((model) => model.id === id);
+    const [like] = this.known;
+    if (found || !like || !this.launch.profile.provider) return found;
+    return { ...like, id, label: id, ref: { providerID: PROVIDER_ID, modelID: id } };
+  }
 }

@@ -17,17 +17,17 @@ export function instructionFiles(folders: string[]): string[] {
 }
 
 /** JSON that may have comments and trailing commas. @throws SyntaxError */
-function parseJsonc(text: string): unknown {
+export function parseJsonc(text: string): unknown {
   const keepStrings = (_: string, string = ' ') => string;
   const bare = text.replace(/^\uFEFF/, '').replace(/("(?:[^"\\]|\\.)*")|\/\/[^\r\n]*|\/\*[^]*?\*\//g, keepStrings);
   return JSON.parse(bare.replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, keepStrings).trim() || '{}');
 }
 
-const configsIn = (folder: string) =>
+export const configsIn = (folder: string) =>
   ['opencode.json', 'opencode.jsonc'].map((name) => path.join(folder, name)).filter((file) => existsSync(file));
 
 /** The modules in a config folder's `<kind>` and `<kind>s`. */
-async function modulesIn(folder: string, kind: 'plugin' | 'tool'): Promise<string[]> {
+export async function modulesIn(folder: string, kind: 'plugin' | 'tool'): Promise<string[]> {
   const lists = [kind, `${kind}s`].map(async (name) => {
     const names = await readdir(path.join(folder, name)).catch(() => []);
     return names.filter((each) => /\.[jt]s$/i.test(each)).map((each) => path.join(folder, name, each));

@@ -6,8 +6,8 @@ import { splitLines } from '../../runtime/lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
 import { within } from '../../runtime/time';
 import type { Launch } from '../harness';
+import type { Files } from './home';
 import { SERVE_ARGS, serverEnv, USERNAME } from './launch';
-import { instructionFiles } from './project';
 import { parseFrame, type WireEvent } from './wire';
 
 /** When the process dies, its sockets close a moment before its exit is known. */
@@ -22,10 +22,13 @@ export class Server {
   private readonly stopped = new AbortController();
   private listening = false;
 
-  constructor(private readonly launch: Launch) {
+  constructor(
+    private readonly launch: Launch,
+    files: Files,
+  ) {
     const { folders, log } = launch;
     const [command, ...args] = launch.command;
-    const env = serverEnv(launch, this.password, instructionFiles(folders));
+    const env = serverEnv(launch, this.password, files);
     this.child = startProcess({ name: 'opencode', command, args: [...args, ...SERVE_ARGS], cwd: folders[0], env, log });
     void this.child.exited.then(() => this.stopped.abort());
     this.origin = new Promise((resolve) => {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
 import { isInside, realPath } from '../../runtime/paths';
 import { proposedEdits } from './edits';
+import { PLAN_TOOL } from './plugin';
 import type { PermissionRequest, ToolPart } from './wire';
 
 const TOOLS: Record<string, { kind: ToolKind; title: string; subject?: string }> = {
@@ -17,6 +18,7 @@ const TOOLS: Record<string, { kind: ToolKind; title: string; subject?: string }>
   websearch: { kind: 'web', title: 'Search the web', subject: 'query' },
   task: { kind: 'agent', title: 'Delegate', subject: 'description' },
   skill: { kind: 'other', title: 'Use skill', subject: 'name' },
+  [PLAN_TOOL]: { kind: 'other', title: 'Propose a plan' },
 };
 
 function field(part: ToolPart | undefined, name: string | undefined): string | undefined {
@@ -56,6 +58,7 @@ export function actionOf(
       return folders.some((folder) => isInside(folder, realPath(file))) ? undefined : { kind: 'read', paths: [file] };
     }
   }
+  if (permission === PLAN_TOOL) return { kind: 'plan', text: field(part, 'plan') ?? '' };
   if (permission === 'read' && call?.paths) return { kind: 'read', paths: call.paths };
   if (permission === 'bash' && metadata.command) {
     const folder = path.resolve(cwd, field(part, 'workdir') ?? '');

@@ -35,6 +35,10 @@ export class Turn {
     this.requests = new Requests(this.translator, launch.folders, emit, send);
   }
 
+  get isOver(): boolean {
+    return this.phase === 'over';
+  }
+
   receive(event: WireEvent): void {
     if (this.phase === 'over') return;
     for (const content of this.translator.translate(event)) this.context.emit(content);
@@ -81,7 +85,7 @@ export class Turn {
     this.context.send(`/session/${this.context.sessionID}/abort`);
   }
 
-  private busy(): void {
+  busy(): void {
     clearTimeout(this.timer);
     if (this.phase === 'sent' && this.translator.stopping) this.abort();
     this.phase = 'busy';

@@ -68,19 +68,19 @@ const questionEvent = event('question.asked', {
   ),
 });
 
+const messageSchema = z.object({
+  id,
+  sessionID: id,
+  role: z.string(),
+  providerID: id.optional(),
+  modelID: id.optional(),
+  summary: z.unknown().optional(),
+  time: z.object({ created: z.number(), completed: z.number().optional() }),
+});
+
 const eventSchema = z.discriminatedUnion('type', [
   event('server.connected', {}),
-  event('message.updated', {
-    info: z.object({
-      id,
-      sessionID: id,
-      role: z.string(),
-      providerID: id.optional(),
-      modelID: id.optional(),
-      summary: z.unknown().optional(),
-      time: z.object({ created: z.number(), completed: z.number().optional() }),
-    }),
-  }),
+  event('message.updated', { info: messageSchema }),
   event('message.part.updated', { part: partSchema }),
   event('message.part.delta', { partID: id, field: z.string(), delta: z.string() }),
   event('todo.updated', { sessionID: id, todos: z.array(z.object({ content: z.string(), status: z.string() })) }),
@@ -102,6 +102,7 @@ const frameSchema = z.object({ payload: z.looseObject({ type: z.string() }) });
 
 export type WireEvent = z.infer<typeof eventSchema>;
 export type WireError = z.infer<typeof errorSchema>;
+export type MessageInfo = z.infer<typeof messageSchema>;
 export type Part = z.infer<typeof partSchema>;
 export type ToolPart = z.infer<typeof toolPartSchema>;
 export type Step = z.infer<typeof stepSchema>;
@@ -118,22 +119,46 @@ export const sessionSchema = z.object({ id, directory: z.string() });
 
 export const messagesSchema = z.array(z.object({ info: z.object({ id }) }));
 
-/** The reply also holds API keys in clear. Parsing drops them. */
-export const providersSchema = z.object({
-  providers: z.array(
-    z.object({
-      id,
-      name: z.string(),
-      models: z.record(
-        id,
-        z.object({
-          name: z.string().optional(),
-          limit: z.object({ context: z.number() }).optional(),
-          cost: z.object({ input: z.number(), output: z.number() }).optional(),
-        }),
-      ),
-    }),
-  ),
+const modelSchema = z.object({
+  name: z.string().optional(),
+  limit: z.object({ context: z.number() }).optional(),
+  cost: z.object({ input: z.number(), output: z.number() }).optional(),
+  variants: z.record(z.string(), z.unknown()).optional(),
+  capabilities: z.object({ input: z.object({ image: z.boolean() }) }).optional(),
 });
 
-export type Providers = z.infer<typeof providersSchema>;
+/** opencode puts a stand-in where the key would be: for its free models, and for a sign-in that renews itself. */
+function accessOf(key: unknown, apiKey: unknown): 'free' | 'subscription' | 'key' | undefined {
+  if (apiKey === 'public') return 'free';
+  if (apiKey === '' || apiKey === 'opencode-oauth-dummy-key') return 'subscription';
+  return (apiKey ?? key) ? 'key' : undefined;
+}
+
+/** The reply also holds API keys in clear. Parsing drops them. */
+const providerSchema = z
+  .object({
+    id,
+    name: z.string(),
+    /** The variables that may hold its key. */
+    env: z.array(z.string()).catch([]),
+    key: z.unknown().optional(),
+    options: z.object({ apiKey: z.unknown().optional() }).catch({}),
+    models: z.record(id, modelSchema),
+  })
+  .transform(({ key, options, ...provider }) => ({ ...provider, access: accessOf(key, options.apiKey) }));
+
+export const providersSchema = z.object({ providers: z.array(providerSchema) });
+
+export type Provider = z.infer<typeof providerSchema>;
+
+export const agentsSchema = z.array(
+  z.object({
+    name: z.string(),
+    permission: z.array(z.object({ permission: z.string(), pattern: z.string(), action: z.string() })),
+  }),
+);
+
+export const serversSchema = z.record(z.string(), z.object({ status: z.string(), error: z.string().optional() }));
+
+/** Not opencode's, but a model server's answer to `GET /models`. */
+export const servedModelsSchema = z.object({ data: z.array(z.object({ id })) });

@@ -1,0 +1,20 @@
+// Who pays, as far as opencode's list of providers shows it.
+import type { ResolvedProfile } from '../../core/profile';
+import type { Login } from '../harness';
+import type { Provider } from './wire';
+
+/** `providerID` is that of the chosen model. Without one, opencode may use any. */
+export function loginOf(profile: ResolvedProfile, providers: Provider[], providerID?: string): Login {
+  if (profile.provider) return { state: 'signed-in', payer: 'key', detail: "The profile's provider" };
+  const usable = providers.filter(({ access }) => access !== 'free');
+  if (usable.length === 0) return { state: 'signed-out', detail: "Only opencode's free hosted models" };
+  const payers = providers.filter(({ id, access }) => (providerID ? id === providerID : access !== 'free'));
+  const payer = (['subscription', 'key'] as const).find((kind) => payers.every(({ access }) => access === kind));
+  return { state: 'signed-in', ...(payer && { payer }), detail: usable.map(({ name }) => name).join(', ') };
+}
+
+/** Words for the user, if the provider has both a subscription and a key in the environment. */
+export function payerNotice({ name, access, env: names }: Provider, env: Record<string, string>): string | undefined {
+  const variable = access === 'subscription' && names.find((each) => env[each]);
+  return variable ? `opencode bills your ${name} subscription, not the key in ${variable}.` : undefined;
+}
