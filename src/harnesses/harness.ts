@@ -95,6 +95,8 @@ export interface Capabilities {
   rejectReasons: boolean;
   /** The values of `provider.api` that it speaks. */
   apis: readonly ProviderApi[];
+  /** It serves many vendors' models, so a `provider.apiKey` alone does not say whose key it is. */
+  anyVendor?: boolean;
 }
 
 /** What a profile can ask of a harness, beyond a model and an environment. */

@@ -5,7 +5,7 @@ import { afterAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { connect } from '../../src/harnesses';
 import { startModel } from '../support/model.mjs';
 import { eventually } from '../support/processes.mjs';
-import { createSandbox } from '../support/sandbox.mjs';
+import { createSandbox, pinnedCommand } from '../support/sandbox.mjs';
 
 const OUTSIDE_TURNS = new Set(['turn-start', 'thread', 'closed']);
 
@@ -97,7 +97,8 @@ export async function openBench(driver) {
     expect(agents.flatMap((agent) => breaches(agent.events))).toEqual([]);
   }
 
-  const profile = { name: 'test', mode: 'ask', env: {}, ...(await driver.profile({ model, sandbox })) };
+  const own = await driver.profile({ model, sandbox });
+  const profile = { name: 'test', mode: 'ask', command: pinnedCommand(own.harness), env: {}, ...own };
 
   async function start({ resume, forkAt, folders = [sandbox.workspace], signal, ...fields } = {}) {
     const events = [];

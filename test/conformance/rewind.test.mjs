@@ -10,7 +10,7 @@ import { wordsSent } from './scenarios/forks.mjs';
 it.each(['claude-code', 'opencode'])('%s forgets a rewound turn, and has it again after Redo', async (harness) => {
   const [sandbox, model] = await Promise.all([createSandbox(), startModel()]);
   onTestFinished(() => Promise.all([model.close(), sandbox.dispose()]));
-  const window = createWindow({}, { real: { ...profileFor(harness, model.url), command: undefined } });
+  const window = createWindow({}, { real: profileFor(harness, model.url) });
   window.env = sandbox.env;
   const { project } = window;
   const lastRequest = () => model.requests.findLast((request) => request.tools.length > 0);

@@ -42,6 +42,9 @@ export function cleanEnv(home) {
     OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     GEMINI_TELEMETRY_ENABLED: 'false',
     PI_OFFLINE: '1',
+    KIMI_DISABLE_TELEMETRY: '1',
+    // The CLIs that run on Node spend much of their start on compiling themselves.
+    NODE_COMPILE_CACHE: path.join(CLIS, '.cache', 'node'),
   };
 }
 
@@ -71,10 +74,24 @@ export async function createSandbox() {
   };
 }
 
+/** Each known harness's program, the path of the scripted model that it takes, and the model to ask for. */
+const SETUPS = {
+  'claude-code': { program: 'claude', route: '' },
+  opencode: { program: 'opencode', route: '/v1', model: 'scripted' },
+  codex: { program: 'codex', route: '/v1' },
+  kimi: { program: 'kimi', route: '/v1', model: 'scripted' },
+  grok: { program: 'grok', route: '/v1' },
+  pi: { program: 'pi', route: '/v1', model: 'scripted' },
+  // Its default, "auto", first asks a small model which one to use.
+  gemini: { program: 'gemini', route: '', model: 'gemini-2.5-pro' },
+};
+
+/** By its path, or Hitch would take a newer one that the developer has installed. */
+export const pinnedCommand = (harness) => SETUPS[harness] && [path.join(CLIS, '.bin', SETUPS[harness].program)];
+
 /** A profile, as written in the settings, in which the real CLI talks to the scripted model. */
-export function profileFor(harness, modelUrl) {
-  const apiKey = { env: 'HITCH_TEST_KEY' };
-  if (harness === 'claude-code') return { harness, provider: { baseUrl: modelUrl, apiKey } };
-  if (harness === 'opencode') return { harness, model: 'scripted', provider: { baseUrl: `${modelUrl}/v1`, apiKey } };
-  throw new Error(`No test profile for the harness "${harness}"`);
+export function profileFor(harness, modelUrl, apiKey = { env: 'HITCH_TEST_KEY' }) {
+  const { route, model } = SETUPS[harness];
+  const provider = { baseUrl: modelUrl + route, apiKey };
+  return { harness, command: pinnedCommand(harness), ...(model && { model }), provider };
 }
