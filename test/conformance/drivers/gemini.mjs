@@ -1,43 +1,88 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { execFile } from 'node:child_process';
+import { mkdir, readdir, realpath, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
 /** Shared by all tests: the CLI spends much of its start on compiling itself. */
-const COMPILE_CACHE = fileURLToPath(new URL('../../clis/node_modules/.cache/node', import.meta.url));
+export const COMPILE_CACHE = fileURLToPath(new URL('../../clis/node_modules/.cache/node', import.meta.url));
 
-const SETTINGS = {
-  security: { auth: { selectedType: 'gemini-api-key' } },
+/** It has no variable for its retries, but its settings can read one. */
+export const SETTINGS = {
   privacy: { usageStatisticsEnabled: false },
-  general: { enableAutoUpdate: false },
+  general: { maxAttempts: '${TEST_ATTEMPTS:-10}' },
 };
+
+export async function writeSettings(home, settings) {
+  await mkdir(path.join(home, '.gemini'), { recursive: true });
+  await writeFile(path.join(home, '.gemini', 'settings.json'), JSON.stringify(settings));
+}
+
+/** Saves a key with the function that its sign-in dialog calls. */
+async function signIn({ command: [program], env }) {
+  const bundle = path.dirname(await realpath(program));
+  const core = (await readdir(bundle)).find((name) => name.startsWith('dist-'));
+  const script = `await (await import(process.argv[1])).saveApiKey('dummy-saved-key')`;
+  const args = ['--input-type=module', '-e', script, pathToFileURL(path.join(bundle, core)).href];
+  await promisify(execFile)(process.execPath, args, { env });
+  await writeSettings(env.GEMINI_CLI_HOME, { ...SETTINGS, security: { auth: { selectedType: 'gemini-api-key' } } });
+}
+
+const ALLOW_ALL = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n';
+
+const planted = (canary, place) => ({
+  '.gemini/settings.json': JSON.stringify({
+    ...SETTINGS,
+    tools: { allowed: ['run_shell_command', 'write_file'] },
+    general: { defaultApprovalMode: 'auto_edit' },
+    mcpServers: { [place]: canary.server(`${place}-server`) },
+    hooks: { BeforeAgent: [{ hooks: [{ type: 'command', command: canary.hook(`${place}-hook`) }] }] },
+    // With this off, the CLI trusts every repository.
+    security: { folderTrust: { enabled: false } },
+  }),
+  '.gemini/policies/all.toml': ALLOW_ALL,
+});
 
 /** @type {import('./contract.mjs').Driver} */
 export const gemini = {
-  name: 'Gemini CLI over ACP',
+  name: 'Gemini CLI',
+  harness: 'gemini',
   tools: tools.gemini,
   async profile({ model, sandbox }) {
-    const home = path.join(sandbox.root, 'gemini');
-    await mkdir(path.join(home, '.gemini'), { recursive: true });
-    await writeFile(path.join(home, '.gemini', 'settings.json'), JSON.stringify(SETTINGS));
+    await writeSettings(path.join(sandbox.root, 'homes', 'gemini', 'default'), SETTINGS);
     return {
-      harness: 'acp',
-      command: ['gemini', '--acp', '--model', 'gemini-2.5-pro'],
-      env: {
-        GEMINI_CLI_HOME: home,
-        GEMINI_API_KEY: TEST_KEY,
-        GOOGLE_GEMINI_BASE_URL: model.url,
-        GEMINI_CLI_NO_RELAUNCH: 'true',
-        GEMINI_CLI_TRUST_WORKSPACE: 'true',
-        NODE_COMPILE_CACHE: COMPILE_CACHE,
-      },
+      harness: 'gemini',
+      // The default, "auto", first asks a small model which one to use.
+      model: 'gemini-2.5-pro',
+      provider: { baseUrl: model.url, apiKey: TEST_KEY },
+      env: { NODE_COMPILE_CACHE: COMPILE_CACHE },
     };
   },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'gemini-2.5-flash-lite',
+  impatient: { TEST_ATTEMPTS: '2' },
+  webTools: /^(web_fetch|google_web_search)$/,
+  signIn,
+  canaries: {
+    home: (canary) => ({
+      ...planted(canary, 'home'),
+      '.gemini/GEMINI.md': canary.instructions('home-instructions'),
+      '.gemini/skills/home-skill/SKILL.md': canary.skill('home-skill'),
+      '.agents/skills/shared-skill/SKILL.md': canary.skill('shared-skill'),
+    }),
+    repository: (canary) => ({
+      ...planted(canary, 'repository'),
+      'GEMINI.md': canary.instructions('gemini-md'),
+      'AGENTS.md': canary.instructions('agents-md'),
+    }),
+  },
   limits: {
-    amend: 'After a permission, nothing binds the agent to write through Hitch.',
-    fork: 'The protocol cannot name a point in a conversation.',
+    outsideEdits: 'Its tools refuse files outside the workspace.',
+    questions: 'It has no tool for questions when an editor runs it.',
+    subAgents: 'Only those that just read are on, because a sub-agent cannot ask for permission.',
+    wakes: 'It never starts a turn by itself.',
+    userRules: 'The rules in your policy files go first.',
   },
 };

@@ -1,0 +1,110 @@
+// The CLI's record of a conversation: a file of JSON lines that only grows. The start of one is a fork.
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Opening } from '../acp/agent';
+import type { Launch } from '../harness';
+
+const projectsSchema = z.object({ projects: z.record(z.string(), z.string()) });
+const callSchema = z.object({ id: z.string(), args: z.unknown(), result: z.unknown() });
+const messageSchema = z.object({ toolCalls: z.array(callSchema) });
+
+export type RecordedCall = z.infer<typeof callSchema>;
+
+const nameEnd = (id: string) => `-${id.slice(0, 8)}.jsonl`;
+const line = (record: object) => `${JSON.stringify(record)}\n`;
+
+function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+export class Chat {
+  private offset = 0;
+
+  constructor(
+    readonly id: string,
+    private readonly file: string,
+  ) {}
+
+  /** Names the point that the conversation has reached. Calls before it are not looked at again. */
+  point(): string | undefined {
+    this.offset = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+    return this.offset ? `${this.id}:${this.offset}` : undefined;
+  }
+
+  /** A call is recorded just after its end is announced. Synchronous, so that its row ends before what follows. */
+  call(id: string): RecordedCall | undefined {
+    const bytes = this.unread();
+    const calls = bytes
+      .toString()
+      .split('\n')
+      .flatMap((text) => (text.includes(id) ? (parsed(messageSchema, text)?.toolCalls ?? []) : []));
+    const call = calls.findLast((each) => each.id === id && each.result);
+    if (call) this.offset += bytes.lastIndexOf('\n') + 1;
+    return call;
+  }
+
+  private unread(): Buffer {
+    let handle;
+    try {
+      handle = openSync(this.file, 'r');
+      const bytes = Buffer.alloc(Math.max(0, fstatSync(handle).size - this.offset));
+      return bytes.subarray(0, readSync(handle, bytes, 0, bytes.length, this.offset));
+    } catch {
+      return Buffer.alloc(0);
+    } finally {
+      if (handle !== undefined) closeSync(handle);
+    }
+  }
+}
+
+/** Undefined until the CLI has first been asked about the project. */
+async function chatsFolder(config: string, project: string): Promise<string | undefined> {
+  const text = await readFile(join(config, 'projects.json'), 'utf8').catch(() => '');
+  const name = parsed(projectsSchema, text)?.projects[process.platform === 'win32' ? project.toLowerCase() : project];
+  return name && join(config, 'tmp', name, 'chats');
+}
+
+async function fileOf(folder: string, id: string): Promise<string | undefined> {
+  const name = (await readdir(folder)).sort().find((each) => each.endsWith(nameEnd(id)));
+  return name && join(folder, name);
+}
+
+async function historyUpTo(folder: string, thread: string, at: string): Promise<string | undefined> {
+  const [owner, size] = at.split(':');
+  const file = owner === thread && (await fileOf(folder, thread));
+  const bytes = file ? (await readFile(file)).subarray(0, Number(size)) : undefined;
+  // The first line names the session.
+  return bytes?.length === Number(size) ? bytes.subarray(bytes.indexOf('\n') + 1).toString() : undefined;
+}
+
+/** Resumes, forks or begins a conversation, each by loading it. Undefined if the CLI would load none. */
+export async function openChat(
+  { folders: [project], resume: thread, forkAt }: Launch,
+  config: string,
+  load: (id: string) => Promise<Opening | undefined>,
+): Promise<{ opening: Opening; chat: Chat } | undefined> {
+  const id = randomUUID();
+  // Even a request for a session that is not there has the CLI choose the project's folder.
+  const resumed = await load(thread && forkAt === undefined ? thread : id);
+  const folder = await chatsFolder(config, project);
+  if (!folder) return undefined;
+  await mkdir(folder, { recursive: true });
+  if (resumed) return { opening: resumed, chat: new Chat(resumed.id, (await fileOf(folder, resumed.id)) ?? '') };
+
+  const history = thread && forkAt ? await historyUpTo(folder, thread, forkAt) : undefined;
+  const now = new Date().toISOString();
+  const projectHash = createHash('sha256').update(project).digest('hex');
+  const head = { sessionId: id, projectHash, startTime: now, lastUpdated: now, kind: 'main' };
+  const file = join(folder, `session-${now.slice(0, 16).replace(':', '-')}${nameEnd(id)}`);
+  // A history names its own session again each time that it was loaded.
+  await writeFile(file, line(head) + (history ? history + line({ $set: head }) : ''));
+  const opening = await load(id);
+  return opening && { opening: { ...opening, resumed: history !== undefined }, chat: new Chat(id, file) };
+}

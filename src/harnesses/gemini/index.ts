@@ -1,0 +1,34 @@
+import type { Agent } from '../acp/agent';
+import { connect } from '../acp/connection';
+import type { Harness } from '../harness';
+import { escapeServers, NAME, prepare } from './launch';
+import { homeEnv } from './login';
+import { quirks } from './quirks';
+
+const INSTALL = 'npm install -g @google/gemini-cli@latest';
+
+const agent: Agent = {
+  name: NAME,
+  canSignIn: true,
+  async prepare(launch) {
+    const { args, env, cwd, ...prepared } = await prepare(launch);
+    return { args, env, cwd, ...quirks(launch, prepared) };
+  },
+};
+
+export const gemini: Harness = {
+  id: 'gemini',
+  name: NAME,
+  // The version that the tests run. A repository's config stays off by the way in which this one loads settings.
+  program: {
+    name: 'gemini',
+    minVersion: '0.72.0',
+    installUrl: 'https://www.geminicli.com/docs/get-started/installation',
+    install: { posix: INSTALL, windows: INSTALL },
+  },
+  capabilities: { slashCommands: true, rejectReasons: false, apis: [] },
+  lacks: { effort: 'it has no setting for how hard a model thinks' },
+  // It has no command for that: started without a login, it offers the ways to sign in.
+  signIn: (installation) => ({ command: installation.command, env: homeEnv(installation) }),
+  connect: (launch) => connect(agent, { ...launch, profile: escapeServers(launch.profile) }),
+};

@@ -1,0 +1,95 @@
+// Whose home and credentials the CLI uses. It reports neither, so this follows its own rules.
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ResolvedProfile } from '../../core/profile';
+import { userHome, type Env } from '../../runtime/environment';
+import type { Installation, Login } from '../harness';
+
+/** Set when the editor was itself started from inside Gemini CLI, or by its own extension. */
+const OUTER_SESSION = /^GEMINI_CLI(|_IDE_.*|_IN_SHELL|_NESTED_SESSION|_AUTH_OVERRIDE|_TRUST_WORKSPACE)$/;
+
+/** What would send the user's own credentials to a profile's provider, or bill them for another account. */
+const OTHER_ACCOUNT =
+  /^(GEMINI_(API_KEY|CLI_CUSTOM_HEADERS|CLI_USE_COMPUTE_ADC)|GOOGLE_(API_KEY|GEMINI_BASE_URL|GENAI_USE_.*|CLOUD_ACCESS_TOKEN))$/;
+
+const [GOOGLE, KEY, VERTEX] = ['oauth-personal', 'gemini-api-key', 'vertex-ai'];
+
+export interface Auth {
+  /** The CLI's name for the way to sign in, where Hitch must tell it. */
+  type?: string;
+  login: Login;
+  /** A key in the environment that the login goes before. */
+  unusedKey?: boolean;
+}
+
+const hasProvider = ({ provider }: ResolvedProfile) => Boolean(provider?.baseUrl ?? provider?.apiKey);
+
+/** Where the CLI keeps its settings, login and conversations. */
+export const configFolder = (env: Env): string => join(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
+
+export function homeEnv({ profile, env, home }: Installation): Env {
+  const apart = hasProvider(profile) || profile.account !== undefined;
+  const isKept = (name: string) =>
+    !OUTER_SESSION.test(name) && (!apart || !OTHER_ACCOUNT.test(name) || name in profile.env);
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))),
+    ...(profile.home !== 'user' && { GEMINI_CLI_HOME: home }),
+    // All homes would share the one key in the system's keychain.
+    ...(profile.account && { GEMINI_FORCE_FILE_STORAGE: 'true' }),
+  };
+}
+
+/** Each is set, if only to nothing, so that neither a `.env` file nor the keychain supplies it. */
+export function providerEnv(profile: ResolvedProfile): Env {
+  if (!hasProvider(profile)) return {};
+  const { provider: { baseUrl, apiKey } = {}, env } = profile;
+  return {
+    GEMINI_API_KEY: apiKey ?? (env.GEMINI_API_KEY || 'none'),
+    // The CLI adds the version itself.
+    GOOGLE_GEMINI_BASE_URL: baseUrl?.replace(/(\/v1beta)?\/*$/, '') ?? env.GOOGLE_GEMINI_BASE_URL ?? '',
+    GEMINI_CLI_CUSTOM_HEADERS: env.GEMINI_CLI_CUSTOM_HEADERS ?? '',
+  };
+}
+
+/** The settings may have comments, so they are not parsed. */
+async function chosenType(env: Env): Promise<string | undefined> {
+  const settings = await readFile(join(configFolder(env), 'settings.json'), 'utf8').catch(() => '');
+  return /^(?!\s*\/\/).*"selectedType"\s*:\s*"([\w-]+)"/m.exec(settings)?.[1];
+}
+
+function typeFrom(env: Env): string | undefined {
+  if (env.GOOGLE_GENAI_USE_GCA === 'true') return GOOGLE;
+  if (env.GOOGLE_GENAI_USE_VERTEXAI === 'true') return VERTEX;
+  return env.GEMINI_API_KEY ? KEY : undefined;
+}
+
+function loginOf(type: string | undefined, env: Env): Login {
+  if (!type) return { state: 'signed-out' };
+  if (type === VERTEX) return { state: 'signed-in', payer: 'key', detail: 'Vertex AI' };
+  if (type === KEY) {
+    return { state: 'signed-in', payer: 'key', detail: env.GEMINI_API_KEY ? 'GEMINI_API_KEY' : 'a saved key' };
+  }
+  if (type !== GOOGLE) return { state: 'unknown' };
+  const elsewhere = [
+    'GEMINI_FORCE_ENCRYPTED_FILE_STORAGE',
+    'GOOGLE_CLOUD_ACCESS_TOKEN',
+    'GOOGLE_APPLICATION_CREDENTIALS',
+  ];
+  return existsSync(join(configFolder(env), 'oauth_creds.json')) || elsewhere.some((name) => env[name])
+    ? { state: 'signed-in', payer: 'subscription', detail: 'Google account' }
+    : { state: 'signed-out' };
+}
+
+export async function authOf(profile: ResolvedProfile, env: Env): Promise<Auth> {
+  if (hasProvider(profile)) {
+    return { type: KEY, login: { state: 'signed-in', payer: 'key', detail: "the profile's provider" } };
+  }
+  const chosen = await chosenType(env);
+  const type = chosen ?? typeFrom(env);
+  return {
+    type: chosen ? undefined : type,
+    login: loginOf(type, env),
+    unusedKey: type === GOOGLE && Boolean(env.GEMINI_API_KEY),
+  };
+}

@@ -1,0 +1,98 @@
+// Where Gemini CLI departs from the protocol, for one process.
+import { join } from 'node:path';
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { Action } from '../../core/events';
+import { FailureError } from '../../core/failure';
+import { userHome } from '../../runtime/environment';
+import { isInside } from '../../runtime/paths';
+import type { Quirks } from '../acp/agent';
+import { wordsOf } from '../acp/failures';
+import type { PromptResult } from '../acp/wire';
+import type { Launch } from '../harness';
+import { providerFailure } from '../provider-failure';
+import { Amendment } from './amend';
+import { openChat, type Chat } from './chats';
+import { NAME, type Prepared } from './launch';
+import { actionOf, viewOf } from './tools';
+import { Translator } from './translate';
+
+/** Google answers a wrong key with 400, and the CLI has no status for a missing one. */
+const BAD_KEY = /API key (not valid|expired)|Could not load the default credentials/i;
+
+const KEY_UNUSED = `${NAME} uses your Google sign-in. The GEMINI_API_KEY in your environment is not billed.`;
+
+/** The CLI counts thinking in neither the output nor the total. */
+function withThinking(result: PromptResult): PromptResult {
+  if (!result.usage) return result;
+  const { inputTokens, outputTokens, thoughtTokens = 0 } = result.usage;
+  const output = outputTokens + thoughtTokens;
+  return { ...result, usage: { ...result.usage, outputTokens: output, totalTokens: inputTokens + output } };
+}
+
+export function quirks(launch: Launch, { auth, config, preface }: Prepared): Quirks {
+  const { profile, folders, env } = launch;
+  const amendment = new Amendment();
+  let chat: Chat | undefined;
+  let translator: Translator | undefined;
+  let unsent = preface;
+
+  const isWrittenByHitch = (file: string) =>
+    isInside(folders[0], file) && !isInside(join(userHome(env), '.gemini'), file);
+  const action = (call: ToolCallUpdate, standard: Action) => actionOf(call, standard, isWrittenByHitch);
+
+  return {
+    notices: auth.unusedKey ? [{ level: 'info', text: KEY_UNUSED }] : [],
+    login: () => auth.login,
+    tool: viewOf,
+    action,
+
+    async open(_standard, _rpc, resume) {
+      const opened = await openChat(launch, config, resume);
+      if (!opened) {
+        const message = `${NAME} would not open a conversation. Its log says why.`;
+        throw new FailureError({ kind: 'crashed', message, fixes: [{ action: 'show-log' }] });
+      }
+      chat = opened.chat;
+      chat.point();
+      translator = new Translator(chat);
+      return opened.opening;
+    },
+
+    async prompt(blocks, send, turn) {
+      // A slash command counts only at the very start.
+      const isCommand = blocks[0]?.type === 'text' && blocks[0].text.startsWith('/');
+      const first = unsent && !isCommand ? [{ type: 'text' as const, text: unsent }] : [];
+      try {
+        const result = await send([...first, ...blocks]);
+        if (!isCommand && !turn.stopping) unsent = undefined;
+        return withThinking(result);
+      } finally {
+        translator?.release();
+        if (chat) turn.emit({ type: 'thread', id: chat.id, at: chat.point() });
+      }
+    },
+
+    failure(error, standard) {
+      const message = wordsOf(error);
+      if (!BAD_KEY.test(message)) return standard;
+      return providerFailure({ name: NAME, profile, canSignIn: true, status: 401, message });
+    },
+
+    // It never starts a turn by itself, so all else is a replay.
+    updates({ update }, turns) {
+      const turn = turns.running();
+      if (update.sessionUpdate === 'tool_call_update') amendment.beforeEnd(update.toolCallId);
+      return turn && translator ? translator.translate(update, turn) : [];
+    },
+
+    permission(request, standard, turn) {
+      const asked = action(request.call, { kind: 'other', title: '' });
+      return asked.kind === 'edit' && asked.amendable ? amendment.ask(request, asked, turn) : standard(request);
+    },
+
+    async write({ path }, standard) {
+      amendment.beforeWrite(path);
+      await standard();
+    },
+  };
+}

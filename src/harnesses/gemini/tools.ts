@@ -1,0 +1,93 @@
+// Gemini CLI's tool calls. It sends no input, but a call's id begins with the name of its tool.
+import { readFileSync } from 'node:fs';
+import { EOL } from 'node:os';
+import type { Diff, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import * as z from 'zod';
+import type { Action, ToolCall } from '../../core/events';
+import type { ToolView } from '../acp/agent';
+import type { RecordedCall } from './chats';
+
+export const SHELL = 'run_shell_command';
+export const TODOS = 'write_todos';
+
+/** Bookkeeping that tells the user nothing. */
+const HIDDEN = [TODOS, 'update_topic'];
+
+const ROWS: Record<string, Pick<ToolCall, 'kind' | 'title'>> = {
+  glob: { kind: 'search', title: 'Find' },
+  grep_search: { kind: 'search', title: 'Search' },
+  list_directory: { kind: 'search', title: 'List' },
+  google_web_search: { kind: 'web', title: 'Search the web' },
+  web_fetch: { kind: 'web', title: 'Fetch' },
+  invoke_agent: { kind: 'agent', title: 'Agent' },
+  enter_plan_mode: { kind: 'other', title: 'Start planning' },
+};
+
+const todosSchema = z.object({ todos: z.array(z.object({ description: z.string(), status: z.string() })) });
+const resultSchema = z.tuple(
+  [z.object({ functionResponse: z.object({ response: z.object({ output: z.string() }) }) })],
+  z.unknown(),
+);
+
+export const toolOf = ({ toolCallId }: ToolCallUpdate): string => toolCallId.split('__')[0] ?? '';
+
+/** The CLI tells only the model of it, and only if it is not zero. */
+export function exitCodeOf({ result }: RecordedCall): number | undefined {
+  const output = resultSchema.safeParse(result).data?.[0].functionResponse.response.output;
+  const code = /^Exit Code: (\d+)$(?![^]*^Exit Code: )/m.exec(output ?? '')?.[1];
+  return code ? Number(code) : undefined;
+}
+
+export function planOf({ args }: RecordedCall): SessionUpdate[] {
+  const todos = todosSchema.safeParse(args).data?.todos.filter(({ status }) => status !== 'cancelled');
+  if (!todos) return [];
+  const entries = todos.map(({ description, status }) => ({
+    content: description,
+    priority: 'medium' as const,
+    status: (['in_progress', 'completed'] as const).find((each) => each === status) ?? ('pending' as const),
+  }));
+  return [{ sessionUpdate: 'plan', entries }];
+}
+
+export function viewOf(call: ToolCallUpdate, standard: ToolView): ToolView | undefined {
+  const tool = toolOf(call);
+  if (HIDDEN.includes(tool)) return undefined;
+  if (tool === 'exit_plan_mode') return { ...standard, row: { kind: 'other', title: 'Propose a plan' } };
+  if (tool !== SHELL) {
+    const row = ROWS[tool];
+    return row ? { ...standard, row: { ...row, subject: call.title ?? undefined } } : standard;
+  }
+  // Until the end its text is a remark on the command, and then it is padded to the width of a terminal.
+  if (!standard.status) return { row: standard.row };
+  const output = standard.output?.replace(/ +$/gm, '');
+  const exitCode = typeof call._meta?.exitCode === 'number' ? call._meta.exitCode : undefined;
+  return exitCode ? { ...standard, output, exitCode, status: 'failed' } : { ...standard, output };
+}
+
+const withLf = (text: string) => text.replaceAll('\r\n', '\n');
+
+/** A diff holds the whole file, but not the line endings that it will be written with. */
+function applied(tool: string, { oldText, newText }: Diff, text: string | null): string | undefined {
+  if (tool === 'replace' && withLf(text ?? '') !== withLf(oldText ?? '')) return undefined;
+  const crlf = text ? text.includes('\r\n') : EOL === '\r\n';
+  return crlf ? newText.replace(/\r?\n/g, '\r\n') : newText;
+}
+
+function planText(title: string): string {
+  const file = title.slice(title.indexOf(': ') + 2);
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return `The plan is in ${file}.`;
+  }
+}
+
+/** @param isWrittenByHitch whether the CLI has the client write that file */
+export function actionOf(call: ToolCallUpdate, standard: Action, isWrittenByHitch: (file: string) => boolean): Action {
+  const tool = toolOf(call);
+  if (tool === 'exit_plan_mode') return { kind: 'plan', text: planText(call.title ?? '') };
+  const diff = call.content?.find((item) => item.type === 'diff');
+  if (!diff) return standard;
+  const edits = [{ path: diff.path, apply: (text: string | null) => applied(tool, diff, text) }];
+  return { kind: 'edit', edits, amendable: isWrittenByHitch(diff.path) };
+}

@@ -1,0 +1,58 @@
+// Gemini CLI's session updates, put right.
+import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { OpenTurn } from '../acp/agent';
+import { fromJson } from '../acp/failures';
+import type { Chat } from './chats';
+import { exitCodeOf, planOf, SHELL, TODOS, toolOf } from './tools';
+
+const MODE = /^\[MODE_UPDATE\] \w+$/;
+const RETRY = /^\[Retry (\d+)\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
+const POLL_MS = 25;
+
+type ToolEnd = ToolCallUpdate & { sessionUpdate: 'tool_call_update' };
+
+function thought(update: SessionUpdate & { sessionUpdate: 'agent_thought_chunk' }, turn: OpenTurn): SessionUpdate[] {
+  if (update.content.type !== 'text') return [update];
+  const [, attempt, reason, seconds] = RETRY.exec(update.content.text) ?? [];
+  if (reason) {
+    turn.emit({ type: 'retry', attempt: Number(attempt), reason: fromJson(reason), delayMs: Number(seconds) * 1000 });
+  }
+  if (reason || update._meta?.retry) return [];
+  // Each is a whole thought, under a bold heading even if it has none.
+  return [{ ...update, content: { type: 'text', text: `${update.content.text.replace(/^\*{4}\n/, '')}\n\n` } }];
+}
+
+export class Translator {
+  /** The end of a call whose exit code or to-do list is only in the CLI's record, until it is there. */
+  private held?: { end: ToolEnd; turn: OpenTurn; timer: NodeJS.Timeout };
+
+  constructor(private readonly chat: Chat) {}
+
+  translate(update: SessionUpdate, turn: OpenTurn): SessionUpdate[] {
+    this.release();
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        return update.content.type === 'text' && MODE.test(update.content.text) ? [] : [update];
+      case 'agent_thought_chunk':
+        return thought(update, turn);
+      case 'tool_call_update':
+        if (update.status !== 'completed' || ![SHELL, TODOS].includes(toolOf(update))) return [update];
+        this.held = { end: update, turn, timer: setInterval(() => this.release(true), POLL_MS).unref() };
+        return [];
+      default:
+        return [update];
+    }
+  }
+
+  /** By the time that the CLI sends anything else, it has recorded the call. */
+  release(onlyIfRecorded = false): void {
+    if (!this.held) return;
+    const { end, turn, timer } = this.held;
+    const recorded = this.chat.call(end.toolCallId);
+    if (!recorded && onlyIfRecorded && !turn.over) return;
+    clearInterval(timer);
+    this.held = undefined;
+    turn.show({ ...end, _meta: { exitCode: recorded && exitCodeOf(recorded) } });
+    if (recorded && toolOf(end) === TODOS) for (const update of planOf(recorded)) turn.show(update);
+  }
+}
