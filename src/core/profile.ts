@@ -110,6 +110,9 @@ export function badProfile(profile: string, problem: string): FailureError {
 export const cannotHonour = ({ name, harness }: Pick<Profile, 'name' | 'harness'>, field: string, why: string) =>
   badProfile(name, `the harness "${harness}" cannot honour "${field}", because ${why}`);
 
+const isOtherForm = (issue: z.core.$ZodIssue) =>
+  issue.code === 'unrecognized_keys' && issue.keys.some((key) => key === 'url' || key === 'command');
+
 function describeIssue(issue: z.core.$ZodIssue): string {
   const field = (...more: string[]) => `"${[...issue.path.map(String), ...more].join('.')}"`;
   switch (issue.code) {
@@ -126,12 +129,9 @@ function describeIssue(issue: z.core.$ZodIssue): string {
     case 'invalid_key':
       return `${field()} ${issue.issues[0]?.message}`;
     case 'invalid_union': {
-      // Where the value is plainly meant as one of the forms, that form's complaint says more.
-      const near = issue.errors.filter((each) =>
-        each.every(({ path, code }) => path.length || code !== 'invalid_type'),
-      );
-      const meant = near.filter((each) => !each.some(({ path, code }) => path.length === 1 && code === 'invalid_type'));
-      const [only, other] = issue.path[0] === 'mcp' && issue.path.length === 2 ? meant : [];
+      // Where a server is plainly meant as one of the two forms, that form's complaint says more.
+      const isServer = issue.path[0] === 'mcp' && issue.path.length === 2;
+      const [only, other] = isServer ? issue.errors.filter((form) => !form.some(isOtherForm)) : [];
       if (!only || other) return `${field()} ${issue.message}`;
       return only.map((each) => describeIssue({ ...each, path: [...issue.path, ...each.path] })).join('; ');
     }
