@@ -5,7 +5,7 @@
 //   model.script('fix the bug', [{ text: 'Looking.', tool: tools.opencode.read(file) }, { text: 'Done.' }]);
 //
 // model.url       the server's origin, without /v1
-// model.requests  each model call so far: { api, model, key, system, messages, tools, prompt, body }
+// model.requests  each model call so far: { api, model, key, system, messages, tools, prompt, body, headers }
 //                   messages  [{ role: 'user' | 'assistant' | 'tool', text, blocks }], `blocks` being the texts
 //                   tools     the names of the tools on offer
 //                   prompt    the last text block of the latest user message
@@ -57,7 +57,7 @@ function normalise(wire, url, headers, body) {
   const key = headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization?.replace(/^Bearer /, '');
   // Grok asks for a title through a tool.
   const offered = tools.filter((name) => name !== 'session_title');
-  return { api: wire.api, model, key, system: system.join('\n'), messages, tools: offered, prompt, body };
+  return { api: wire.api, model, key, system: system.join('\n'), messages, tools: offered, prompt, body, headers };
 }
 
 function pickStep(scripts, { messages, tools }) {
