@@ -44,6 +44,8 @@ export interface Quirks {
   images?: boolean;
   /** A hook ends the turns that the agent begins by itself, also after Stop. Otherwise silence does. */
   endsOwnTurns?: boolean;
+  /** The agent's model is told an error of Hitch's only if that is bare text. */
+  bareErrors?: boolean;
   /** Shown in the first turn. */
   notices?: { level: 'info' | 'warning'; text: string }[];
 

@@ -44,7 +44,12 @@ export interface Peer {
 
 const unknown = (method: string) => Promise.reject(RequestError.methodNotFound(method));
 
-export function startPeer(name: string, { args, env, cwd }: Setup, launch: Launch, handlers: Handlers): Peer {
+export function startPeer(
+  name: string,
+  { args, env, cwd, bareErrors }: Setup,
+  launch: Launch,
+  handlers: Handlers,
+): Peer {
   const { log, folders } = launch;
   const [command, ...leading] = launch.command;
   const child = startProcess({ name, command, args: [...leading, ...args], cwd: cwd ?? folders[0], env, log });
@@ -69,7 +74,13 @@ export function startPeer(name: string, { args, env, cwd }: Setup, launch: Launc
     emit: handlers.emit,
     log,
   });
-  const writable = new WritableStream<AnyMessage>({ write: (message) => writeJsonLine(child, message) });
+  const writable = new WritableStream<AnyMessage>({
+    write(message) {
+      // The proper answer follows, for a version that passes over a malformed one.
+      if (bareErrors && 'error' in message) writeJsonLine(child, { ...message, error: message.error.message });
+      return writeJsonLine(child, message);
+    },
+  });
 
   const connection = client({ name: 'hitch' })
     .onNotification('session/update', ({ params }) => handlers.update(params))

@@ -1,6 +1,6 @@
 // The CLI's record of a conversation: a file of JSON lines that only grows. The start of one is a fork.
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -10,6 +10,9 @@ import type { Launch } from '../harness';
 const projectsSchema = z.object({ projects: z.record(z.string(), z.string()) });
 const callSchema = z.object({ id: z.string(), args: z.unknown(), result: z.unknown() });
 const messageSchema = z.object({ toolCalls: z.array(callSchema) });
+const promptSchema = z.object({ id: z.string(), type: z.literal('user') });
+const removalSchema = z.object({ $patch: z.object({ removeIds: z.array(z.string()) }) });
+const reminderSchema = z.object({ $set: z.object({ hitchReminder: z.string() }) });
 
 export type RecordedCall = z.infer<typeof callSchema>;
 
@@ -24,38 +27,62 @@ function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
   }
 }
 
+const recordsOf = <T>(schema: z.ZodType<T>, bytes: Buffer, word: string): T[] =>
+  bytes
+    .toString()
+    .split('\n')
+    .flatMap((text) => (text.includes(word) ? (parsed(schema, text) ?? []) : []));
+
 export class Chat {
-  private offset = 0;
+  /** What the model must be told with the next prompt. It is in the record, so that it outlasts the process. */
+  reminder: string;
+  /** Where the latest point is, and how far the calls after it have been read. */
+  private reached: number;
+  private offset: number;
 
   constructor(
     readonly id: string,
     private readonly file: string,
-  ) {}
+  ) {
+    const bytes = this.from(0);
+    this.reminder = recordsOf(reminderSchema, bytes, 'hitchReminder').at(-1)?.$set.hitchReminder ?? '';
+    this.reached = this.offset = bytes.length;
+  }
 
-  /** Names the point that the conversation has reached. Calls before it are not looked at again. */
+  remind(reminder: string): void {
+    if (reminder !== this.reminder && this.file) appendFileSync(this.file, line({ $set: { hitchReminder: reminder } }));
+    this.reminder = reminder;
+  }
+
+  /** Whether the first prompt since the latest point is in the history. */
+  hasKeptPrompt(): boolean {
+    const bytes = this.from(this.reached);
+    const prompt = recordsOf(promptSchema, bytes, '"user"')[0];
+    const removed = recordsOf(removalSchema, bytes, 'removeIds').flatMap(({ $patch }) => $patch.removeIds);
+    return prompt !== undefined && !removed.includes(prompt.id);
+  }
+
+  /** Names the point that the conversation has reached. */
   point(): string | undefined {
-    this.offset = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+    this.reached = this.offset = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
     return this.offset ? `${this.id}:${this.offset}` : undefined;
   }
 
   /** A call is recorded just after its end is announced. Synchronous, so that its row ends before what follows. */
   call(id: string): RecordedCall | undefined {
-    const bytes = this.unread();
-    const calls = bytes
-      .toString()
-      .split('\n')
-      .flatMap((text) => (text.includes(id) ? (parsed(messageSchema, text)?.toolCalls ?? []) : []));
+    const bytes = this.from(this.offset);
+    const calls = recordsOf(messageSchema, bytes, id).flatMap(({ toolCalls }) => toolCalls);
     const call = calls.findLast((each) => each.id === id && each.result);
     if (call) this.offset += bytes.lastIndexOf('\n') + 1;
     return call;
   }
 
-  private unread(): Buffer {
+  private from(start: number): Buffer {
     let handle;
     try {
       handle = openSync(this.file, 'r');
-      const bytes = Buffer.alloc(Math.max(0, fstatSync(handle).size - this.offset));
-      return bytes.subarray(0, readSync(handle, bytes, 0, bytes.length, this.offset));
+      const bytes = Buffer.alloc(Math.max(0, fstatSync(handle).size - start));
+      return bytes.subarray(0, readSync(handle, bytes, 0, bytes.length, start));
     } catch {
       return Buffer.alloc(0);
     } finally {

@@ -7,12 +7,12 @@ import { userHome } from '../../runtime/environment';
 import { isInside } from '../../runtime/paths';
 import type { Quirks } from '../acp/agent';
 import { wordsOf } from '../acp/failures';
-import type { PromptResult } from '../acp/wire';
 import type { Launch } from '../harness';
 import { providerFailure } from '../provider-failure';
 import { Amendment } from './amend';
-import { openChat, type Chat } from './chats';
+import { openChat } from './chats';
 import { NAME, type Prepared } from './launch';
+import { Prompts } from './prompts';
 import { actionOf, viewOf } from './tools';
 import { Translator } from './translate';
 
@@ -21,20 +21,11 @@ const BAD_KEY = /API key (not valid|expired)|Could not load the default credenti
 
 const KEY_UNUSED = `${NAME} uses your Google sign-in. The GEMINI_API_KEY in your environment is not billed.`;
 
-/** The CLI counts thinking in neither the output nor the total. */
-function withThinking(result: PromptResult): PromptResult {
-  if (!result.usage) return result;
-  const { inputTokens, outputTokens, thoughtTokens = 0 } = result.usage;
-  const output = outputTokens + thoughtTokens;
-  return { ...result, usage: { ...result.usage, outputTokens: output, totalTokens: inputTokens + output } };
-}
-
 export function quirks(launch: Launch, { auth, config, preface }: Prepared): Quirks {
   const { profile, folders, env } = launch;
   const amendment = new Amendment();
-  let chat: Chat | undefined;
   let translator: Translator | undefined;
-  let unsent = preface;
+  let prompts: Prompts | undefined;
 
   const isWrittenByHitch = (file: string) =>
     isInside(folders[0], file) && !isInside(join(userHome(env), '.gemini'), file);
@@ -42,6 +33,7 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
 
   return {
     notices: auth.unusedKey ? [{ level: 'info', text: KEY_UNUSED }] : [],
+    bareErrors: true,
     login: () => auth.login,
     tool: viewOf,
     action,
@@ -52,25 +44,12 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
         const message = `${NAME} would not open a conversation. Its log says why.`;
         throw new FailureError({ kind: 'crashed', message, fixes: [{ action: 'show-log' }] });
       }
-      chat = opened.chat;
-      chat.point();
-      translator = new Translator(chat);
+      translator = new Translator(opened.chat);
+      prompts = new Prompts(opened.chat, translator, preface);
       return opened.opening;
     },
 
-    async prompt(blocks, send, turn) {
-      // A slash command counts only at the very start.
-      const isCommand = blocks[0]?.type === 'text' && blocks[0].text.startsWith('/');
-      const first = unsent && !isCommand ? [{ type: 'text' as const, text: unsent }] : [];
-      try {
-        const result = await send([...first, ...blocks]);
-        if (!isCommand && !turn.stopping) unsent = undefined;
-        return withThinking(result);
-      } finally {
-        translator?.release();
-        if (chat) turn.emit({ type: 'thread', id: chat.id, at: chat.point() });
-      }
-    },
+    prompt: (blocks, send, turn) => prompts?.send(blocks, send, turn) ?? send(blocks),
 
     failure(error, standard) {
       const message = wordsOf(error);

@@ -26,6 +26,9 @@ export class Translator {
   /** The end of a call whose exit code or to-do list is only in the CLI's record, until it is there. */
   private held?: { end: ToolEnd; turn: OpenTurn; timer: NodeJS.Timeout };
 
+  /** The titles of the calls that this turn has made. */
+  steps: string[] = [];
+
   constructor(private readonly chat: Chat) {}
 
   translate(update: SessionUpdate, turn: OpenTurn): SessionUpdate[] {
@@ -36,6 +39,7 @@ export class Translator {
       case 'agent_thought_chunk':
         return thought(update, turn);
       case 'tool_call_update':
+        if (update.status === 'completed') this.steps.push(`${toolOf(update)}: ${update.title}`);
         if (update.status !== 'completed' || ![SHELL, TODOS].includes(toolOf(update))) return [update];
         this.held = { end: update, turn, timer: setInterval(() => this.release(true), POLL_MS).unref() };
         return [];

@@ -1,13 +1,10 @@
 import { execFile } from 'node:child_process';
 import { mkdir, readdir, realpath, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
-
-/** Shared by all tests: the CLI spends much of its start on compiling itself. */
-export const COMPILE_CACHE = fileURLToPath(new URL('../../clis/node_modules/.cache/node', import.meta.url));
 
 /** It has no variable for its retries, but its settings can read one. */
 export const SETTINGS = {
@@ -52,13 +49,7 @@ export const gemini = {
   tools: tools.gemini,
   async profile({ model, sandbox }) {
     await writeSettings(path.join(sandbox.root, 'homes', 'gemini', 'default'), SETTINGS);
-    return {
-      harness: 'gemini',
-      // The default, "auto", first asks a small model which one to use.
-      model: 'gemini-2.5-pro',
-      provider: { baseUrl: model.url, apiKey: TEST_KEY },
-      env: { NODE_COMPILE_CACHE: COMPILE_CACHE },
-    };
+    return profileFor('gemini', model.url, TEST_KEY);
   },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'gemini-2.5-flash-lite',
