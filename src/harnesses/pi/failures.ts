@@ -35,14 +35,14 @@ export function signedOut({ home }: ResolvedProfile, to = 'any provider'): Failu
   const otherwise = home === 'user' ? '' : `, or give the profile "home": "user" to use your own ${NAME}'s login`;
   return {
     kind: 'signed-out',
-    message: `${NAME} is not signed in to ${to}. Sign in (type /login if ${NAME} opens)${otherwise}.`,
+    message: `${NAME} is not signed in to ${to}. Choose Sign In and type /login${otherwise}.`,
     fixes: [{ action: 'sign-in', harness: ID }, { action: 'edit-profiles' }],
   };
 }
 
 /** @param variable the variable that holds the key, if the key came from the environment */
 export function turnFailure(text: string, profile: ResolvedProfile, variable?: string): Failure {
-  const lapsed = /^(No API key|Authentication failed for|OAuth (token )?refresh failed)/i.test(text);
+  const lapsed = /^(No API key|Authentication failed for|OAuth refresh failed)/i.test(text);
   if (lapsed && !profile.provider) return signedOut(profile, "the model's provider");
   const error = readError(text);
   const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error });
@@ -50,7 +50,7 @@ export function turnFailure(text: string, profile: ResolvedProfile, variable?: s
   return { ...failure, message: `${failure.message} The key was the one in ${variable}.` };
 }
 
-/** Pi does not check its Node, and dies on an old one with a stack trace, whose last line is Node's version. */
+/** Behind a wrapper, only Pi's death shows that its Node is too old: the stack trace ends with Node's version. */
 export function startFailure(crash: Failure): Failure {
   const version = /^Node\.js v(\d+\.\d+\.\d+)$/m.exec(crash.message)?.[1];
   const tooOld = version ? lt(version, MIN_NODE) : /named 'enableCompileCache'/.test(crash.message);
@@ -58,7 +58,7 @@ export function startFailure(crash: Failure): Failure {
   return {
     kind: 'too-old',
     message:
-      `${NAME} needs Node.js ${MIN_NODE} or later, but the first "node" on the PATH is ${version ?? 'older'}. ` +
+      `${NAME} needs Node.js ${MIN_NODE} or later, but was run with ${version ?? 'an older one'}. ` +
       `Update Node.js, or put a newer one first in "PATH" in the profile's "env". ${NAME}'s installer can also supply one.`,
     fixes: [{ action: 'update', harness: ID }, { action: 'edit-profiles' }],
   };

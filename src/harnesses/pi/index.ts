@@ -13,7 +13,7 @@ export const pi: Harness = {
     installUrl: 'https://pi.dev',
     install: { posix: 'curl -fsSL https://pi.dev/install.sh | sh', windows: 'irm https://pi.dev/install.ps1 | iex' },
   },
-  capabilities: { slashCommands: true, rejectReasons: true, apis: PROVIDER_APIS },
+  capabilities: { slashCommands: true, rejectReasons: true, apis: PROVIDER_APIS, anyVendor: true },
   signIn,
   connect,
 };

@@ -21,9 +21,12 @@ const APIS = {
   'anthropic-messages': { api: 'anthropic-messages', vendor: 'anthropic' },
 };
 
-// All by name, because a resumed session would bring back the tools that it had. Without the last three, every
+// All by name, because a resumed session would bring back only the tools that it had. Without the last three, every
 // search would be a command that asks.
 const PRIVATE_TOOLS = '+read,+bash,+edit,+write,+grep,+find,+ls';
+const HOME_VARIABLE = 'PI_CODING_AGENT_DIR';
+/** The vendors' clients in Pi send these as headers to any server. */
+const OTHER_ACCOUNT = /^(ANTHROPIC_CUSTOM_HEADERS|OPENAI_(CUSTOM_HEADERS|ORG_ID|PROJECT_ID))$/;
 const INSTRUCTION_FILES = ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'];
 
 /** Pi runs a value that begins with "!" in a shell, and expands "$NAME". */
@@ -72,15 +75,17 @@ function settingsOf(profile: ResolvedProfile): Settings {
   };
 }
 
-const homeEnv = ({ profile, env, home }: Installation): Env =>
-  profile.home === 'user' ? env : { ...env, PI_CODING_AGENT_DIR: home };
-
-/** `pi auth login` needs a provider. Where the profile names none, Pi opens, and says to type /login. */
-export function signIn(installation: Installation): TerminalCommand {
-  const vendor = vendorOf(installation.profile.model);
-  const args = vendor ? ['auth', 'login', vendor] : ['--no-session', '--no-approve', '--no-tools'];
-  return { command: [...installation.command, ...args], env: homeEnv(installation) };
+function homeEnv({ profile, env, home }: Installation): Env {
+  if (profile.home === 'user') return env;
+  if (!(HOME_VARIABLE in profile.env)) return { ...env, [HOME_VARIABLE]: home };
+  throw cannotHonour(profile, `env.${HOME_VARIABLE}`, 'that is where the private home goes; add "home": "user"');
 }
+
+/** `pi auth login` must be given a provider. So Pi itself opens, and its /login offers them all. */
+export const signIn = (installation: Installation): TerminalCommand => ({
+  command: [...installation.command, '--no-session', '--no-approve', '--no-tools'],
+  env: homeEnv(installation),
+});
 
 /** The repository's skills, which the switch against those in ~/.agents also turns off. */
 const projectSkills = (folder: string) =>
@@ -108,7 +113,10 @@ export function commandLine(launch: Launch, files: { extension: string; session?
     ...skills.flatMap((folder) => ['--skill', folder]),
     ...(profile.tools?.builtin === false ? ['--no-builtin-tools'] : tools),
   ];
-  return { args, env: { ...homeEnv(launch), [SETTINGS_VARIABLE]: JSON.stringify(settingsOf(profile)) } };
+  const env = Object.entries(homeEnv(launch)).filter(
+    ([name]) => !profile.provider || !OTHER_ACCOUNT.test(name) || name in profile.env,
+  );
+  return { args, env: { ...Object.fromEntries(env), [SETTINGS_VARIABLE]: JSON.stringify(settingsOf(profile)) } };
 }
 
 /** What Hitch makes of the system prompt. Pi knows of one folder only. */

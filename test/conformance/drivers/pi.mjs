@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
 const servers = (label, canary) => JSON.stringify({ mcpServers: { [label]: canary.server(label) } });
@@ -11,14 +11,7 @@ export const pi = {
   name: 'Pi',
   harness: 'pi',
   tools: tools.pi,
-  async profile({ model, sandbox }) {
-    // Only a setting shortens its 14 s of retries.
-    const home = path.join(sandbox.root, 'homes', 'pi', 'default');
-    await mkdir(home, { recursive: true });
-    await writeFile(path.join(home, 'settings.json'), JSON.stringify({ retry: { baseDelayMs: 10 } }));
-    const provider = { baseUrl: `${model.url}/v1`, apiKey: TEST_KEY };
-    return { harness: 'pi', model: 'scripted', provider, env: { PI_OFFLINE: '1' } };
-  },
+  profile: ({ model }) => profileFor('pi', model.url, TEST_KEY),
   unknownThread: '019b4c1e-5a47-7d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'scripted-2',
   effort: { levels: ['low', 'high'], of: ({ body }) => body.reasoning_effort },

@@ -5,6 +5,7 @@ import type { Context, Input, Modules, Pi, Settings, Tool, Verdict } from './api
 
 export function gate(pi: Pi, settings: Settings, { agent, fs }: Modules): void {
   const MAX_PREVIEW = 8 * 2 ** 20;
+  const TAKES_PATH = /^(read|grep|find|ls|edit|write)$/;
   const fileTools = { edit: agent.createEditToolDefinition, write: agent.createWriteToolDefinition };
   /** The tools that ask by themselves, known by their schema: another extension may have one of the same name. */
   const asking = new Set<object>();
@@ -72,7 +73,7 @@ export function gate(pi: Pi, settings: Settings, { agent, fs }: Modules): void {
     if (found && asking.has(found.parameters)) return;
     const owner = found?.sourceInfo.source === 'builtin' ? 'pi' : 'other';
     // Pi has its own readings of "@", "~" and "file:" in a path.
-    const target = (owner === 'pi' || tool in fileTools) && typeof input.path === 'string' && { path: input.path, content: '' };
+    const target = TAKES_PATH.test(tool) && typeof input.path === 'string' && { path: input.path, content: '' };
     const { path } = target ? await rehearse('write', target, ctx.cwd) : {};
     await ask(ctx, { id, tool, owner, input, path });
   });
