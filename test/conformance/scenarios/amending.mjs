@@ -101,7 +101,7 @@ export function amending(driver, shared) {
     await turn.done();
 
     expect(await readFile(file, 'utf8')).toBe('ours\nby hand\n');
-    expect(JSON.stringify(bench.lastRequest().messages)).toMatch(/saved their own version of [^"]*twice\.txt/);
+    expect(JSON.stringify(bench.lastRequest().body)).toMatch(/saved their own version of [^"]*twice\.txt/);
   });
 
   it('fails if it cannot be written', async () => {
