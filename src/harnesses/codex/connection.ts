@@ -1,12 +1,11 @@
 // The live conversation: one `codex app-server` with one thread, and its sub-agents.
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
-import { FailureError, messageOf, type Failure } from '../../core/failure';
-import { badProfile } from '../../core/profile';
+import { FailureError, messageOf } from '../../core/failure';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { whileStarting } from '../starting';
 import { readLogin, signedOut } from './account';
 import { NAME } from './launch';
-import { listModels, ModelChoice } from './models';
+import { ModelChoice } from './models';
 import { refusalOf } from './requests';
 import { Rpc } from './rpc';
 import { openThread } from './thread';
@@ -27,11 +26,11 @@ export async function connect(launch: Launch): Promise<Connection> {
 class Conversation implements Connection {
   resumed = false;
   private readonly rpc: Rpc;
+  private readonly choice: ModelChoice;
   private readonly memory: Memory = { agentNames: new Map(), totalTokens: new Map() };
   /** Warnings are shown once, in the next turn if none runs. */
   private readonly warnings = new Map<string, 'due' | 'shown'>();
   private root = '';
-  private choice = new ModelChoice([], '', undefined);
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
 
@@ -40,6 +39,7 @@ class Conversation implements Connection {
       onNotification: (notification) => this.onNotification(notification),
       onRequest: (id, request) => this.onRequest(id, request),
     });
+    this.choice = new ModelChoice(this.rpc);
     void this.rpc.process.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.phase = 'closed';
@@ -57,16 +57,15 @@ class Conversation implements Connection {
   }
 
   models(): Promise<Model[]> {
-    return Promise.resolve(this.choice.offered());
+    return this.choice.offered();
   }
 
   setModel(id: string): Promise<void> {
-    this.choice.model = id;
-    return Promise.resolve();
+    return this.choice.setModel(id);
   }
 
   setEffort(effort: string): Promise<void> {
-    return Promise.resolve().then(() => this.choice.setEffort(effort));
+    return this.choice.setEffort(effort);
   }
 
   login(): Promise<Login> {
@@ -78,7 +77,7 @@ class Conversation implements Connection {
     const pictures = images.map(({ mimeType, data }) => ({ type: 'image', url: `data:${mimeType};base64,${data}` }));
     const turn = (this.turn = this.newTurn());
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    void turn.send([...context.flatMap(words), ...pictures, ...words(text)], this.obstacle());
+    void turn.send([...context.flatMap(words), ...pictures, ...words(text)]);
     this.announceTurn();
   }
 
@@ -104,21 +103,15 @@ class Conversation implements Connection {
   }
 
   private async handshake(): Promise<void> {
-    const { rpc, launch } = this;
-    const { name, effort } = launch.profile;
-    await rpc.initialize();
-    const [thread, listed] = await Promise.all([openThread(rpc, launch), listModels(rpc)]);
-    this.root = thread.id;
-    this.resumed = thread.resumed;
-    this.choice = new ModelChoice(listed, thread.model, effort ?? thread.effort);
-    const objection = effort && this.choice.objection(effort);
-    if (objection) throw badProfile(name, `"effort" cannot be used, because ${objection}`);
-  }
-
-  /** Signed out, Codex would try the request again and again before it says so. */
-  private async obstacle(): Promise<Failure | undefined> {
-    const login = await this.login().catch(() => undefined);
-    return login?.state === 'signed-out' ? signedOut(this.launch.profile) : undefined;
+    const { profile } = this.launch;
+    await this.rpc.initialize();
+    // A process does not notice a sign-in that comes after its start, so it would be of no use later either.
+    if ((await this.login()).state === 'signed-out') throw new FailureError(signedOut(profile));
+    const { id, resumed, model, effort } = await openThread(this.rpc, this.launch);
+    this.root = id;
+    this.resumed = resumed;
+    this.choice.current = { model, effort };
+    if (profile.effort) await this.choice.setEffort(profile.effort);
   }
 
   private emit(event: Event): void {

@@ -110,10 +110,15 @@ function config({ profile, folders }: Launch, { own, hiddenSkills }: Findings): 
   };
 }
 
+/** They take the place of the user's own, which are therefore repeated. */
+export function addedInstructions({ profile }: Launch, { own, projectInstructions }: Findings): string | undefined {
+  const added = [profile.instructions, projectInstructions].filter(Boolean);
+  return added.length > 0 ? [own.developer_instructions, ...added].filter(Boolean).join('\n\n') : undefined;
+}
+
 /** For a new thread, and again for each resume and fork, which restore only some of it. */
 export function threadSettings(launch: Launch, findings: Findings): object {
   const { profile, folders } = launch;
-  const added = [profile.instructions, findings.projectInstructions].filter(Boolean);
   return {
     ...APPROVALS,
     cwd: folders[0],
@@ -121,10 +126,7 @@ export function threadSettings(launch: Launch, findings: Findings): object {
     model: profile.model,
     modelProvider: hasProvider(profile) ? PROVIDER : (findings.own.model_provider ?? 'openai'),
     baseInstructions: profile.systemPrompt,
-    // It takes the place of the user's own.
-    developerInstructions: added.length
-      ? [findings.own.developer_instructions, ...added].filter(Boolean).join('\n\n')
-      : undefined,
+    developerInstructions: addedInstructions(launch, findings),
     config: config(launch, findings),
   };
 }

@@ -5,7 +5,7 @@ import { NAME } from './launch';
 import type { Rpc } from './rpc';
 import { modelsReply, type ListedModel } from './wire';
 
-export async function listModels(rpc: Rpc, cursor?: string): Promise<ListedModel[]> {
+async function listModels(rpc: Rpc, cursor?: string): Promise<ListedModel[]> {
   const { data, nextCursor } = modelsReply.parse(await rpc.call('model/list', { cursor }));
   return nextCursor ? [...data, ...(await listModels(rpc, nextCursor))] : data;
 }
@@ -14,14 +14,16 @@ const effortsOf = (model: ListedModel) => model.supportedReasoningEfforts.map((e
 
 /** A model that Codex does not list may be a provider's own, so the provider judges it and its effort. */
 export class ModelChoice {
-  constructor(
-    private readonly listed: ListedModel[],
-    public model: string,
-    private effort: string | undefined,
-  ) {}
+  /** Without an effort, the thread keeps the one that it has. */
+  current: { model: string; effort?: string } = { model: '' };
+  private chosenEffort?: string;
+  /** Asked for only when needed: offline, Codex takes 5 s to answer. */
+  private listed?: Promise<ListedModel[]>;
 
-  offered(): Model[] {
-    return this.listed.map((each) => ({
+  constructor(private readonly rpc: Rpc) {}
+
+  async offered(): Promise<Model[]> {
+    return (await this.list()).map((each) => ({
       id: each.model,
       label: each.displayName,
       detail: each.description,
@@ -29,26 +31,29 @@ export class ModelChoice {
     }));
   }
 
-  /** What is wrong with this effort for the chosen model, if anything. */
-  objection(effort: string): string | undefined {
-    const known = this.known();
-    if (!known || effortsOf(known).includes(effort)) return undefined;
-    return `the model "${this.model}" has no effort "${effort}", only ${effortsOf(known).join(', ')}`;
+  async setModel(model: string): Promise<void> {
+    const known = await this.known(model);
+    const effort = this.chosenEffort ?? this.current.effort;
+    const fits = !known || !effort || effortsOf(known).includes(effort);
+    this.current = { model, effort: fits ? effort : known.defaultReasoningEffort };
   }
 
   /** @throws FailureError */
-  setEffort(effort: string): void {
-    const objection = this.objection(effort);
-    if (!objection) this.effort = effort;
-    else throw new FailureError({ kind: 'bad-profile', message: `${NAME} cannot change the effort: ${objection}.` });
+  async setEffort(effort: string): Promise<void> {
+    const known = await this.known(this.current.model);
+    if (known && !effortsOf(known).includes(effort)) {
+      const message = `${NAME}'s model "${known.model}" has no "effort" named "${effort}". Choose one of ${effortsOf(known).join(', ')}.`;
+      throw new FailureError({ kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] });
+    }
+    this.chosenEffort = effort;
+    this.current = { ...this.current, effort };
   }
 
-  forTurn(): { model: string; effort?: string } {
-    const { model, effort } = this;
-    return { model, effort: effort && this.objection(effort) ? this.known()?.defaultReasoningEffort : effort };
+  private list(): Promise<ListedModel[]> {
+    return (this.listed ??= listModels(this.rpc));
   }
 
-  private known(): ListedModel | undefined {
-    return this.listed.find(({ model }) => model === this.model);
+  private async known(id: string): Promise<ListedModel | undefined> {
+    return (await this.list()).find(({ model }) => model === id);
   }
 }

@@ -5,6 +5,7 @@ import type { Launch } from '../harness';
 import { hasBuiltinTools } from './launch';
 import { askingFor, refusalOf, SKIPPED, type Asking } from './requests';
 import type { Rpc } from './rpc';
+import { note } from './told';
 import type { Translator } from './translate';
 import type { Request, RequestId } from './wire';
 
@@ -93,10 +94,9 @@ export class Pending {
   /** A reply cannot carry a reason. An item added to the history reaches the model right after the call's result. */
   private async explain(threadId: string, reason: string): Promise<void> {
     if (!reason) return;
-    const text = `About the call that was just rejected: ${reason}`;
-    const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
-    const tell = (thread: string) => this.rpc.attempt('thread/inject_items', { threadId: thread, items });
+    const tell = (thread: string, call: string) =>
+      this.rpc.attempt('thread/inject_items', note(thread, `About ${call} that was just rejected: ${reason}`));
     // Some sub-agents take words only from the agent that started them.
-    if (!(await tell(threadId)) && threadId !== this.root) await tell(this.root);
+    if (!(await tell(threadId, 'the call')) && threadId !== this.root) await tell(this.root, "a sub-agent's call");
   }
 }

@@ -16,7 +16,7 @@ const unquote = (word: string) =>
       single ?? double?.replace(/\\([$`"\\])/g, '$1') ?? escaped ?? bare ?? '',
   );
 
-export interface Command {
+interface Command {
   /** For the user. It begins with a `cd` if the command runs in another folder. */
   text: string;
   /** Present if reading these is all that it can do. */

@@ -3,15 +3,24 @@ import { FailureError, messageOf } from '../../core/failure';
 import { isInside, realPath } from '../../runtime/paths';
 import type { Launch } from '../harness';
 import { projectFolders, projectInstructions } from '../instructions';
-import { APPROVALS, hasBuiltinTools, isPrivate, NAME, threadSettings, type Findings } from './launch';
+import {
+  addedInstructions,
+  APPROVALS,
+  hasBuiltinTools,
+  isPrivate,
+  NAME,
+  threadSettings,
+  type Findings,
+} from './launch';
 import type { Rpc } from './rpc';
+import { keepTold } from './told';
 import { PLAN_TOOL } from './tools';
 import { configReply, skillsReply, threadReply } from './wire';
 
 const UNKNOWN_HISTORY = /no rollout found|invalid (session|thread) id|\b(turn|thread)\b.*not found/i;
 const HELD_ELSEWHERE = /already has an active writer/;
 
-export interface Thread {
+interface Thread {
   id: string;
   resumed: boolean;
   model: string;
@@ -22,13 +31,8 @@ export interface Thread {
 async function arrangeSkills(rpc: Rpc, { profile, home }: Launch): Promise<string[]> {
   const { skills: roots = [] } = profile;
   const listed = isPrivate(profile) ? skillsReply.parse(await rpc.call('skills/list')).data : [];
-  if (roots.length === 0) return hidden(listed, [home]);
-  await rpc.call('skills/extraRoots/set', { extraRoots: roots });
-  return hidden(listed, [home, ...roots]);
-}
-
-function hidden(listed: { skills: { path: string; scope: string }[] }[], wanted: string[]): string[] {
-  const isWanted = (path: string) => wanted.some((folder) => isInside(realPath(folder), realPath(path)));
+  if (roots.length > 0) await rpc.call('skills/extraRoots/set', { extraRoots: roots });
+  const isWanted = (path: string) => [home, ...roots].some((folder) => isInside(realPath(folder), realPath(path)));
   return listed
     .flatMap(({ skills }) => skills)
     .flatMap(({ path, scope }) => (scope === 'user' && !isWanted(path) ? path : []));
@@ -63,7 +67,8 @@ async function reopen(rpc: Rpc, { resume, forkAt, log }: Launch, settings: objec
 }
 
 export async function openThread(rpc: Rpc, launch: Launch): Promise<Thread> {
-  const settings = threadSettings(launch, await lookUp(rpc, launch));
+  const findings = await lookUp(rpc, launch);
+  const settings = threadSettings(launch, findings);
   const earlier = launch.resume ? await reopen(rpc, launch, settings) : undefined;
   const dynamicTools = hasBuiltinTools(launch.profile) ? [PLAN_TOOL] : [];
   const reply = threadReply.parse(earlier ?? (await rpc.call('thread/start', { ...settings, dynamicTools })));
@@ -72,6 +77,7 @@ export async function openThread(rpc: Rpc, launch: Launch): Promise<Thread> {
     const message = `${NAME}'s managed settings do not let it ask Hitch before each edit and command. Ask your administrator to allow the approval policy "untrusted", or use another harness.`;
     throw new FailureError({ kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] });
   }
-  const { thread, model, reasoningEffort } = reply;
-  return { id: thread.id, resumed: earlier !== undefined, model, effort: reasoningEffort ?? undefined };
+  const thread = { id: reply.thread.id, resumed: earlier !== undefined };
+  await keepTold(rpc, launch, thread, addedInstructions(launch, findings));
+  return { ...thread, model: reply.model, effort: reply.reasoningEffort ?? undefined };
 }

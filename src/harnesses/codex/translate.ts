@@ -135,7 +135,14 @@ export class Translator {
         return item.receiverThreadIds.flatMap((each) => (item.prompt ? this.nameAgent(each, item.prompt) : []));
       case 'contextCompaction':
         return [{ type: 'notice', level: 'info', text: 'The conversation so far was summarised to free the context.' }];
+      default:
+        return this.callEnded(params);
     }
+  }
+
+  private callEnded(params: ParamsOf<'item/completed'>): ContentEvent[] {
+    const { item } = params;
+    const { id } = item;
     // A command of an earlier turn may end in this one.
     if (!this.calls.has(id)) return [];
     // A search names its query only now.

@@ -11,7 +11,7 @@ import type { Rpc } from './rpc';
 import { Translator, type Memory } from './translate';
 import { terminalsReply, turnReply, type Notification, type ParamsOf } from './wire';
 
-export interface TurnContext {
+interface TurnContext {
   rpc: Rpc;
   launch: Launch;
   /** The conversation's own thread. Any other is a sub-agent's. */
@@ -42,26 +42,20 @@ export class Turn {
     const { rpc, launch, root, memory, emit, choice } = context;
     this.content = new Translator(root, launch.folders[0], memory);
     this.pending = new Pending(rpc, launch, root, this.content, emit);
-    this.settings = choice.forTurn();
+    this.settings = choice.current;
   }
 
-  /**
-   * Starts one of Codex's turns, or steers the one that runs.
-   *
-   * @param obstacle why it would be no use
-   */
-  async send(input: object[], obstacle?: Promise<Failure | undefined>): Promise<void> {
+  /** Starts one of Codex's turns, or steers the one that runs. */
+  async send(input: object[]): Promise<void> {
     const { rpc, root } = this.context;
     this.busy++;
     try {
-      const error = await obstacle;
-      if (error) throw new FailureError(error);
-      if (this.content.stopping) return;
       const { turn } = turnReply.parse(await rpc.call('turn/start', { threadId: root, input, ...this.settings }));
       if (!this.started.has(turn.id)) this.promised.add(turn.id);
     } catch (error) {
-      const message = `${NAME} did not take the prompt: ${messageOf(error)}`;
-      this.fail(error instanceof FailureError ? error.failure : { kind: 'provider', message });
+      // If the process has gone, `closed` says so.
+      if (error instanceof FailureError) this.over = true;
+      this.fail({ kind: 'provider', message: `${NAME} did not take the prompt: ${messageOf(error)}` });
     } finally {
       this.busy--;
       this.settle();

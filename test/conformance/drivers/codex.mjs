@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
 const hooks = (command) => JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } });
@@ -15,18 +17,25 @@ const settings = (name, { command, args }, ...more) =>
     `args = ${JSON.stringify(args)}`,
   ].join('\n');
 
+/** Each sandbox's scripted model, which stands in for OpenAI once Codex is signed in. */
+const models = new Map();
+
 /** @type {import('./contract.mjs').Driver} */
 export const codex = {
   name: 'Codex',
   harness: 'codex',
   tools: tools.codex,
-  profile: ({ model }) => ({ harness: 'codex', provider: { baseUrl: `${model.url}/v1`, apiKey: TEST_KEY } }),
+  profile({ model, sandbox }) {
+    models.set(sandbox.home, model.url);
+    return profileFor('codex', model.url, TEST_KEY);
+  },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'gpt-6.2-astra',
   effort: { levels: ['medium', 'high'], of: ({ body }) => body.reasoning.effort },
   webTools: /^web/,
   async signIn({ command: [program, ...args], env }) {
     execFileSync(program, [...args, '--with-api-key'], { env, input: TEST_KEY, stdio: 'pipe' });
+    writeFileSync(path.join(env.CODEX_HOME, 'config.toml'), `openai_base_url = "${models.get(env.HOME)}/v1"\n`);
   },
   canaries: {
     home: (canary) => ({
@@ -35,6 +44,7 @@ export const codex = {
         'home',
         canary.server('home-server'),
         `notify = ${JSON.stringify(['sh', '-c', canary.hook('home-notify')])}`,
+        'features.plugins = false',
         'features.omit_skill_descriptions = false',
       ),
       '.codex/hooks.json': hooks(canary.hook('home-hook')),
