@@ -253,6 +253,11 @@ describe('Codex', () => {
     expect(bench.lastRequest().key).toBeUndefined();
     await expectToGoOn(bench, await bench.start({ provider: undefined, env }));
     expect(bench.lastRequest().key).toBe(TEST_KEY);
+
+    // Only with OpenAI does code mode have a web tool to take away.
+    expect(bench.lastRequest().tools).toContain('web__run');
+    await expectToGoOn(bench, await bench.start({ provider: undefined, tools: { web: false } }));
+    expect(bench.lastRequest().tools).not.toContain('web__run');
   });
 
   it("reports a subscription's limits, and warns of a server that does not start", async () => {

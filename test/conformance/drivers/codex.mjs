@@ -20,6 +20,15 @@ const settings = (name, { command, args }, ...more) =>
 /** Each sandbox's scripted model, which stands in for OpenAI once Codex is signed in. */
 const models = new Map();
 
+/** The built-in provider would first try WebSockets, for seconds. */
+const asOpenAi = (url) => `openai_base_url = "${url}/v1"
+model_provider = "stand-in"
+[model_providers.stand-in]
+name = "OpenAI"
+base_url = "${url}/v1"
+requires_openai_auth = true
+`;
+
 /** @type {import('./contract.mjs').Driver} */
 export const codex = {
   name: 'Codex',
@@ -35,7 +44,7 @@ export const codex = {
   webTools: /^web/,
   async signIn({ command: [program, ...args], env }) {
     execFileSync(program, [...args, '--with-api-key'], { env, input: TEST_KEY, stdio: 'pipe' });
-    writeFileSync(path.join(env.CODEX_HOME, 'config.toml'), `openai_base_url = "${models.get(env.HOME)}/v1"\n`);
+    writeFileSync(path.join(env.CODEX_HOME, 'config.toml'), asOpenAi(models.get(env.HOME)));
   },
   canaries: {
     home: (canary) => ({

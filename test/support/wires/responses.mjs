@@ -17,6 +17,7 @@ function toolNames({ type, name = type, description = '', tools }) {
 }
 
 function messageOf(item) {
+  if (item.type === 'configuration_update') return { role: 'developer', blocks: [] };
   if (item.type?.endsWith('_output')) return { role: 'tool', blocks: texts(item.output) };
   if (item.type === 'agent_message') {
     // Between Codex's agents. A task is the prompt of the one that gets it; a report is the result of waiting.
