@@ -1,0 +1,44 @@
+import { FailureError } from '../../core/failure';
+import { connect as connectAgent } from '../acp/connection';
+import type { Connection, Harness, Launch } from '../harness';
+import { oldNode } from './failures';
+import { ID, loginEnv, NAME } from './launch';
+import { projectServers } from './project';
+import { prepare } from './quirks';
+
+async function connect(launch: Launch): Promise<Connection> {
+  const { profile } = launch;
+  const project = profile.projectConfig ? await projectServers(launch) : undefined;
+  try {
+    return await connectAgent(
+      { name: NAME, canSignIn: true, prepare: (each) => prepare(each, project?.problems ?? []) },
+      { ...launch, profile: { ...profile, mcp: { ...project?.mcp, ...profile.mcp } } },
+    );
+  } catch (error) {
+    const failure = error instanceof FailureError && oldNode(error.failure);
+    throw failure ? new FailureError(failure) : error;
+  }
+}
+
+export const kimi: Harness = {
+  id: ID,
+  name: NAME,
+  // The version that the tests run. Hitch reads its session logs, which older ones write differently.
+  program: {
+    name: 'kimi',
+    minVersion: '2.1.0',
+    installUrl: 'https://moonshotai.github.io/kimi-code/en/guides/getting-started',
+    install: {
+      posix: 'curl -fsSL https://code.kimi.com/kimi-code/install.sh | bash',
+      windows: 'irm https://code.kimi.com/kimi-code/install.ps1 | iex',
+    },
+  },
+  capabilities: {
+    slashCommands: true,
+    // The reason gets through for an edit, but not for a command or a plan.
+    rejectReasons: false,
+    apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
+  },
+  signIn: (installation) => ({ command: [...installation.command, 'login'], env: loginEnv(installation) }),
+  connect,
+};

@@ -1,0 +1,103 @@
+// Models, efforts and who pays. A provider's model is the one that the variables describe, or one added beside it.
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cannotHonour } from '../../core/profile';
+import type { Env } from '../../runtime/environment';
+import { withLock } from '../../runtime/lock';
+import type { OpenSession, Quirks } from '../acp/agent';
+import { ensureFile } from '../generated';
+import type { Launch, Login } from '../harness';
+import { ENV_MODEL, ENV_PROVIDER, NAME } from './launch';
+import type { Thread } from './thread';
+import { optionsSchema } from './wire';
+
+/** The models that `kimi login` adds. */
+const SUBSCRIPTION = /^kimi-code\//;
+
+/** Kimi's own defaults for the model of its variables. */
+const CONTEXT_SIZE = 262_144;
+const CAPABILITIES = 'image_in,thinking';
+
+type ModelQuirks = Pick<Quirks, 'opened' | 'models' | 'setModel' | 'setEffort' | 'login' | 'notices'>;
+
+/** Named after its content, and with neither an address nor a key, so profiles do not get in each other's way. */
+async function addModel(home: string, model: string, env: Env): Promise<string> {
+  const capabilities = (env.KIMI_MODEL_CAPABILITIES ?? CAPABILITIES).split(',').map((each) => each.trim());
+  const fields = Object.entries({
+    provider: ENV_PROVIDER,
+    model,
+    max_context_size: Number(env.KIMI_MODEL_MAX_CONTEXT_SIZE) || CONTEXT_SIZE,
+    capabilities,
+  });
+  const body = fields.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join('');
+  const alias = `hitch-${createHash('sha256').update(body).digest('hex').slice(0, 16)}`;
+  const file = join(home, 'config.toml');
+  await withLock(file, async () => {
+    const config = await readFile(file, 'utf8').catch(() => '');
+    if (!config.includes(alias)) await ensureFile(file, `${config}\n[models.${alias}]\n${body}`);
+  });
+  return alias;
+}
+
+export function providerModels({ profile }: Launch, env: Env, home: string, thread: () => Thread): ModelQuirks {
+  const first = profile.model ?? '';
+  const known = new Set([first]);
+
+  async function aliasOf(id: string): Promise<string> {
+    if (id === first) return ENV_MODEL;
+    if (profile.home !== 'user') return addModel(home, id, env);
+    throw cannotHonour(profile, 'model', `"${id}" would have to be added to your own config; name it in the profile`);
+  }
+
+  return {
+    models: () => [...known].map((id) => ({ id, label: id })),
+    async setModel(id) {
+      const alias = await aliasOf(id);
+      if (alias !== thread().model?.alias) await thread().reopen({ ...thread().model, alias });
+      known.add(id);
+    },
+    async setEffort(effort) {
+      if (effort !== thread().model?.effort) await thread().reopen({ alias: ENV_MODEL, ...thread().model, effort });
+    },
+    login: () => ({ state: 'signed-in', payer: 'key', detail: "The profile's provider" }),
+  };
+}
+
+function modelOption({ answers }: OpenSession) {
+  const option = optionsSchema.safeParse(answers.session).data?.configOptions.find(({ id }) => id === 'model');
+  return { current: option?.currentValue, ids: option?.options?.map(({ value }) => value) ?? [] };
+}
+
+/** The models of Kimi's own config. */
+export function ownModels({ profile }: Launch, env: Env): ModelQuirks {
+  const named = env.KIMI_MODEL_NAME?.trim();
+  const notices: Quirks['notices'] = [];
+  let current: string | undefined;
+  return {
+    notices,
+    async opened(session) {
+      const option = modelOption(session);
+      const { ids } = option;
+      current = option.current;
+      // A resumed session may name the model of another profile's provider.
+      if (ids[0] && !ids.includes(current ?? '')) await session.setOption('model', (current = ids[0]));
+      const keyPays = profile.model ? profile.model === named : current === ENV_MODEL;
+      if (keyPays && !profile.env.KIMI_MODEL_NAME && ids.some((id) => SUBSCRIPTION.test(id))) {
+        const text = `${NAME} bills the key in KIMI_MODEL_API_KEY, not your subscription, because KIMI_MODEL_NAME is set in your environment.`;
+        notices.push({ level: 'warning', text });
+      }
+    },
+    models: (models) => models.map((model) => (named && model.id === ENV_MODEL ? { ...model, id: named } : model)),
+    async setModel(id, standard) {
+      const alias = id === named ? ENV_MODEL : id;
+      await standard(alias);
+      current = alias;
+    },
+    // Signed out, Kimi opens no session.
+    login(): Login {
+      if (SUBSCRIPTION.test(current ?? '')) return { state: 'signed-in', payer: 'subscription' };
+      return { state: 'signed-in', payer: 'key', detail: current === ENV_MODEL ? 'KIMI_MODEL_API_KEY' : current };
+    },
+  };
+}

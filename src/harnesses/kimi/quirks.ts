@@ -1,0 +1,116 @@
+// All that Kimi needs beyond the protocol, for one process.
+import path from 'node:path';
+import { RequestError } from '@agentclientprotocol/sdk';
+import { realPath } from '../../runtime/paths';
+import type { Setup } from '../acp/agent';
+import type { Launch } from '../harness';
+import { isPlan, read, write, writeIfAllowed } from './files';
+import { environment, hasProvider, homeOf } from './launch';
+import { ownModels, providerModels } from './models';
+import { requireUntrusted } from './project';
+import { Prompts } from './prompts';
+import { askForm, permission } from './requests';
+import { Thread } from './thread';
+import { viewOf, withArguments } from './tools';
+import { Watcher } from './watcher';
+
+/** How long a write waits for the record of a sub-agent's call, which gives it its row. */
+const ROW_MS = 300;
+
+/** @param warnings for the first turn */
+export async function prepare(launch: Launch, warnings: string[]): Promise<Setup> {
+  const { profile } = launch;
+  const [cwd] = launch.folders;
+  const env = environment(launch);
+  const home = realPath(homeOf(env, cwd));
+  if (profile.projectConfig === false) await requireUntrusted(launch, home);
+
+  let opened: Thread | undefined;
+  let live: { watcher: Watcher; prompts: Prompts; cancel: () => Promise<void> } | undefined;
+  let gone = false;
+  function known<T>(value: T | undefined): T {
+    if (!value) throw RequestError.invalidRequest(undefined, 'There is no session yet');
+    return value;
+  }
+  const thread = () => known(opened);
+  const isPlanFile = (file: string) => opened !== undefined && isPlan(opened.folder, file);
+  const models = hasProvider(profile) ? providerModels(launch, env, home, thread) : ownModels(launch, env);
+  const notices = warnings.map((text) => ({ level: 'warning' as 'info' | 'warning', text }));
+
+  return {
+    ...models,
+    args: ['acp'],
+    env,
+    notices,
+    endsOwnTurns: true,
+
+    async open(standard, rpc) {
+      opened = await Thread.open(launch, home, rpc, standard);
+      return opened.opening;
+    },
+    async opened(session, turns) {
+      // The user's config may start sessions in a mode that never asks, while the protocol still says "default".
+      await session.setOption('mode', 'default');
+      await models.opened?.(session, turns);
+      notices.push(...(models.notices ?? []));
+      if (gone) return;
+      const watcher = new Watcher(thread().folder, turns, launch);
+      const cancel = () => session.rpc.notify('session/cancel', { sessionId: session.id });
+      live = { watcher, prompts: new Prompts(watcher), cancel };
+    },
+    gone() {
+      gone = true;
+      live?.watcher.stop();
+    },
+    closing: () => Promise.resolve(live?.watcher.stop()),
+
+    prompt: (blocks, send, turn) => known(live).prompts.run(blocks, send, turn),
+    async interrupted(_session, turn) {
+      const { watcher } = known(live);
+      await watcher.until(() => turn.over || !watcher.cancellable, Infinity);
+      if (turn.over) return;
+      await thread().reopen();
+      watcher.reset();
+    },
+
+    updates({ sessionId, update }, turns) {
+      if (!live || sessionId !== turns.sessionId()) return [];
+      if (update.sessionUpdate === 'usage_update') live.prompts.contextTold = true;
+      // A sub-agent's last steps go before the end of the call that started it.
+      if ('status' in update && update.status === 'completed') live.watcher.catchUp();
+      return [withArguments(update)];
+    },
+    tool(call, standard) {
+      const view = viewOf(call, standard, cwd);
+      // Its record may come later than the sub-agent's first request.
+      if (live && view?.row.kind === 'agent') live.watcher.delegated = true;
+      return view;
+    },
+
+    permission(request, _standard, turn) {
+      const { watcher } = known(live);
+      return watcher.holding(() => permission(request, turn, watcher, cwd));
+    },
+    elicit(request, turn, withdrawn) {
+      const { watcher, prompts, cancel } = known(live);
+      return watcher.holding(async () => {
+        const { response, ownWords } = await askForm(request, turn, withdrawn);
+        if (!ownWords) return response;
+        prompts.followUp = ownWords;
+        await cancel();
+        return response;
+      });
+    },
+    read: (request) => read(request.path, isPlanFile(request.path)),
+    async write(request, _standard, turns, withdrawn) {
+      const file = path.resolve(cwd, request.path);
+      if (isPlanFile(file)) return write(file, request.content);
+      const { watcher } = known(live);
+      return watcher.holding(async () => {
+        const turn = turns.wake();
+        await watcher.until(() => turn.editOf(file), ROW_MS);
+        await writeIfAllowed(file, request.content, turn, withdrawn);
+      });
+    },
+  };
+}

@@ -1,0 +1,4 @@
+import { kimi } from './drivers/kimi.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(kimi);
