@@ -1,4 +1,4 @@
-// The ACP adapter under load and bad input, which the load agent gives on demand, and what Gemini CLI adds to the suite.
+// The ACP adapter under load and bad input, which the load agent gives on demand, and with a real agent.
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -6,12 +6,13 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { eventually, survivors } from '../support/processes.mjs';
 import { createBench, joined, ofType } from './bench.mjs';
-import { gemini } from './drivers/gemini.mjs';
-import { expectAmendments } from './scenarios/amending.mjs';
+import { acp } from './drivers/acp.mjs';
+import { COMPLETED, expectToGoOn, startEdit, startLongCommand, STOPPED } from './scenarios/steps.mjs';
 
 const LOAD_AGENT = [process.execPath, fileURLToPath(new URL('../support/load-agent.mjs', import.meta.url))];
 const loadAgent = { profile: () => ({ harness: 'acp', command: LOAD_AGENT }) };
 
+const IMAGE = { mimeType: 'image/png', data: 'AAAA' };
 const leaveOpen = { onApproval: () => undefined };
 const refuse = { onApproval: () => ({ allow: false, reason: 'Not today.' }) };
 const failure = (kind, words) => ({ failure: { kind, message: expect.stringMatching(words) } });
@@ -101,10 +102,22 @@ describe('when things go wrong', () => {
     }
   });
 
-  it('names the field and the harness for a model or a provider that it cannot honour', async () => {
+  it('names the field and the harness for what the protocol or the agent cannot honour', async () => {
     const bench = await createBench(loadAgent);
-    await expect(bench.start({ model: 'any' })).rejects.toMatchObject(failure('bad-profile', /"acp".*"model"/));
-    await expect(bench.start({ provider: {} })).rejects.toMatchObject(failure('bad-profile', /"acp".*"provider"/));
+    const mcp = { docs: { url: bench.model.url, headers: {} } };
+    const wrong = { model: 'any', effort: 'high', mcp, provider: {}, instructions: 'Be brief.', projectConfig: false };
+    for (const [field, value] of Object.entries(wrong)) {
+      const words = new RegExp(`"acp".*"${field}`);
+      await expect(bench.start({ [field]: value })).rejects.toMatchObject(failure('bad-profile', words));
+    }
+  });
+
+  it('fails a prompt with an image that the agent does not take, and knows of a login only by a refusal', async () => {
+    const { agent } = await start();
+    expect((await agent.turn('echo', { images: [IMAGE] })).end.error.message).toContain('takes no images');
+    expect(await agent.connection.login()).toEqual({ state: 'unknown' });
+    await agent.turn('fail -32000 No login');
+    expect(await agent.connection.login()).toEqual({ state: 'signed-out' });
   });
 
   it.each(['interrupt', 'close'])("ends the agent's child at %s", async (method) => {
@@ -157,6 +170,12 @@ describe('requests', () => {
     expect([action.edits[0].apply(null), await readFile(file, 'utf8')]).toEqual(['hello\n', 'hello\n']);
   });
 
+  it("writes the user's version of such a write", async () => {
+    const { bench, agent } = await start();
+    await agent.turn('put b.txt hello', { onApproval: () => ({ allow: true, content: '\uFEFFmine\r\n' }) });
+    expect(await readFile(await bench.file('b.txt'), 'utf8')).toBe('\uFEFFmine\r\n');
+  });
+
   it('puts a choice between several allow options to the user as a question', async () => {
     const { agent } = await start();
     for (const [answers, outcome] of [
@@ -180,6 +199,26 @@ describe('a conversation', () => {
     expect(JSON.parse(text.split('\n')[0])).toEqual(
       ['one', 'two', 'echo'].map((block) => ({ type: 'text', text: block })),
     );
+  });
+
+  it('has the images, servers and efforts that the agent offers, and keeps its effort with another model', async () => {
+    const [url, headers] = ['http://127.0.0.1:9/mcp', { Authorization: 'Bearer x' }];
+    const mcp = { far: { url, headers }, near: { command: [process.execPath, 'server.js'], env: {} } };
+    const { agent } = await start({ command: [...LOAD_AGENT, '--rich'], effort: 'high', mcp });
+    const said = async (...prompt) => JSON.parse((await agent.turn(...prompt)).text.split('\n')[0]);
+    expect(await agent.connection.models()).toMatchObject([{ id: 'small', efforts: ['low', 'high'] }, { id: 'large' }]);
+    await expect(agent.connection.setEffort('frantic')).rejects.toMatchObject(failure('bad-profile', /low, high/));
+    await agent.connection.setModel('large');
+
+    expect(await said('setup')).toMatchObject({
+      model: 'large',
+      depth: 'high',
+      mcpServers: [
+        { type: 'http', name: 'far', url, headers: [{ name: 'Authorization', value: 'Bearer x' }] },
+        { name: 'near', command: process.execPath, args: ['server.js'] },
+      ],
+    });
+    expect(await said('echo', { images: [IMAGE] })).toMatchObject([{ type: 'image', ...IMAGE }, { text: 'echo' }]);
   });
 
   it('gives what the agent says unprompted a turn of its own', async () => {
@@ -207,31 +246,29 @@ describe('a conversation', () => {
   });
 });
 
-describe('with Gemini CLI', () => {
-  it('takes a model from the profile, and previews an edit of a CRLF file with a BOM', async () => {
-    const bench = await createBench(gemini);
-    const before = '\uFEFFone\r\ntwo\r\n';
-    const file = await bench.file('crlf.txt', before);
-    bench.model.script('change it', [{ tool: gemini.tools.edit(file, 'two', '2\n3') }]);
-    const agent = await bench.start({ model: gemini.otherModel });
-    const approvals = ofType((await agent.turn('change it')).events, 'approval');
+describe('with Gemini CLI as the agent', () => {
+  it("makes an approved edit with the profile's model, stops a command, and goes on after a restart", async () => {
+    const bench = await createBench(acp);
+    const agent = await bench.start({ model: 'gemini-2.5-flash-lite' });
+    const { turn, approval, file, before } = await startEdit(bench, agent, acp);
+    expect(await readFile(file, 'utf8')).toBe(before);
+    agent.connection.decide(approval.id, { allow: true });
+    const { end, events } = await turn.done();
+    expect([end, ofType(events, 'approval').length]).toEqual([COMPLETED, 1]);
+    expect([approval.action.edits[0].apply(before), await readFile(file, 'utf8')]).toEqual(
+      Array(2).fill('one\n2\nthree\n'),
+    );
+    expect(bench.lastRequest().model).toBe('gemini-2.5-flash-lite');
 
-    expect(bench.lastRequest().model).toBe(gemini.otherModel);
-    expect(await agent.connection.models()).not.toEqual([]);
-    expect(approvals).toHaveLength(1);
-    expect(approvals[0].action.edits[0].apply(before)).toBe('\uFEFFone\r\n2\r\n3\r\n');
-    expect(await readFile(file, 'utf8')).toBe('\uFEFFone\r\n2\r\n3\r\n');
-  });
+    const running = await startLongCommand(bench, agent, acp);
+    agent.connection.interrupt();
+    expect((await running.turn.done()).end).toEqual(STOPPED);
+    await eventually(() => survivors([running.pid]).length === 0, 'the command to end', 5000);
+    await agent.connection.close();
 
-  it("writes the user's version of an edit that the agent does not ask about", async () => {
-    const bench = await createBench(gemini);
-    const agent = await bench.start({ command: [...bench.profile.command, '--approval-mode', 'auto_edit'] });
-    await expectAmendments(bench, agent, gemini);
-  });
-
-  it('is signed out without a key', async () => {
-    const bench = await createBench(gemini);
-    const env = { ...bench.profile.env, GEMINI_API_KEY: '' };
-    await expect(bench.start({ env })).rejects.toMatchObject(failure('signed-out', /not signed in/));
+    const resumed = await bench.start({ resume: agent.thread() });
+    await expectToGoOn(bench, resumed);
+    expect([resumed.connection.resumed, joined(resumed.events, 'text')]).toEqual([true, 'Still here.']);
+    expect(JSON.stringify(bench.lastRequest().messages)).toContain('change it');
   });
 });

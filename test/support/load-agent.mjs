@@ -18,10 +18,12 @@
 //   wake MS         speaks again MS milliseconds after the turn has ended
 //   fail CODE TEXT  answers the prompt with that JSON-RPC error
 //   echo            says back the JSON of the prompt's blocks
+//   setup           says back the JSON of the session's MCP servers and config options
 //
 // A finished turn ends with the line "LOAD-DONE <tag>". The tag is a trailing "#tag" in the
 // prompt, or else the turn number. Output is deterministic.
 // Pass --state DIR to keep transcripts there and offer session/load.
+// Pass --rich to offer images, MCP servers by URL, models and efforts.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -253,9 +255,23 @@ const scenarios = {
   async echo(turn) {
     await turn.say(JSON.stringify(turn.prompt));
   },
+
+  async setup(turn) {
+    const { mcpServers, options } = turn.session;
+    await turn.say(JSON.stringify({ mcpServers, ...options }));
+  },
 };
 
-function serve(stateDir) {
+const select = (id, category, currentValue, values) => {
+  const options = values.map((value) => ({ value, name: value }));
+  return { type: 'select', id, name: id, category, currentValue, options };
+};
+const configOptions = ({ model, depth }) => [
+  select('model', 'model', model, ['small', 'large']),
+  select('depth', 'thought_level', depth, ['low', 'high']),
+];
+
+function serve(stateDir, rich) {
   const sessions = new Map();
   const pending = new Map();
   let clientWrites = false;
@@ -282,16 +298,27 @@ function serve(stateDir) {
       return {
         protocolVersion: 1,
         agentInfo: { name: 'load-agent', title: 'Load Agent', version: '1.0.0' },
-        agentCapabilities: { loadSession: Boolean(stateDir) },
+        agentCapabilities: {
+          loadSession: Boolean(stateDir),
+          promptCapabilities: { image: rich },
+          mcpCapabilities: { http: rich },
+        },
         authMethods: [],
       };
     },
 
-    'session/new'({ cwd }) {
+    'session/new'({ cwd, mcpServers }) {
       const sessionId = randomUUID();
-      sessions.set(sessionId, { cwd, turns: 0 });
+      const options = { model: 'small', depth: 'low' };
+      sessions.set(sessionId, { cwd, mcpServers, options, turns: 0 });
       if (stateDir) fs.writeFileSync(transcript(sessionId), '');
-      return { sessionId };
+      return { sessionId, ...(rich && { configOptions: configOptions(options) }) };
+    },
+
+    'session/set_config_option'({ sessionId, configId, value }) {
+      // Another model begins at its own effort.
+      const options = Object.assign(sessions.get(sessionId).options, { depth: 'low', [configId]: value });
+      return { configOptions: configOptions(options) };
     },
 
     async 'session/load'({ sessionId, cwd }) {
@@ -327,6 +354,7 @@ function serve(stateDir) {
         return notify(sessionId, value);
       };
       const turn = {
+        session,
         cwd: session.cwd,
         number: turnNumber,
         prompt,
@@ -389,5 +417,5 @@ function serve(stateDir) {
 
 if (process.argv[1] && fs.realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
   const flag = process.argv.indexOf('--state');
-  serve(flag === -1 ? undefined : process.argv[flag + 1]);
+  serve(flag === -1 ? undefined : process.argv[flag + 1], process.argv.includes('--rich'));
 }

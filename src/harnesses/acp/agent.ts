@@ -53,7 +53,7 @@ export interface Quirks {
   fork?(thread: string, at: string, rpc: ClientContext): Promise<string | undefined>;
   /**
    * Stands around the opening. `standard` resumes the thread that it is given if it can, and else begins anew.
-   * `resume` never begins anew.
+   * `resume` never begins anew, and throws if the agent is signed out.
    */
   open?(
     standard: (thread?: string) => Promise<Opening>,

@@ -7,7 +7,7 @@ import { providerFailure } from '../provider-failure';
 import type { Agent } from './agent';
 import { errorDetailSchema } from './wire';
 
-const AUTH_REQUIRED = -32000;
+export const AUTH_REQUIRED = -32000;
 
 export function fromJson(text: string): string {
   try {

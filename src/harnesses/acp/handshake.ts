@@ -3,7 +3,7 @@ import { PROTOCOL_VERSION, RequestError, type ClientContext, type McpServer } fr
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import type { Launch } from '../harness';
 import type { Opening, Quirks } from './agent';
-import { wordsOf } from './failures';
+import { AUTH_REQUIRED, wordsOf } from './failures';
 import { initializeSchema, newSessionSchema, type Capabilities } from './wire';
 
 export interface Opened extends Opening {
@@ -62,15 +62,20 @@ export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quir
   const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
   async function resume(id: string): Promise<Opening | undefined> {
     for (const method of ways) {
-      const answers = await rpc
-        .request(method, { sessionId: id, ...params })
-        .then((session: unknown) => ({ initialize, session }), passOver(method));
+      const answers = await rpc.request(method, { sessionId: id, ...params }).then(
+        (session: unknown) => ({ initialize, session }),
+        (error: unknown) => {
+          if (error instanceof RequestError && error.code === AUTH_REQUIRED) throw error;
+          return passOver(method)(error);
+        },
+      );
       if (answers) return { id, resumed: true, answers };
     }
     return undefined;
   }
   async function open(id?: string): Promise<Opening> {
-    const resumed = id ? await resume(id) : undefined;
+    // Some agents want a login to load a session that they do not want for a new one.
+    const resumed = id ? await resume(id).catch(passOver('that login')) : undefined;
     if (resumed) return resumed;
     const session = await rpc.request('session/new', params);
     return { id: newSessionSchema.parse(session).sessionId, resumed: false, answers: { initialize, session } };

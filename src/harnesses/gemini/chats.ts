@@ -10,8 +10,11 @@ import type { Launch } from '../harness';
 const projectsSchema = z.object({ projects: z.record(z.string(), z.string()) });
 const callSchema = z.object({ id: z.string(), args: z.unknown(), result: z.unknown() });
 const messageSchema = z.object({ toolCalls: z.array(callSchema) });
-const promptSchema = z.object({ id: z.string(), type: z.literal('user') });
-const removalSchema = z.object({ $patch: z.object({ removeIds: z.array(z.string()) }) });
+const promptSchema = z.object({ id: z.string(), type: z.literal('user'), content: z.unknown() });
+const removalSchema = z.union([
+  z.object({ $rewindTo: z.string() }),
+  z.object({ $patch: z.object({ removeIds: z.array(z.string()) }) }),
+]);
 const reminderSchema = z.object({ $set: z.object({ hitchReminder: z.string() }) });
 
 export type RecordedCall = z.infer<typeof callSchema>;
@@ -57,9 +60,12 @@ export class Chat {
   /** Whether the first prompt since the latest point is in the history. */
   hasKeptPrompt(): boolean {
     const bytes = this.from(this.reached);
-    const prompt = recordsOf(promptSchema, bytes, '"user"')[0];
-    const removed = recordsOf(removalSchema, bytes, 'removeIds').flatMap(({ $patch }) => $patch.removeIds);
-    return prompt !== undefined && !removed.includes(prompt.id);
+    const isOwn = (content: unknown) => JSON.stringify(content).startsWith('[{"text":"<session_context>');
+    const prompt = recordsOf(promptSchema, bytes, '"user"').find(({ content }) => content && !isOwn(content));
+    if (!prompt) return false;
+    return !recordsOf(removalSchema, bytes, prompt.id).some((removal) =>
+      '$rewindTo' in removal ? removal.$rewindTo === prompt.id : removal.$patch.removeIds.includes(prompt.id),
+    );
   }
 
   /** Names the point that the conversation has reached. */

@@ -66,6 +66,7 @@ async function startApart(launch: Launch, { auth, config }: Prepared, instructio
   const settings = {
     security: { folderTrust: { enabled: false }, ...(auth.type && { auth: { selectedType: auth.type } }) },
     context: { fileName },
+    // The system prompt would recommend it, but under ACP the CLI refuses each call to it.
     agents: { overrides: { generalist: { enabled: false } } },
     ...(isPrivate && { privacy: { usageStatisticsEnabled: false } }),
   };

@@ -21,12 +21,6 @@ const ASKING: Rule[] = [
   },
 ];
 
-/** A sub-agent's request for permission never reaches the client. The two that only read are known by their input. */
-const SUB_AGENTS: Rule[] = [
-  { toolName: 'invoke_agent', argsPattern: '\\x00"(objective|question)":', decision: 'allow', priority: 901 },
-  { toolName: 'invoke_agent', decision: 'deny', priority: 900 },
-];
-
 const NO_WEB: Rule[] = [{ toolName: ['web_fetch', 'google_web_search'], decision: 'deny', priority: 950 }];
 
 const NO_BUILTIN: Rule[] = [
@@ -35,12 +29,7 @@ const NO_BUILTIN: Rule[] = [
 ];
 
 export function policy({ tools }: ResolvedProfile): string {
-  const rules = [
-    ...ASKING,
-    ...SUB_AGENTS,
-    ...(tools?.web === false ? NO_WEB : []),
-    ...(tools?.builtin === false ? NO_BUILTIN : []),
-  ];
+  const rules = [...ASKING, ...(tools?.web === false ? NO_WEB : []), ...(tools?.builtin === false ? NO_BUILTIN : [])];
   // These values read the same in TOML as in JSON.
   const lines = (rule: Rule) => Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
   return rules.map((rule) => `[[rule]]\n${lines(rule).join('')}`).join('\n');

@@ -52,6 +52,8 @@ export function planOf({ args }: RecordedCall): SessionUpdate[] {
 export function viewOf(call: ToolCallUpdate, standard: ToolView): ToolView | undefined {
   const tool = toolOf(call);
   if (HIDDEN.includes(tool)) return undefined;
+  // A call that the CLI refuses is never described.
+  if (!call.title) return { ...standard, row: { kind: standard.row.kind, title: tool, ...ROWS[tool] } };
   if (tool === 'exit_plan_mode') return { ...standard, row: { kind: 'other', title: 'Propose a plan' } };
   if (tool !== SHELL) {
     const row = ROWS[tool];

@@ -72,7 +72,7 @@ export const gemini = {
   limits: {
     outsideEdits: 'Its tools refuse files outside the workspace.',
     questions: 'It has no tool for questions when an editor runs it.',
-    subAgents: 'Only those that just read are on, because a sub-agent cannot ask for permission.',
+    subAgents: 'When an editor runs it, it starts only its own sub-agents that read.',
     wakes: 'It never starts a turn by itself.',
     userRules: 'The rules in your policy files go first.',
   },
