@@ -62,7 +62,6 @@ function normalise(wire, url, headers, body) {
 
 function pickStep(scripts, { messages, tools }) {
   if (tools.length === 0) return undefined;
-  const longestFirst = [...scripts.keys()].sort((a, b) => b.length - a.length);
   let played = 0;
   for (let index = messages.length - 1; index >= 0; index--) {
     const { role, blocks } = messages[index];
@@ -72,7 +71,10 @@ function pickStep(scripts, { messages, tools }) {
     // Text that rides on a tool result is the harness's own, unless a script names it.
     const followsTool = messages[index - 1]?.role === 'tool';
     for (const prompt of prompts.toReversed()) {
-      const match = longestFirst.find((substring) => substring !== '' && prompt.includes(substring));
+      // Of two as long, the later: some harnesses join a prompt that got no answer with the next.
+      const [match] = [...scripts.keys()]
+        .filter((substring) => substring !== '' && prompt.includes(substring))
+        .sort((a, b) => b.length - a.length || prompt.lastIndexOf(b) - prompt.lastIndexOf(a));
       if (match !== undefined) return scripts.get(match)[played];
     }
     if (!followsTool || scripts.has('')) return scripts.get('')?.[played];
