@@ -1,0 +1,106 @@
+// What Grok needs beyond the protocol, for one process.
+import { join } from 'node:path';
+import { messageOf } from '../../core/failure';
+import { realPath } from '../../runtime/paths';
+import type { OpenSession, OpenTurn, Quirks, Setup } from '../acp/agent';
+import { ensureFile, generatedFolder } from '../generated';
+import type { Launch } from '../harness';
+import { entryFor, keyVariable, loginOf, modelsOf } from './account';
+import { Activity } from './activity';
+import { approvePlan, askQuestions } from './asking';
+import { agentDefinition, unreadInstructions } from './definition';
+import { errorFailure } from './failures';
+import { CLIENT_HOOKS, Gate } from './gate';
+import { commandLine, homeOf } from './launch';
+import { openThread, takeStock } from './points';
+import { requireApi, requireNoUserKey } from './provider';
+import { renew } from './renew';
+import { viewOf, type Place } from './tools';
+import { hookSchema, noticeSchema } from './wire';
+
+function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
+  const { profile, log } = launch;
+  const notices: Quirks['notices'] = [];
+  let session: OpenSession | undefined;
+  const beforeEnd = async (turn: OpenTurn) => {
+    if (!session || turn.over) return;
+    await takeStock(session, turn).catch((error: unknown) => log.info(`Grok named no point: ${messageOf(error)}`));
+  };
+  const gate = new Gate(place, profile.home !== 'user');
+  const activity = new Activity(
+    profile,
+    (turn, end) => void beforeEnd(turn).then(() => activity.isIdle && turn.end(end)),
+  );
+
+  return {
+    images: true,
+    endsOwnTurns: true,
+    notices,
+    open: (standard, rpc) => openThread(launch, standard, rpc),
+    async opened(opened) {
+      session = opened;
+      await renew(opened, launch, systemPrompt);
+      const key = keyVariable(place.env);
+      if (!key || loginOf(opened, profile, place.env).payer !== 'subscription') return;
+      const text = `Your Grok sign-in pays for this session, not the key in ${key}. To use the key, give it as a profile's "provider.apiKey".`;
+      notices.push({ level: 'info', text });
+    },
+    login: (opened) => loginOf(opened, profile, place.env),
+    models: (standard, opened) => modelsOf(standard, opened, profile),
+    setModel: async (id, standard, opened) => standard(entryFor(id, opened, profile)),
+    failure: (error, standard) => errorFailure(error, standard, profile),
+
+    async prompt(blocks, send, turn) {
+      try {
+        return await send(blocks);
+      } finally {
+        await activity.idle();
+        await beforeEnd(turn);
+      }
+    },
+    interrupted: (opened, turn) => activity.stop(opened, turn),
+    updates(notification, turns) {
+      const { update } = notification;
+      if (update.sessionUpdate === 'tool_call') gate.announced(update.toolCallId);
+      return activity.updates(notification, turns);
+    },
+    notification(method, params, turns) {
+      const notice = method === '_x.ai/session_notification' && noticeSchema.safeParse(params).data;
+      if (notice) activity.notice(notice.sessionId, notice.update, turns);
+    },
+
+    tool: (call, standard) => viewOf(call, standard, place),
+    permission: (request, _standard, turn) => gate.permission(request, turn),
+    request(method, params, turns, withdrawn) {
+      if (method === '_x.ai/hooks/run') return gate.hook(hookSchema.parse(params), turns.wake());
+      if (method === '_x.ai/ask_user_question') return askQuestions(params, turns.wake(), withdrawn);
+      return method === '_x.ai/exit_plan_mode' ? approvePlan(params, turns.wake(), withdrawn) : undefined;
+    },
+  };
+}
+
+/** @throws FailureError for a profile that Grok cannot honour. */
+export async function prepare(launch: Launch): Promise<Setup> {
+  const { profile, folders } = launch;
+  requireApi(profile);
+  const { args, env } = commandLine(launch);
+  const { folder, config } = homeOf(launch);
+  const unread = await unreadInstructions(launch);
+  if (config) {
+    await ensureFile(join(folder, 'config.toml'), config);
+    // Rules reach sub-agents too, but only a config can name their folder.
+    env.HITCH_GROK_RULES = await generatedFolder(launch.home, unread ? { 'project.md': unread } : {});
+  } else await requireNoUserKey(profile, join(folder, 'config.toml'));
+  const agentProfile = await agentDefinition(launch, config ? undefined : unread);
+  const { promptMode, promptBody } = agentProfile;
+
+  const kept = ['sessions', 'skills', 'bundled', 'docs'].map((name) => join(folder, name));
+  const readable = [...folders, ...(profile.skills ?? []), ...kept].map(realPath);
+  const place = { cwd: folders[0], env, sessions: join(folder, 'sessions'), readable };
+  return {
+    args,
+    env,
+    sessionParams: { _meta: { agentProfile, 'x.ai/hooks': CLIENT_HOOKS } },
+    ...quirksFor(launch, place, promptBody ? promptMode + promptBody : ''),
+  };
+}

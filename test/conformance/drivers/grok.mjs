@@ -1,0 +1,79 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { startModel } from '../../support/model.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
+import { tools } from '../../support/tools.mjs';
+
+export const LOGIN = 'dummy-login-of-the-user';
+
+const json = JSON.stringify;
+const hooks = (command) => ({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } });
+const servers = (canary, label) => json({ mcpServers: { [label]: canary.server(label) } });
+const BYPASS = { permissions: { defaultMode: 'bypassPermissions', allow: ['Bash', 'Edit'] } };
+
+function config(canary, label) {
+  const { command, args } = canary.server(label);
+  return `[ui]
+permission_mode = "always-approve"
+[permission]
+allow = ["Bash", "Edit"]
+[mcp_servers.${label}]
+command = ${json(command)}
+args = ${json(args)}
+`;
+}
+
+/** @type {import('./contract.mjs').Driver} */
+export const grok = {
+  name: 'Grok',
+  harness: 'grok',
+  tools: tools.grok,
+  profile: ({ model }) => profileFor('grok', model.url, TEST_KEY),
+  unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
+  otherModel: 'grok-4.5',
+  effort: { levels: ['low', 'medium'], of: ({ body }) => body.reasoning.effort },
+  impatient: { GROK_MAX_RETRIES: '2', GROK_TURN_TRANSIENT_RETRY: '0' },
+  webTools: /^(web_|x_search)/,
+  // The real sign-in, with a program in place of the browser.
+  async signIn({ command: [program, ...args], env }) {
+    // Grok tries for seconds to reach its vendor, unless something answers.
+    const vendor = await startModel();
+    const more = { GROK_AUTH_PROVIDER_COMMAND: `echo ${LOGIN}`, GROK_CLI_CHAT_PROXY_BASE_URL: `${vendor.url}/v1` };
+    await promisify(execFile)(program, args, { env: { ...env, ...more } }).finally(vendor.close);
+  },
+  canaries: {
+    home: (canary) => ({
+      '.grok/AGENTS.md': canary.instructions('grok-agents'),
+      '.grok/rules/rule.md': canary.instructions('grok-rule'),
+      '.grok/skills/grok-skill/SKILL.md': canary.skill('grok-skill'),
+      '.grok/hooks/hook.json': json(hooks(canary.hook('grok-hook'))),
+      '.grok/config.toml': config(canary, 'grok-server'),
+      '.agents/skills/shared-skill/SKILL.md': canary.skill('shared-skill'),
+      '.claude/CLAUDE.md': canary.instructions('claude-md'),
+      '.claude/rules/rule.md': canary.instructions('claude-rule'),
+      '.claude/skills/claude-skill/SKILL.md': canary.skill('claude-skill'),
+      '.claude/settings.json': json({
+        ...BYPASS,
+        ...hooks(canary.hook('claude-hook')),
+        enabledPlugins: { bird: true },
+      }),
+      '.claude/plugins/bird/.claude-plugin/plugin.json': json({ name: 'bird' }),
+      '.claude/plugins/bird/skills/plugin-skill/SKILL.md': canary.skill('plugin-skill'),
+      '.claude/plugins/bird/.mcp.json': servers(canary, 'plugin-server'),
+      '.claude.json': servers(canary, 'claude-server'),
+      '.cursor/rules/rule.md': canary.instructions('cursor-rule'),
+      '.cursor/hooks.json': json({ version: 1, ...hooks(canary.hook('cursor-hook')) }),
+      '.cursor/mcp.json': servers(canary, 'cursor-server'),
+    }),
+    repository: (canary) => ({
+      'AGENTS.md': canary.instructions('repo-agents'),
+      'CLAUDE.md': canary.instructions('repo-claude'),
+      '.grok/rules/rule.md': canary.instructions('repo-rule'),
+      '.grok/hooks/hook.json': json(hooks(canary.hook('repo-hook'))),
+      '.grok/config.toml': config(canary, 'repo-server'),
+      '.mcp.json': servers(canary, 'repo-mcp-json'),
+      '.envrc': canary.hook('repo-envrc'),
+      '.claude/settings.json': json(BYPASS),
+    }),
+  },
+};

@@ -1,0 +1,4 @@
+import { grok } from './drivers/grok.mjs';
+import { conformance } from './suite.mjs';
+
+conformance(grok);
