@@ -49,10 +49,9 @@ export interface Quirks {
   /** Shown in the first turn. */
   notices?: { level: 'info' | 'warning'; text: string }[];
 
-  /** Copies a thread up to the `at` of a `thread` event, and gives the id to resume. Undefined begins anew. */
-  fork?(thread: string, at: string, rpc: ClientContext): Promise<string | undefined>;
   /**
-   * Stands around the opening. `standard` resumes the thread that it is given if it can, and else begins anew.
+   * Takes over the opening, and so resuming and forking.
+   * `standard` resumes the thread that it is given if it can, and else begins anew.
    * `resume` never begins anew, and throws if the agent is signed out.
    */
   open?(
@@ -87,8 +86,6 @@ export interface Quirks {
     standard: (request: Permission) => Promise<RequestPermissionResponse>,
     turn: OpenTurn,
   ): Promise<RequestPermissionResponse>;
-  /** The `_meta` that takes the reason for a rejection to the model. */
-  rejection?(reason: string): Record<string, unknown>;
   /** Stands around a write. `standard` asks, unless an approval covers it, and writes. @throws RequestError */
   write?(
     request: WriteTextFileRequest,

@@ -53,36 +53,28 @@ export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quir
     ...(offers?.additionalDirectories && others.length > 0 && { additionalDirectories: others }),
     ...quirks.sessionParams,
   };
-  const passOver = (way: string) => (error: unknown) => {
-    if (!(error instanceof RequestError)) throw error;
-    log.info(`The agent could not go on by ${way}: ${wordsOf(error)}`);
-    return undefined;
-  };
 
   const ways = [...(offers?.resume ? ['session/resume'] : []), ...(loadSession ? ['session/load'] : [])];
-  async function resume(id: string): Promise<Opening | undefined> {
+  async function resume(id: string, needsLogin = true): Promise<Opening | undefined> {
     for (const method of ways) {
-      const answers = await rpc.request(method, { sessionId: id, ...params }).then(
-        (session: unknown) => ({ initialize, session }),
-        (error: unknown) => {
-          if (error instanceof RequestError && error.code === AUTH_REQUIRED) throw error;
-          return passOver(method)(error);
-        },
-      );
-      if (answers) return { id, resumed: true, answers };
+      try {
+        const session: unknown = await rpc.request(method, { sessionId: id, ...params });
+        return { id, resumed: true, answers: { initialize, session } };
+      } catch (error) {
+        if (!(error instanceof RequestError) || (needsLogin && error.code === AUTH_REQUIRED)) throw error;
+        log.info(`The agent could not go on by ${method}: ${wordsOf(error)}`);
+      }
     }
     return undefined;
   }
   async function open(id?: string): Promise<Opening> {
     // Some agents want a login to load a session that they do not want for a new one.
-    const resumed = id ? await resume(id).catch(passOver('that login')) : undefined;
+    const resumed = id ? await resume(id, false) : undefined;
     if (resumed) return resumed;
     const session = await rpc.request('session/new', params);
     return { id: newSessionSchema.parse(session).sessionId, resumed: false, answers: { initialize, session } };
   }
   if (quirks.open) return { ...(await quirks.open(open, rpc, resume)), capabilities };
   // The protocol cannot cut a history, and the whole of it holds turns that the user has taken back.
-  const id =
-    thread && forkAt !== undefined ? await quirks.fork?.(thread, forkAt, rpc).catch(passOver('a fork')) : thread;
-  return { ...(await open(id)), capabilities };
+  return { ...(await open(forkAt === undefined ? thread : undefined)), capabilities };
 }

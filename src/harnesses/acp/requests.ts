@@ -81,9 +81,7 @@ export class Requests {
     }
 
     const decision = await this.approve(action, toolCallId, withdrawn);
-    if (!decision) return respond();
-    if (decision.allow) return respond(allows[0]);
-    return { ...respond(reject), _meta: this.quirks.rejection?.(decision.reason) };
+    return respond(decision && (decision.allow ? allows[0] : reject));
   }
 
   async write({ path: given, content }: WriteTextFileRequest, withdrawn: AbortSignal): Promise<void> {
