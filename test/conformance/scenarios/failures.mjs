@@ -20,8 +20,8 @@ async function provoke(bench, { impatient }, signal) {
     const turn = await agent.send(prompt).done(PATIENCE_MS);
     turns[status] = { ...turn, requests: bench.model.requests.slice(began).filter(({ tools }) => tools.length > 0) };
   }
-  bench.model.script('and now', [{ text: 'Back again.' }]);
-  turns.after = await agent.turn('and now?');
+  bench.model.script('and now for an answer', [{ text: 'Back again.' }]);
+  turns.after = await agent.turn('and now for an answer');
   await agent.connection.close();
   return turns;
 }
