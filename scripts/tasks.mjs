@@ -65,6 +65,7 @@ const TASKS = {
     await installLatestClis(process.env.HITCH_CLIS);
     return runLayers(['conformance']);
   },
+  schema: () => run([process.execPath, 'scripts/write-schema.mjs']),
   measure: () => run([process.execPath, 'scripts/measure-limits.mjs', ...args]),
   start: () => run([process.execPath, 'scripts/start.mjs']),
 };

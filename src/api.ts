@@ -23,7 +23,10 @@ export interface Approval {
   title: string;
   /** The command line, the plan, the paths to read, or the tool's input. */
   detail?: string;
-  /** The files of an edit, each whole. `null` is no file; both sides are absent if the result cannot be told. */
+  /**
+   * The files of an edit, each whole. `null` is no file; both sides are absent if the result cannot be told.
+   * When Hitch asks whether an agent may run a repository's own code, the kind is `other` and these are its files.
+   */
   files: { uri: Uri; before?: string | null; after?: string | null }[];
 }
 

@@ -16,13 +16,17 @@ import { InlineModel } from './editor/inline/model';
 import { RemovedLines } from './editor/inline/removed-lines';
 import { Pending } from './editor/pending';
 import { SessionsTree } from './editor/sessions-tree';
+import { NewProfile } from './editor/setup/new-profile';
+import { HarnessStatus } from './editor/setup/status';
+import { HarnessesTree } from './editor/setup/tree';
 
 let running: Hitch | undefined;
 
 export function activate(context: ExtensionContext): HitchApi {
   const hitch = (running = new Hitch(context));
   const pending = new Pending(hitch);
-  const chat = new Chat(hitch, pending);
+  const status = new HarnessStatus(hitch);
+  const chat = new Chat(hitch, pending, status);
   const approvals = new ApprovalDiffs(hitch, chat);
   const diffs = new ChangeDiffs(hitch, pending);
   const view = new ChatView(hitch, chat, approvals);
@@ -30,11 +34,26 @@ export function activate(context: ExtensionContext): HitchApi {
   const inline = new InlineModel(hitch, pending);
   const removed = new RemovedLines(hitch, inline);
   const comments = new Comments(hitch, pending, inline);
+  const newProfile = new NewProfile(hitch, chat);
   new Decorations(hitch, inline);
   new Lenses(hitch, inline, removed);
   new Badges(hitch, pending);
   new SessionsTree(hitch, pending, chat);
-  registerCommands({ hitch, pending, chat, approvals, diffs, view, tree, inline, removed, comments });
+  new HarnessesTree(hitch, status);
+  registerCommands({
+    hitch,
+    pending,
+    chat,
+    approvals,
+    diffs,
+    view,
+    tree,
+    inline,
+    removed,
+    comments,
+    status,
+    newProfile,
+  });
   return createApi(hitch);
 }
 

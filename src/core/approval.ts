@@ -20,6 +20,8 @@ export interface ApprovalRequest {
   amendable?: boolean;
   /** What "Allow for this session" would cover, in words. Absent where it is not on offer. */
   scope?: string;
+  /** Hitch itself asks, before the agent starts. `detail` is prose, and `files` are for the user to read. */
+  fromHitch?: boolean;
 }
 
 /** `stale`: the file changed after the preview was made. `withdrawn`: nobody waits for the answer any more. */

@@ -13,6 +13,7 @@ export type FailureKind =
 /** A way out of a failure. The chat shows each as a button. */
 export type Fix =
   | { action: 'install' | 'update' | 'sign-in'; harness: string }
+  | { action: 'use-existing-setup'; profile: string }
   | { action: 'set-secret'; name: string }
   | { action: 'edit-profiles' | 'install-git' | 'open-folder' | 'trust' | 'show-log' };
 
@@ -43,6 +44,7 @@ const FIX_LABELS: Record<Fix['action'], string> = {
   install: 'Install',
   update: 'Update',
   'sign-in': 'Sign In',
+  'use-existing-setup': 'Use My Existing Setup',
   'set-secret': 'Set Secret',
   'edit-profiles': 'Edit Profiles',
   'install-git': 'Download Git',

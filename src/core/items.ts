@@ -34,6 +34,10 @@ export type Patch =
   /** Adds to the text of a text or thinking row, or to the output of a tool row. */
   | { op: 'append'; index: number; text: string };
 
+/** A row of a turn that does not show that the agent got the prompt. */
+export const isAside = (item: Item | undefined): boolean =>
+  item?.kind === 'notice' || (item?.kind === 'approval' && item.request.fromHitch === true);
+
 export function applyPatch(items: Item[], patch: Patch): void {
   const item = items[patch.index];
   if (patch.op === 'set') items[patch.index] = patch.item;

@@ -10,6 +10,7 @@ export interface Settings {
   profile: string;
   /** The user's choices in the chat, which go before the profile's. */
   model?: string;
+  effort?: string;
   mode?: Mode;
 }
 
@@ -17,6 +18,8 @@ export interface Settings {
 export interface Thread {
   profile: string;
   harness: string;
+  /** Where the harness keeps it, if not in its default private home: "user", or "account:" and the name. */
+  home?: string;
   id: string;
   at?: string;
   /** The thread has gone on past `at`, so it must be forked there and not resumed. */

@@ -16,6 +16,7 @@ export interface ChatState {
   profile?: string;
   /** Absent: the harness's default. */
   model?: string;
+  effort?: string;
   mode: Mode;
   /** Why no prompt can be sent: no folder, no trust, no agent, a wrong profile. The draft must stay. */
   problem?: Pick<Failure, 'message' | 'fixes'>;

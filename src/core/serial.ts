@@ -7,3 +7,20 @@ export function serial(): <T>(work: () => Promise<T>) => Promise<T> {
     return done;
   };
 }
+
+/** Runs at most `count` pieces of work at a time, in the order given. */
+export function limited(count: number): <T>(work: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let free = count;
+  return async (work) => {
+    if (free > 0) free--;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else free++;
+    }
+  };
+}

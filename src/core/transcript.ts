@@ -1,5 +1,5 @@
 // The fold of a journal: the same records always give the same transcript, live or after a reload.
-import { applyPatch, type Item, type Patch } from './items';
+import { applyPatch, isAside, type Item, type Patch } from './items';
 import type { Checkpoint, JournalRecord, ReviewComment, Settings, Thread } from './journal';
 import { Untold } from './untold';
 import { addUsage, type Usage } from './usage';
@@ -228,8 +228,9 @@ export class Transcript {
 
   private endTurn({ rows, profile, usage, at, from }: OpenTurn, record: RecordOf<'turn-end'>): void {
     const { thread } = this;
+    const reached = [...rows].some(([key, index]) => key === 'retry' || !isAside(this.items[index]));
     // A harness that died in mid-turn named no new point, and a fork at its last one would leave this turn out.
-    if (record.status !== 'completed' && rows.size > 0 && thread && thread === from.thread && !thread.fork) {
+    if (record.status !== 'completed' && reached && thread && thread === from.thread && !thread.fork) {
       this.thread = { ...thread, at: undefined };
     }
     for (const index of rows.values()) {

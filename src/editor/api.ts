@@ -3,7 +3,7 @@ import { EventEmitter, workspace, type Uri } from 'vscode';
 import type * as api from '../api';
 import type { Outcome } from '../changes/writer';
 import { toMarkdown } from '../sessions/export';
-import type { OpenApproval } from '../sessions/preview';
+import type { OpenApproval, Preview } from '../sessions/preview';
 import { NO_AGENT } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { UNTRUSTED } from '../sessions/turn';
@@ -16,8 +16,10 @@ function refuseUnknown(options: object, known: string[]): void {
   if (unknown) throw new Error(`This version of Hitch has no option "${unknown[0]}". Leave it out, or update Hitch.`);
 }
 
-function approvalOf({ request: { kind, title, detail }, previews }: OpenApproval): api.Approval {
-  const files = previews.map(({ path, diff }) => ({
+function approvalOf({ request, previews }: OpenApproval): api.Approval {
+  const { kind, title, detail } = request;
+  const named: Pick<Preview, 'path' | 'diff'>[] = request.fromHitch ? request.files : previews;
+  const files = named.map(({ path, diff }) => ({
     uri: uriOf(path),
     ...(diff && { before: diff.before?.toString() ?? null, after: diff.after?.toString() ?? null }),
   }));

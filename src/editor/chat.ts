@@ -7,6 +7,7 @@ import type { Session } from '../sessions/session';
 import { UNTRUSTED } from '../sessions/turn';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { countOf, type Pending } from './pending';
+import type { HarnessStatus } from './setup/status';
 import { workspaceFolders } from './uris';
 
 const SHOWN = 'shownSession';
@@ -26,12 +27,14 @@ export class Chat {
   constructor(
     private readonly hitch: Hitch,
     private readonly pending: Pending,
+    status: HarnessStatus,
   ) {
     const look = () => this.opening && hitch.background(this.look());
     hitch.own(
       hitch.sessions.changed.on((session) => this.onSessionChanged(session)),
       pending.changed.on(() => this.changed.fire()),
       workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hitch') && look()),
+      status.refreshed.on(look),
       workspace.onDidGrantWorkspaceTrust(look),
       // The user may be back from installing an agent.
       window.onDidChangeWindowState(({ focused }) => focused && this.agents?.some((a) => !a.installed) && look()),
@@ -67,7 +70,7 @@ export class Chat {
   chooseProfile(profile: string): void {
     this.followsDefault = false;
     if (this.session && profile !== this.session.settings.profile) {
-      // A model belongs to its profile. A mode means the same everywhere, so the user's choice stays.
+      // A model and its effort belong to their profile. A mode means the same everywhere, so the user's choice stays.
       this.session.configure({ profile, mode: this.session.settings.mode });
     }
   }
@@ -83,6 +86,7 @@ export class Chat {
       folders: session?.summary.folders ?? [],
       profile: choice?.name,
       model: settings?.model ?? profile?.model,
+      effort: settings?.effort ?? profile?.effort,
       mode: settings?.mode ?? profile?.mode ?? 'edit',
       problem: !session ? NO_FOLDER : !workspace.isTrusted ? UNTRUSTED : (choice?.problem ?? noAgent),
       agents,

@@ -2,10 +2,9 @@
 import { commands, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { UserDecision } from '../sessions/gate';
-import { secretKey } from './hitch';
 import { hunks } from './inline/hunk-commands';
 import type { Parts } from './parts';
-import { chooseMode, chooseModel, chooseProfile } from './pickers';
+import { chooseEffort, chooseMode, chooseModel, chooseProfile } from './pickers';
 import { review } from './review-commands';
 import { forkSession, redoEarlier, redoLast, rewindSession } from './rewind-commands';
 import {
@@ -17,21 +16,8 @@ import {
   sessionIn,
   stopSession,
 } from './session-commands';
+import { setup } from './setup/commands';
 import { plain, say } from './words';
-
-async function setSecret({ hitch }: Parts, given: unknown): Promise<void> {
-  const prompt = 'Name of the secret. A profile uses it as { "secret": "name" }.';
-  const name = typeof given === 'string' ? given : await window.showInputBox({ prompt, ignoreFocusOut: true });
-  if (!name) return;
-  const value = await window.showInputBox({
-    prompt: `Value of "${plain(name)}". Leave it empty to remove the secret.`,
-    password: true,
-    ignoreFocusOut: true,
-  });
-  if (value === undefined) return;
-  const { secrets } = hitch.context;
-  await (value.trim() ? secrets.store(secretKey(name), value.trim()) : secrets.delete(secretKey(name)));
-}
 
 const answer =
   (decision: () => UserDecision | Promise<UserDecision | undefined>) =>
@@ -74,7 +60,8 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   exportSession,
   stop: stopSession,
   chooseProfile: ({ hitch, chat }) => chooseProfile(hitch, chat),
-  chooseModel: ({ chat }) => chooseModel(chat),
+  chooseModel: ({ hitch, chat }) => chooseModel(hitch, chat),
+  chooseEffort: ({ hitch, chat }) => chooseEffort(hitch, chat),
   chooseMode: ({ chat }) => chooseMode(chat),
   allow: answer(() => ({ allow: true })),
   allowForSession: answer(() => ({ allow: true, always: true })),
@@ -99,7 +86,8 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
     commands.executeCommand('workbench.action.openSettingsJson', {
       revealSetting: { key: 'hitch.profiles', edit: true },
     }),
-  setSecret,
+  newProfile: ({ newProfile }, use) => newProfile.run(use === true),
+  ...setup,
   showLog: ({ hitch }) => hitch.output.show(),
 };
 

@@ -1,41 +1,24 @@
 // What the buttons under an error do.
-import { commands, env, Uri, window } from 'vscode';
+import { commands, env, Uri } from 'vscode';
 import type { Fix } from '../core/failure';
-import { harnessById, signInCommand } from '../harnesses';
 import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
 
-async function signIn(hitch: Hitch, harness: string, session: Session | undefined): Promise<void> {
-  const { profiles, harnesses, editor } = hitch.host;
-  if (!editor.isTrusted()) throw new Error('Trust this workspace before you sign in from it.');
-  const current = session && (await profiles.resolve(session.settings));
-  const profile = current?.harness === harness ? current : await profiles.resolve({ profile: harness });
-  const login = await signInCommand(harnesses, profile);
-  if (!login) throw new Error("Hitch does not know this agent's sign-in command. Sign in with the agent's own CLI.");
-  const [shellPath, ...shellArgs] = login.command;
-  window
-    .createTerminal({
-      name: `Sign in: ${profile.name}`,
-      shellPath,
-      shellArgs,
-      env: login.env,
-      strictEnv: true,
-      isTransient: true,
-    })
-    .show();
-  // A running harness may hold on to its old login.
-  if (session?.phase === 'idle') await session.suspend();
+/** The session's own, unless it has moved to another harness since the error. */
+function profileFor({ host }: Hitch, harness: string, session: Session | undefined): string {
+  const current = session && host.profiles.choice(session.settings.profile);
+  return current?.harness === harness ? current.name : harness;
 }
 
 export async function applyFix(hitch: Hitch, fix: Fix, session: Session | undefined): Promise<unknown> {
   switch (fix.action) {
     case 'install':
-    case 'update': {
-      const url = harnessById(fix.harness)?.program?.installUrl;
-      return url && env.openExternal(Uri.parse(url));
-    }
+    case 'update':
+      return commands.executeCommand('hitch.installHarness', { harness: fix.harness });
     case 'sign-in':
-      return signIn(hitch, fix.harness, session);
+      return commands.executeCommand('hitch.signIn', { profiles: [profileFor(hitch, fix.harness, session)] });
+    case 'use-existing-setup':
+      return commands.executeCommand('hitch.useExistingSetup', { profiles: [fix.profile] });
     case 'set-secret':
       return commands.executeCommand('hitch.setSecret', fix.name);
     case 'edit-profiles':

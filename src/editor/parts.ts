@@ -8,6 +8,8 @@ import type { Hitch } from './hitch';
 import type { InlineModel } from './inline/model';
 import type { RemovedLines } from './inline/removed-lines';
 import type { Pending } from './pending';
+import type { NewProfile } from './setup/new-profile';
+import type { HarnessStatus } from './setup/status';
 
 /** What commands work with. */
 export interface Parts {
@@ -21,4 +23,6 @@ export interface Parts {
   inline: InlineModel;
   removed: RemovedLines;
   comments: Comments;
+  status: HarnessStatus;
+  newProfile: NewProfile;
 }

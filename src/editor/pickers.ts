@@ -3,13 +3,19 @@ import { commands, QuickPickItemKind, window, type QuickPickItem } from 'vscode'
 import { messageOf } from '../core/failure';
 import { MODE_TEXT, MODES } from '../core/mode';
 import { harnessById } from '../harnesses';
+import type { Model } from '../harnesses/harness';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
 import { NO_FOLDER, type Hitch } from './hitch';
+import { mark, pick, type Choice } from './prompts';
 
-type Choice<T> = QuickPickItem & { value?: T };
+export const modelChoices = (models: Model[], current?: string): Choice<string>[] =>
+  models.map(({ id, label, detail }) => {
+    return { label, description: mark(id === current, id === label ? '' : id), detail, value: id };
+  });
 
-const mark = (current: boolean, text = '') => [text, current && '(current)'].filter(Boolean).join(' ');
+export const effortChoices = (efforts: string[], current?: string): Choice<string>[] =>
+  efforts.map((value) => ({ label: value, description: mark(value === current), value }));
 
 async function shownSession(chat: Chat): Promise<Session> {
   await chat.open();
@@ -19,21 +25,22 @@ async function shownSession(chat: Chat): Promise<Session> {
 
 export async function chooseProfile(hitch: Hitch, chat: Chat): Promise<void> {
   const session = await shownSession(chat);
-  const items = chat.look().then((): Choice<string>[] => [
+  const items = chat.look().then((): (QuickPickItem & { value?: string; command?: string })[] => [
     ...hitch.host.profiles.list(chat.agents ?? []).map((choice) => {
       const current = choice.name === session.settings.profile;
       const base = { label: choice.name, value: choice.name };
       if (choice.problem)
         return { ...base, description: mark(current), detail: `$(warning) ${choice.problem.message}` };
-      const facts = [harnessById(choice.profile.harness)?.name, choice.profile.model];
+      const facts = [harnessById(choice.profile.harness)?.name, choice.profile.account, choice.profile.model];
       return { ...base, description: mark(current, facts.filter(Boolean).join(' · ')) };
     }),
     { label: '', kind: QuickPickItemKind.Separator },
-    { label: '$(gear) Edit Profiles…' },
+    { label: '$(add) New Profile…', command: 'hitch.newProfile' },
+    { label: '$(gear) Edit Profiles…', command: 'hitch.editProfiles' },
   ]);
   const picked = await window.showQuickPick(items, { placeHolder: 'Choose the agent for the next prompt' });
   if (picked?.value) chat.chooseProfile(picked.value);
-  else if (picked) await commands.executeCommand('hitch.editProfiles');
+  else if (picked?.command) await commands.executeCommand(picked.command, true);
 }
 
 export async function chooseMode(chat: Chat): Promise<void> {
@@ -44,42 +51,59 @@ export async function chooseMode(chat: Chat): Promise<void> {
   if (picked) session.configure({ ...session.settings, mode: picked.mode });
 }
 
-/** The list comes from the harness, which may take seconds to start. Any name can be typed meanwhile. */
-export async function chooseModel(chat: Chat): Promise<void> {
+/** The session, and what is needed to choose its model and effort. @throws if it cannot run */
+async function modelContext({ host }: Hitch, chat: Chat) {
   const session = await shownSession(chat);
-  const { model: current, problem } = chat.state();
+  if (!session.settings.profile) await chat.look();
+  const { problem } = chat.state();
   if (problem) throw new Error(problem.message);
-  const picker = window.createQuickPick<Choice<string>>();
-  const closed = new AbortController();
-  let offered: Choice<string>[] = [{ label: 'Default', description: "The profile's model, or else the agent's own" }];
-  const show = () => {
-    const typed = picker.value.trim();
-    const isNew = typed && !offered.some(({ value }) => value === typed);
-    picker.items = [...offered, ...(isNew ? [{ label: `Use "${typed}"`, value: typed, alwaysShow: true }] : [])];
-  };
-  Object.assign(picker, { placeholder: 'Choose a model, or type its name', busy: true, matchOnDescription: true });
-  picker.onDidChangeValue(show);
-  picker.onDidHide(() => {
-    closed.abort();
-    picker.dispose();
-  });
-  picker.onDidAccept(() => {
-    const [picked] = picker.selectedItems;
-    if (picked) session.configure({ ...session.settings, model: picked.value });
-    picker.hide();
-  });
-  show();
-  picker.show();
-
-  try {
-    const models = (await session.models(closed.signal)).map(({ id, label, detail }) => {
-      return { label, description: mark(id === current, id === label ? '' : id), detail, value: id };
+  const profile = host.profiles.get(session.settings.profile);
+  const list = (signal: AbortSignal) =>
+    session.models(signal).catch((error: unknown) => {
+      throw new Error(host.redactor.text(messageOf(error)));
     });
-    offered = [...offered, ...models];
-  } catch (error) {
-    if (!closed.signal.aborted) void window.showErrorMessage(messageOf(error));
-  }
-  if (closed.signal.aborted) return;
-  picker.busy = false;
-  show();
+  return { session, profile, harness: harnessById(profile.harness), list };
+}
+
+async function pickEffort(chat: Chat, session: Session, efforts: (signal: AbortSignal) => Promise<string[]>) {
+  const { effort: current } = chat.state();
+  const picked = await pick<string | undefined>({
+    placeholder: 'Choose how hard the model thinks',
+    items: [{ label: 'Default', description: "The profile's effort, or else the agent's own", value: undefined }],
+    load: async (signal) => effortChoices(await efforts(signal), current),
+    typed: (name) => name,
+    active: session.settings.effort,
+  });
+  if (picked) session.configure({ ...session.settings, effort: picked.value });
+}
+
+/** The list comes from the harness, which may take seconds to start. Any name can be typed meanwhile. */
+export async function chooseModel(hitch: Hitch, chat: Chat): Promise<void> {
+  const { session, profile, harness, list } = await modelContext(hitch, chat);
+  const { model: current } = chat.state();
+  let models: Model[] = [];
+  const picked = await pick<string | undefined>({
+    placeholder: 'Choose a model, or type its name',
+    items: [{ label: 'Default', description: "The profile's model, or else the agent's own", value: undefined }],
+    load: async (signal) => modelChoices((models = await list(signal)), current),
+    typed: (name) => name,
+  });
+  if (!picked) return;
+  const model = picked.value ?? profile.model;
+  const efforts = models.find(({ id }) => id === model)?.efforts ?? [];
+  const { effort } = session.settings;
+  const stays = model === current || efforts.some((each) => each === effort);
+  session.configure({ ...session.settings, model: picked.value, effort: stays ? effort : undefined });
+  if (efforts.length > 0 && !harness?.lacks?.effort) await pickEffort(chat, session, () => Promise.resolve(efforts));
+}
+
+export async function chooseEffort(hitch: Hitch, chat: Chat): Promise<void> {
+  const { session, harness, list } = await modelContext(hitch, chat);
+  if (harness?.lacks?.effort) throw new Error(`${harness.name} takes no effort, because ${harness.lacks.effort}.`);
+  const { model } = chat.state();
+  await pickEffort(chat, session, async (signal) => {
+    // A harness does not say which model is its default.
+    const meant = (await list(signal)).filter(({ id }) => id === (model ?? id));
+    return [...new Set(meant.flatMap(({ efforts = [] }) => efforts))];
+  });
 }

@@ -1,8 +1,11 @@
-import { workspace } from 'vscode';
+import { ConfigurationTarget, workspace } from 'vscode';
 import { DEFAULT_LIMITS, type Limits } from '../changes/state';
 
 /** From user settings only: a repository must not be able to choose what runs. */
 const own = <T>(key: string) => workspace.getConfiguration('hitch').inspect<T>(key)?.globalValue;
+
+const write = (key: string, value: unknown) =>
+  workspace.getConfiguration('hitch').update(key, value, ConfigurationTarget.Global);
 
 function positive(key: string, unit: number, fallback: number): number {
   const value = own<unknown>(key);
@@ -15,6 +18,20 @@ export const settings = {
   defaultProfile(): string | undefined {
     const name = own<unknown>('defaultProfile');
     return typeof name === 'string' ? name : undefined;
+  },
+
+  setDefaultProfile: (name: string): PromiseLike<void> => write('defaultProfile', name),
+
+  /** The others stay as they are written, wrong ones too. @param change gives `undefined` to remove the profile */
+  async changeProfile(name: string, change: (written?: object) => object | undefined): Promise<void> {
+    const all = own<unknown>('profiles') ?? {};
+    if (typeof all !== 'object' || Array.isArray(all)) {
+      throw new Error('The setting hitch.profiles must be an object of profiles by name. Correct it first.');
+    }
+    const profiles = new Map<string, object | undefined>(Object.entries(all));
+    profiles.set(name, change(profiles.get(name)));
+    const kept = [...profiles].filter(([, profile]) => profile !== undefined);
+    await write('profiles', kept.length > 0 ? Object.fromEntries(kept) : undefined);
   },
 
   limits: (): Limits => ({

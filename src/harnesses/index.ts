@@ -1,30 +1,36 @@
 // The registry, and the one way in for code outside this folder.
 import { stat } from 'node:fs/promises';
 import { FailureError, failureOf } from '../core/failure';
-import type { Log } from '../core/log';
-import { badProfile, type ResolvedProfile } from '../core/profile';
-import { findProgram } from '../runtime/discovery';
-import { childEnv, expandHome, userHome } from '../runtime/environment';
+import { badProfile, type Profile, type ResolvedProfile } from '../core/profile';
+import { hasProgram } from '../runtime/discovery';
+import { childEnv, userHome } from '../runtime/environment';
 import { ensureHome } from '../runtime/homes';
-import { versionBelow } from '../runtime/version';
+import { inScratchFolder } from '../runtime/scratch';
+import { within } from '../runtime/time';
 import { acp } from './acp';
 import { claudeCode } from './claude-code';
-import type { Connection, Harness, Launch, TerminalCommand } from './harness';
+import { codex } from './codex';
+import { requireHonoured, withPaths } from './exact';
+import { gemini } from './gemini';
+import { grok } from './grok';
+import type { Connection, Harness, Installation, Launch, Login, Model, TerminalCommand } from './harness';
+import { kimi } from './kimi';
+import { locate, programOf, type Copy, type Host } from './locate';
 import { opencode } from './opencode';
+import { pi } from './pi';
 
-export const HARNESSES: readonly Harness[] = [claudeCode, opencode, acp];
+export type { Copy, Host };
+
+/** The first that is installed is the default, so a new one goes after the others. */
+export const HARNESSES: readonly Harness[] = [claudeCode, opencode, codex, kimi, grok, pi, gemini, acp];
 
 const START_TIMEOUT_MS = 60_000;
 
-export interface Host {
-  /** The folder that holds the harnesses' private homes. */
-  homes: string;
-  /** The extension host's environment. */
-  env: Record<string, string>;
-  log: Log;
+/** What a CLI says of one way to run it. */
+export interface Report {
+  login: Login;
+  models: Model[];
 }
-
-type Installation = Pick<Launch, 'command' | 'home' | 'env'>;
 
 export function harnessById(id: string): Harness | undefined {
   return HARNESSES.find((harness) => harness.id === id);
@@ -34,7 +40,19 @@ export function harnessById(id: string): Harness | undefined {
 export async function isInstalled(harness: Harness, host: Host): Promise<boolean> {
   if (!harness.program) return false;
   const env = childEnv(host.env);
-  return (await findProgram(harness.program.name, { env, cwd: userHome(env), log: host.log })).found;
+  return hasProgram(harness.program.name, { env, cwd: userHome(env), log: host.log });
+}
+
+/** The copy that profiles without a `command` run. @throws FailureError if it is missing or too old */
+export function installedCopy(harness: Harness, host: Host): Promise<Copy> {
+  return locate(harness, host, { name: harness.id, env: {} }, { cwd: userHome(childEnv(host.env)) });
+}
+
+/** What can be told without looking for anything. @throws FailureError that names the field and the harness */
+export function checkProfile(profile: Profile): void {
+  const harness = harnessOf(profile);
+  requireHonoured(harness, profile);
+  programOf(harness, profile);
 }
 
 /** Starts the profile's harness, up to where it can take a prompt. @throws FailureError */
@@ -56,9 +74,9 @@ export async function connect(
   if (options.signal.aborted) cancel();
 
   try {
+    requireHonoured(harness, profile);
     await requireFolder(folders[0]);
-    const installation = await locate(harness, host, profile, folders[0]);
-    await requireVersion(harness, installation, host.log, signal);
+    const installation = await prepare(harness, host, profile, { cwd: folders[0], signal });
     signal.throwIfAborted();
     const connection = await harness.connect({ ...options, ...installation, signal, log: host.log });
     if (signal.aborted) await connection.close();
@@ -72,13 +90,47 @@ export async function connect(
   }
 }
 
+/** The files of these folders that would run although the profile has not asked for that. */
+export async function unaskedFiles(profile: ResolvedProfile, folders: readonly string[]): Promise<string[]> {
+  return profile.projectConfig ? [] : ((await harnessOf(profile).runsRegardless?.(folders)) ?? []);
+}
+
+/** Only what decides who is signed in and which models there are. With a provider, a CLI may need the model. */
+function bare({ name, harness, command, mode, provider, model, home, account, env }: ResolvedProfile): ResolvedProfile {
+  return { name, harness, command, mode, home, account, env, ...(provider && { provider, model }) };
+}
+
+/** Starts the CLI in an empty folder, asks it, and ends it. Makes no model call. @throws FailureError */
+export function inspect(host: Host, profile: ResolvedProfile, signal: AbortSignal): Promise<Report> {
+  return inScratchFolder(async (folder) => {
+    let connection: Connection | undefined;
+    const close = () => void connection?.close();
+    signal.addEventListener('abort', close);
+    try {
+      const [file] = await unaskedFiles(bare(profile), [folder]);
+      const message = `${harnessOf(profile).name} was not started, because it would run ${file}.`;
+      if (file) throw new FailureError({ kind: 'untrusted', message });
+      connection = await connect(host, { profile: bare(profile), folders: [folder], signal, emit: () => undefined });
+      const report = await within(START_TIMEOUT_MS, Promise.all([connection.login(), connection.models()]));
+      if (report) return { login: report[0], models: report[1] };
+      throw new FailureError({ kind: 'timeout', message: `${harnessOf(profile).name} did not list its models.` });
+    } catch (error) {
+      if (failureOf(error).kind !== 'signed-out') throw error;
+      return { login: { state: 'signed-out' }, models: [] };
+    } finally {
+      signal.removeEventListener('abort', close);
+      await connection?.close();
+    }
+  });
+}
+
 /** Undefined if the harness has no sign-in command. @throws FailureError if it is not installed. */
 export async function signInCommand(host: Host, profile: ResolvedProfile): Promise<TerminalCommand | undefined> {
   const harness = harnessOf(profile);
-  return harness.signIn?.(await locate(harness, host, profile, userHome(childEnv(host.env))));
+  return harness.signIn?.(await prepare(harness, host, bare(profile), { cwd: userHome(childEnv(host.env)) }));
 }
 
-function harnessOf(profile: ResolvedProfile): Harness {
+function harnessOf(profile: Pick<Profile, 'name' | 'harness'>): Harness {
   const harness = harnessById(profile.harness);
   if (!harness) throw badProfile(profile.name, `"harness" must be one of ${HARNESSES.map(({ id }) => id).join(', ')}`);
   return harness;
@@ -91,43 +143,13 @@ async function requireFolder(folder: string): Promise<void> {
   throw new FailureError({ kind: 'crashed', message, fixes: [{ action: 'open-folder' }] });
 }
 
-async function locate(harness: Harness, host: Host, profile: ResolvedProfile, cwd: string): Promise<Installation> {
-  const [program = harness.program?.name, ...args] = profile.command ?? [];
-  if (!program) throw badProfile(profile.name, `the harness "${harness.id}" needs a "command" to run`);
-  const result = await findProgram(program, { env: childEnv(host.env, profile.env), cwd, log: host.log });
-  if (result.found) {
-    const { file, env } = result;
-    const home = await ensureHome(host.homes, harness.id);
-    return { command: [file, ...args.map((arg) => expandHome(arg, env))], home, env };
-  }
-  const looked = `Hitch looked in: ${result.looked.join(', ')}`;
-  throw new FailureError(
-    profile.command
-      ? {
-          kind: 'not-installed',
-          message: `Profile "${profile.name}" runs "${program}", which was not found or cannot be run. Install it, or correct "command". ${looked}`,
-          fixes: [{ action: 'edit-profiles' }],
-        }
-      : {
-          kind: 'not-installed',
-          message: `${harness.name} was not found. Install it, or give the path of "${program}" as a profile's "command". ${looked}`,
-          fixes: [{ action: 'install', harness: harness.id }, { action: 'edit-profiles' }],
-        },
-  );
-}
-
-async function requireVersion(harness: Harness, installation: Installation, log: Log, signal: AbortSignal) {
-  if (!harness.program) return;
-  const { name } = harness;
-  const { minVersion } = harness.program;
-  const [command, ...args] = installation.command;
-  // Some CLIs create their config folders even for --version. The sign-in's variables point at the private home.
-  const env = { ...installation.env, ...harness.signIn?.(installation).env };
-  const version = await versionBelow(minVersion, { name, command, args, cwd: installation.home, env, log }, signal);
-  if (!version) return;
-  throw new FailureError({
-    kind: 'too-old',
-    message: `${name} ${version} at ${command} is too old; Hitch needs ${minVersion} or later.`,
-    fixes: [{ action: 'update', harness: harness.id }, { action: 'edit-profiles' }],
-  });
+async function prepare(
+  harness: Harness,
+  host: Host,
+  profile: ResolvedProfile,
+  where: { cwd: string; signal?: AbortSignal },
+): Promise<Installation> {
+  const { command, env } = await locate(harness, host, profile, where);
+  const home = await ensureHome(host.homes, harness.id, profile.account);
+  return { profile: await withPaths(profile, { env, cwd: where.cwd, log: host.log }), command, home, env };
 }

@@ -1,145 +1,122 @@
-// Finds a program. An editor started from the desktop often lacks the PATH that the user's terminal has.
-import { open, readdir } from 'node:fs/promises';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+// Finds a program, and a Node that it can run on.
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
+import satisfies from 'semver/functions/satisfies';
 import which from 'which';
 import type { Log } from '../core/log';
 import { expandHome, userHome, type Env } from './environment';
-import { readOutput } from './process';
+import { launcherOf, type Launcher } from './launcher';
+import { realPath } from './paths';
+import { foldersOf, forgetShellFolders, loginShellFolders, usualFolders } from './search-path';
+import { askVersion, cachedVersion, forgetVersions } from './version';
 
-const SHELL_TIMEOUT_MS = 5000;
-/** An installer may add its folder to the shell's start-up files, so the answer is not kept for ever. */
-const SHELL_CACHE_MS = 60_000;
+export interface Place {
+  env: Env;
+  cwd: string;
+  log: Log;
+}
 
-type Discovery =
-  /** `env` is the environment to run it in: its PATH also has what the program needs to start. */
-  | { found: true; file: string; env: Env }
+export interface Found {
+  file: string;
+  /** The environment to run it in: its PATH also has what the program needs to start. */
+  env: Env;
+  launcher?: Launcher;
+  /** No Node was found that its package accepts. */
+  lacksNode?: boolean;
+}
+
+interface Search {
+  all: Found[];
   /** The folders that were searched. */
-  | { found: false; looked: string[] };
-
-/** A relative entry would let whatever folder is open supply the program. */
-const foldersOf = (path = '') =>
-  path
-    .split(delimiter)
-    .map((folder) => folder.replace(/^"(.*)"$/, '$1'))
-    .filter((folder) => isAbsolute(folder));
-
-const shellPaths = new Map<string, { at: number; folders: Promise<string[]> }>();
-
-// The shell-env package can neither be given an environment nor end a shell whose start-up files hang.
-function loginShellFolders(env: Env, log: Log): Promise<string[]> {
-  if (process.platform === 'win32' || !env.SHELL) return Promise.resolve([]);
-  const key = JSON.stringify([env.SHELL, env.HOME, env.PATH]);
-  const cached = shellPaths.get(key);
-  if (cached && Date.now() - cached.at < SHELL_CACHE_MS) return cached.folders;
-  const shell = {
-    name: 'The login shell',
-    command: env.SHELL,
-    args: ['-i', '-l', '-c', 'echo; /usr/bin/env'],
-    cwd: userHome(env),
-    // Oh My Zsh would otherwise stop to ask about an update, or start tmux.
-    env: { ...env, DISABLE_AUTO_UPDATE: 'true', ZSH_TMUX_AUTOSTART: 'false' },
-    log,
-  };
-  const folders = readOutput(shell, AbortSignal.timeout(SHELL_TIMEOUT_MS)).then((output) =>
-    foldersOf(
-      output
-        .split('\n')
-        .findLast((line) => line.startsWith('PATH='))
-        ?.slice('PATH='.length),
-    ),
-  );
-  shellPaths.set(key, { at: Date.now(), folders });
-  return folders;
+  looked: string[];
 }
 
-/** The `bin` of each Node that a version manager has installed, newest first. */
-async function nodeVersions(root: string, bin: string): Promise<string[]> {
-  const versions = await readdir(root).catch(() => []);
-  return versions.sort((a, b) => b.localeCompare(a, 'en', { numeric: true })).map((name) => join(root, name, bin));
-}
-
-async function usualFolders(name: string, env: Env): Promise<string[]> {
-  const home = userHome(env);
-  // Vendors' installers use ~/.local/bin, or a folder named after the program.
-  const personal = ['.local/bin', `.${name}/bin`, `.${name}/local`, '.bun/bin', '.volta/bin'];
-  if (process.platform === 'win32') {
-    const roaming = env.APPDATA ?? join(home, 'AppData/Roaming');
-    const local = env.LOCALAPPDATA ?? join(home, 'AppData/Local');
-    return [
-      ...[...personal, 'scoop/shims'].map((folder) => join(home, folder)),
-      join(roaming, 'npm'),
-      ...['pnpm', 'Volta/bin', 'Microsoft/WinGet/Links'].map((folder) => join(local, folder)),
-      ...foldersOf(env.NVM_SYMLINK),
-      join(env.PROGRAMFILES ?? 'C:\\Program Files', 'nodejs'),
-    ];
-  }
-  const managers = ['.npm-global/bin', '.local/share/pnpm', 'Library/pnpm', '.local/share/mise/shims', '.asdf/shims'];
-  return [
-    ...[...personal, ...managers, 'bin'].map((folder) => join(home, folder)),
-    ...(await nodeVersions(join(env.NVM_DIR ?? join(home, '.nvm'), 'versions/node'), 'bin')),
-    ...(await nodeVersions(join(env.FNM_DIR ?? join(home, '.local/share/fnm'), 'node-versions'), 'installation/bin')),
-    '/opt/homebrew/bin',
-    '/home/linuxbrew/.linuxbrew/bin',
-    '/usr/local/bin',
-  ];
-}
-
-async function firstIn(folders: string[], name: string, env: Env): Promise<string | undefined> {
-  for (const folder of folders) {
-    const file = await which(join(folder, name), { nothrow: true, pathExt: env.PATHEXT });
-    if (file) return file;
-  }
-  return undefined;
-}
-
-async function search(name: string, env: Env, log: Log): Promise<Discovery> {
-  const path = foldersOf(env.PATH);
-  const onPath = await firstIn(path, name, env);
-  if (onPath) return { found: true, file: onPath, env };
-  const shell = await loginShellFolders(env, log);
-  const elsewhere = [...shell, ...(await usualFolders(name, env))];
-  const file = await firstIn(elsewhere, name, env);
-  if (!file) return { found: false, looked: [...new Set([...path, ...elsewhere])] };
-  // The editor's PATH has proved to be short, and the agent's own commands would miss the rest too.
-  return { found: true, file, env: withPath(env, [...path, ...shell, dirname(file)]) };
+/** For when something may have been installed or updated. */
+export function forgetPrograms(): void {
+  forgetShellFolders();
+  forgetVersions();
 }
 
 const withPath = (env: Env, folders: string[]): Env => ({ ...env, PATH: [...new Set(folders)].join(delimiter) });
 
-async function needsNode(file: string): Promise<boolean> {
-  if (/\.cmd$/i.test(file)) return true;
-  const handle = await open(file).catch(() => undefined);
-  if (!handle) return false;
-  try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(128));
-    return /^#!.*\benv\b.*\bnode\b/.test(buffer.toString('latin1', 0, bytesRead));
-  } finally {
-    await handle.close();
-  }
+async function filesIn(folders: string[], name: string, env: Env): Promise<string[]> {
+  const lookIn = (folder: string) => which(join(folder, name), { nothrow: true, pathExt: env.PATHEXT });
+  return (await Promise.all([...new Set(folders)].map(lookIn))).filter((file) => file !== null);
 }
 
-async function withNode(file: string, env: Env, editorPath: string[], log: Log): Promise<Env> {
-  if (!(await needsNode(file))) return env;
-  const folder = dirname(file);
-  // Under nvm the Node beside a CLI is the one it was installed for; the one on the PATH may be far older.
-  if (!editorPath.includes(folder) && (await firstIn([folder], 'node', env))) {
-    return withPath(env, [folder, ...foldersOf(env.PATH)]);
+/** In the order of the PATH, the login shell's PATH and the usual install folders. Links to one file count once. */
+async function search(program: string, { env, cwd, log }: Place, wanted: 'first' | 'all'): Promise<Search> {
+  const name = expandHome(program, env);
+  if (basename(name) !== name) {
+    const looked = [dirname(resolve(cwd, name))];
+    return { all: (await filesIn(looked, basename(name), env)).map((file) => ({ file, env })), looked };
   }
-  const node = await search('node', env, log);
-  return node.found ? node.env : env;
+  const path = foldersOf(env.PATH);
+  const onPath = (await filesIn(path, name, env)).map((file) => ({ file, env }));
+  if (wanted === 'first' && onPath.length > 0) return { all: onPath, looked: path };
+
+  // With one at hand, a start does not wait for the shell a second time.
+  const shell = await loginShellFolders(env, log, onPath.length > 0 ? Infinity : undefined);
+  const elsewhere = [...shell, ...(await usualFolders(name, env))];
+  // The editor's PATH has proved to be short, and the agent's own commands would miss the rest too.
+  const others = (await filesIn(elsewhere, name, env)).map((file) => {
+    return { file, env: withPath(env, [...path, ...shell, dirname(file)]) };
+  });
+  const copies = Map.groupBy([...onPath, ...others], ({ file }) => realPath(file));
+  return {
+    all: [...copies.values()].flatMap((same) => same.slice(0, 1)),
+    looked: [...new Set([...path, ...elsewhere])],
+  };
+}
+
+/** The Nodes that could run a script, the likeliest first. Later ones are looked for only if need be. */
+async function* nodesFor({ file, env }: Found, place: Place): AsyncGenerator<string> {
+  const beside = await filesIn([dirname(file)], 'node', env);
+  const onPath = await filesIn(foldersOf(env.PATH), 'node', env);
+  // Under nvm the Node beside a CLI is the one it was installed for; the one on the PATH may be far older.
+  yield* foldersOf(place.env.PATH).includes(dirname(file)) ? [...onPath, ...beside] : [...beside, ...onPath];
+  yield* (await search('node', place, 'all')).all.map((node) => node.file);
+}
+
+async function withNode(found: Found, place: Place): Promise<Found> {
+  const launcher = await launcherOf(found.file);
+  if (!launcher) return found;
+  const { env } = found;
+  const path = foldersOf(env.PATH);
+  const [usual] = await filesIn(path, 'node', env);
+  const using = (node?: string) => (node && node !== usual ? withPath(env, [dirname(node), ...path]) : env);
+  let first: string | undefined;
+  for await (const node of nodesFor(found, place)) {
+    first ??= node;
+    const ask = () => askVersion({ name: 'Node', command: node, args: [], cwd: userHome(env), env, log: place.log });
+    const version = launcher.node && (await cachedVersion([node], ask));
+    if (!launcher.node || (version && satisfies(version, launcher.node)))
+      return { ...found, launcher, env: using(node) };
+  }
+  return { ...found, launcher, env: using(first), lacksNode: launcher.node !== undefined };
+}
+
+/** Runs nothing but the login shell. */
+export async function hasProgram(program: string, place: Place): Promise<boolean> {
+  return (await search(program, place, 'first')).all.length > 0;
 }
 
 /**
- * Looks on the PATH, then on the login shell's PATH, then in the usual install folders. A `program` with a
- * folder in it is looked for only there, relative to `cwd`. Runs nothing but the login shell.
+ * The first on the PATH, on the login shell's PATH, or in the usual install folders. A `program` with a folder in
+ * it is looked for only there, relative to `cwd`. Runs nothing but the login shell and `node --version`.
  */
-export async function findProgram(program: string, { env, cwd, log }: { env: Env; cwd: string; log: Log }) {
-  const path = expandHome(program, env);
-  const result = basename(path) === path ? await search(path, env, log) : await lookAt(resolve(cwd, path), env);
-  return result.found ? { ...result, env: await withNode(result.file, result.env, foldersOf(env.PATH), log) } : result;
+export async function findProgram(
+  program: string,
+  place: Place,
+): Promise<({ found: true } & Found) | { found: false; looked: string[] }> {
+  const { all, looked } = await search(program, place, 'first');
+  return all[0] ? { found: true, ...(await withNode(all[0], place)) } : { found: false, looked };
 }
 
-async function lookAt(path: string, env: Env): Promise<Discovery> {
-  const file = await firstIn([dirname(path)], basename(path), env);
-  return file ? { found: true, file, env } : { found: false, looked: [dirname(path)] };
+/** Like `findProgram`, but gives every copy. */
+export async function findPrograms(program: string, place: Place): Promise<Search> {
+  const { all, looked } = await search(program, place, 'all');
+  const ready = [];
+  // One after another, so that each Node is asked once.
+  for (const found of all) ready.push(await withNode(found, place));
+  return { all: ready, looked };
 }

@@ -1,38 +1,36 @@
-import { stat } from 'node:fs/promises';
+// A program's version. Some take seconds to name it, so each file is asked once.
+import { realpath, stat } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
-import lt from 'semver/functions/lt';
 import valid from 'semver/functions/valid';
 import { readOutput, type ProcessOptions } from './process';
 
-/** Only a pass is kept: behind a wrapper, an update does not change the file that Hitch starts. */
-const passed = new Set<string>();
+const VERSION_TIMEOUT_MS = 20_000;
 
-/**
- * Runs the program with `--version` after its leading arguments.
- *
- * @returns its version if that is below `minimum`. A program that names none gets the benefit of the doubt: if it
- * is broken, the real start says how.
- */
-export async function versionBelow(
-  minimum: string,
-  program: ProcessOptions,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const { mtimeMs, size } = await stat(program.command);
-  const key = JSON.stringify([program.command, program.args, mtimeMs, size, minimum]);
-  if (passed.has(key)) return undefined;
+const known = new Map<string, string | undefined>();
 
-  const output = await readOutput({ ...program, args: [...program.args, '--version'] }, signal);
-  signal.throwIfAborted();
+/** Behind a wrapper, an update does not change the file that Hitch starts. */
+export const forgetVersions = (): void => known.clear();
+
+/** Runs the program with `--version` after its leading arguments. Undefined if it names none in time. */
+export async function askVersion(program: ProcessOptions, signal?: AbortSignal): Promise<string | undefined> {
+  const either = AbortSignal.any([AbortSignal.timeout(VERSION_TIMEOUT_MS), ...(signal ? [signal] : [])]);
+  const output = await readOutput({ ...program, args: [...program.args, '--version'] }, either);
+  signal?.throwIfAborted();
   // A wrapper's banner comes first, and may name versions of its own.
   const lines = stripVTControlCharacters(output).split('\n');
-  const version = valid(lines.map((line) => /\d+\.\d+\.\d+/.exec(line)?.[0]).findLast(Boolean));
-  if (!version) {
-    program.log.warn(`${program.name} did not name its version`);
-    return undefined;
-  }
-  program.log.info(`${program.name} is version ${version}`);
-  if (lt(version, minimum)) return version;
-  passed.add(key);
-  return undefined;
+  const version = valid(lines.map((line) => /\d+\.\d+\.\d+/.exec(line)?.[0]).findLast(Boolean)) ?? undefined;
+  program.log.info(`${program.command} ${version ? `is version ${version}` : 'did not name its version'}`);
+  return version;
+}
+
+/** Calls `ask` only if this command has not been asked since its file last changed. */
+export async function cachedVersion(
+  [file, ...args]: [string, ...string[]],
+  ask: () => Promise<string | undefined>,
+): Promise<string | undefined> {
+  const { ino, mtimeMs, size } = await stat(file);
+  // The name counts too: a version manager's shims are all one file.
+  const key = JSON.stringify([file, args, await realpath(file), ino, mtimeMs, size]);
+  if (!known.has(key)) known.set(key, await ask());
+  return known.get(key);
 }

@@ -1,8 +1,10 @@
 // A session's harness process: started when needed, resumed where possible, replaced when the profile changes.
 import type { Event } from '../core/events';
+import type { Thread } from '../core/journal';
 import type { ResolvedProfile } from '../core/profile';
 import { connect } from '../harnesses';
 import type { Connection } from '../harnesses/harness';
+import { requireConsent, type Confirm } from './consent';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 
@@ -14,10 +16,23 @@ export interface Live {
   thread?: { id: string; at?: string };
   /** The transcript's epoch when it started. After a rewind, the process knows too much. */
   epoch: number;
+  /** The program or its login has changed since it started. */
+  outdated?: boolean;
 }
 
-/** What a running harness cannot change. Modes are Hitch's, and the model can be switched. */
-const launchKey = (profile: ResolvedProfile) => JSON.stringify({ ...profile, mode: undefined, model: undefined });
+/** What a running harness cannot change. Modes are Hitch's, and the model and the effort can be switched. */
+const launchKey = (profile: ResolvedProfile) =>
+  JSON.stringify({ ...profile, mode: undefined, model: undefined, effort: undefined });
+
+/** A harness can be told another model or effort, but not to go back to its own. */
+const canBecome = (from: ResolvedProfile, to: ResolvedProfile) =>
+  launchKey(from) === launchKey(to) && (['model', 'effort'] as const).every((key) => to[key] ?? !from[key]);
+
+const homeOf = ({ home, account }: ResolvedProfile) => (home === 'user' ? home : account && `account:${account}`);
+
+/** A harness knows only the threads of the home that it runs in. */
+const isThreadOf = (profile: ResolvedProfile, thread: Thread | undefined): thread is Thread =>
+  thread?.profile === profile.name && thread.harness === profile.harness && thread.home === homeOf(profile);
 
 export class Agent {
   live: Live | undefined;
@@ -30,10 +45,10 @@ export class Agent {
     private readonly onEvent: (event: Event) => void,
   ) {}
 
-  /** @throws FailureError */
-  open(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+  /** @param confirm asks the user, if a start needs their consent @throws FailureError */
+  open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
-    const opened = this.opening.then(() => this.reuseOrStart(profile, either));
+    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm));
     this.opening = opened.catch(() => undefined);
     return opened;
   }
@@ -57,25 +72,37 @@ export class Agent {
     await live?.connection.close();
   }
 
-  private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+  private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     signal.throwIfAborted();
     const { live } = this;
-    const sameModel = live?.profile.model === profile.model;
-    const current = live?.epoch === this.journal.transcript.epoch;
-    if (current && launchKey(live.profile) === launchKey(profile) && (sameModel || profile.model)) {
-      if (!sameModel && profile.model) await live.connection.setModel(profile.model);
-      live.profile = profile;
-      return live;
-    }
+    const { epoch, folders } = this.journal.transcript;
+    if (live?.epoch === epoch && !live.outdated && canBecome(live.profile, profile)) return this.adjust(live, profile);
     await this.drop();
+    await requireConsent(this.host, profile, folders, confirm);
+    signal.throwIfAborted();
     return this.start(profile, signal);
+  }
+
+  private async adjust(live: Live, profile: ResolvedProfile): Promise<Live> {
+    const { model, effort } = profile;
+    const { connection, profile: before } = live;
+    if (model && model !== before.model) await connection.setModel(model);
+    try {
+      // Also after a new model, which may not have kept it.
+      if (effort && (effort !== before.effort || model !== before.model)) await connection.setEffort(effort);
+    } catch (error) {
+      live.outdated = model !== before.model;
+      throw error;
+    }
+    live.profile = profile;
+    return live;
   }
 
   private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
     const { thread, folders, epoch } = this.journal.transcript;
     const [cwd, ...others] = folders;
     if (!cwd) throw new Error('This session has no folder. Start a new one.');
-    const resume = thread?.profile === profile.name && thread.harness === profile.harness ? thread.id : undefined;
+    const resume = isThreadOf(profile, thread) ? thread.id : undefined;
     const forkAt = resume && thread?.fork ? thread.at : undefined;
     const started: { live?: Live; thread?: Live['thread'] } = {};
     const emit = (event: Event) => {
@@ -106,7 +133,13 @@ export class Agent {
     const known = this.journal.transcript.thread;
     if (!informed || !thread) return;
     // A resumed thread names no point until its next turn ends.
-    if (known?.id === thread.id && known.profile === profile.name && (thread.at ?? known.at) === known.at) return;
-    this.journal.add({ type: 'thread', profile: profile.name, harness: profile.harness, ...thread });
+    if (isThreadOf(profile, known) && known.id === thread.id && (thread.at ?? known.at) === known.at) return;
+    this.journal.add({
+      type: 'thread',
+      profile: profile.name,
+      harness: profile.harness,
+      home: homeOf(profile),
+      ...thread,
+    });
   }
 }

@@ -1,5 +1,5 @@
 // What Hitch tells the agent ahead of the user's words.
-import type { Item } from '../core/items';
+import { isAside, type Item } from '../core/items';
 import type { Mode } from '../core/mode';
 import type { Transcript } from '../core/transcript';
 import { labelOf } from './policy';
@@ -26,7 +26,7 @@ export function briefOf(history: Item[], folders: string[]): string | undefined 
   // A prompt that got no answer at all was given back to the user.
   const answered = history.filter((item, index) => {
     if (item.kind !== 'prompt') return true;
-    for (let next = index + 1; ; next++) if (history[next]?.kind !== 'notice') return history[next]?.kind !== 'end';
+    for (let next = index + 1; ; next++) if (!isAside(history[next])) return history[next]?.kind !== 'end';
   });
   const [first, ...rest] = answered.flatMap((item) => entryOf(item, folders));
   if (!first) return undefined;

@@ -61,13 +61,14 @@ export class Gate {
   readonly questions = new Set<string>();
   /** All that the harness waits for, including what is still being prepared. */
   private readonly wanted = new Set<string>();
+  /** Those of them that Hitch itself waits for. */
+  private readonly confirming = new Map<string, (allowed: boolean) => void>();
 
   constructor(private readonly options: GateOptions) {}
 
   /** @param input the input of the tool call that asks */
   async ask({ id, action }: Extract<Event, { type: 'approval' }>, input?: string): Promise<void> {
-    const { host, journal } = this.options;
-    const { folders } = journal.transcript;
+    const { folders } = this.options.journal.transcript;
     this.wanted.add(id);
     try {
       const recording = await this.options.recording;
@@ -83,19 +84,19 @@ export class Gate {
       if (!this.wanted.has(id)) return;
 
       const { request, previews } = describeApproval(id, action, folders, input);
-      const approval = { request: { ...request, scope: grant?.scope }, previews, grants: grant?.keys };
-      this.approvals.set(id, approval);
-      journal.add({ type: 'approval', request: approval.request });
-      this.options.onChange();
-      const approver = this.options.approver();
-      if (approver) await this.decide(id, { allow: await approver(approval) });
+      await this.present({ request: { ...request, scope: grant?.scope }, previews, grants: grant?.keys });
     } catch (error) {
-      host.log.error(`An approval was rejected because of an error: ${messageOf(error)}`);
-      const open = this.approvals.get(id);
-      this.approvals.delete(id);
-      if (open) this.settle(open, 'rejected');
-      else this.reply(id, `This could not be approved: ${messageOf(error)}`);
+      this.fail(id, error);
     }
+  }
+
+  /** Asks the user whatever the mode says. False if the request is rejected or withdrawn. */
+  confirm(request: ApprovalRequest): Promise<boolean> {
+    return new Promise((resolve) => {
+      this.wanted.add(request.id);
+      this.confirming.set(request.id, resolve);
+      this.present({ request, previews: [] }).catch((error: unknown) => this.fail(request.id, error));
+    });
   }
 
   /** Resolves to what came of it, or to nothing if the approval was not open. */
@@ -139,10 +140,28 @@ export class Gate {
   withdraw(ids: Iterable<string> = [...this.wanted, ...this.questions]): void {
     for (const id of ids) {
       this.wanted.delete(id);
+      this.confirming.get(id)?.(false);
       if (this.approvals.delete(id)) this.options.journal.add({ type: 'approval-end', id, outcome: 'withdrawn' });
       if (this.questions.delete(id)) this.options.journal.add({ type: 'question-end', id });
     }
     this.options.onChange();
+  }
+
+  private async present(approval: OpenApproval): Promise<void> {
+    const { request } = approval;
+    this.approvals.set(request.id, approval);
+    this.options.journal.add({ type: 'approval', request });
+    this.options.onChange();
+    const approver = this.options.approver();
+    if (approver) await this.decide(request.id, { allow: await approver(approval) });
+  }
+
+  private fail(id: string, error: unknown): void {
+    this.options.host.log.error(`An approval was rejected because of an error: ${messageOf(error)}`);
+    const open = this.approvals.get(id);
+    this.approvals.delete(id);
+    if (open) this.settle(open, 'rejected');
+    else this.reply(id, `This could not be approved: ${messageOf(error)}`);
   }
 
   /** An edit made without the user's unsaved text would clash with it. So that is saved, and the agent must look again. */
@@ -184,7 +203,7 @@ export class Gate {
     const { id } = approval.request;
     const remark = decision && remarkOf(approval, outcome, decision);
     this.options.journal.add({ type: 'approval-end', id, outcome, remark });
-    if (remark) this.note(approval.request, remark);
+    if (remark && !approval.request.fromHitch) this.note(approval.request, remark);
     if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
     else if (remark?.reason) this.reply(id, `${REASONS.rejected} They said: ${remark.reason}`);
     else if (outcome !== 'withdrawn') this.reply(id, REASONS[outcome]);
@@ -210,6 +229,9 @@ export class Gate {
   }
 
   private send(id: string, decision: Decision): void {
-    if (this.wanted.delete(id)) this.options.connection()?.decide(id, decision);
+    if (!this.wanted.delete(id)) return;
+    const resolve = this.confirming.get(id);
+    if (resolve) resolve(decision.allow);
+    else this.options.connection()?.decide(id, decision);
   }
 }

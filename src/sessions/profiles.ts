@@ -3,7 +3,7 @@ import { FailureError, failureOf, type Failure } from '../core/failure';
 import type { Settings } from '../core/journal';
 import { badProfile, parseProfile, type Profile, type ResolvedProfile, type Secret } from '../core/profile';
 import type { Redactor } from '../core/redact';
-import { HARNESSES, harnessById, isInstalled, type Host as HarnessHost } from '../harnesses';
+import { checkProfile, HARNESSES, harnessById, isInstalled, type Host as HarnessHost } from '../harnesses';
 
 export interface ProfileSource {
   /** The setting hitch.profiles, as the user wrote it. */
@@ -18,16 +18,34 @@ export interface KnownAgent {
   installed: boolean;
 }
 
-export type ProfileChoice = { name: string } & ({ profile: Profile; problem?: undefined } | { problem: Failure });
+/** `harness` is given for a wrong profile too, if that much of it is right. */
+export type ProfileChoice = { name: string; harness?: string } & (
+  { profile: Profile; problem?: undefined } | { problem: Failure }
+);
 
 const HARNESS_IDS = HARNESSES.map(({ id }) => id);
 const KNOWN = HARNESSES.filter(({ program }) => program);
 
 export const NO_AGENT: Failure = {
   kind: 'not-installed',
-  message: `No coding agent was found. Install ${KNOWN.map(({ name }) => name).join(' or ')}, or add a profile that names your agent's command.`,
+  message: "No coding agent was found. Install one, or add a profile that names your agent's command.",
   fixes: [{ action: 'edit-profiles' }],
 };
+
+/** Whether "Use My Existing Setup" is a way for this profile to be signed in. */
+export const couldUseExistingSetup = ({ harness, home, account, provider }: Profile): boolean =>
+  Boolean(harnessById(harness)?.program) && home !== 'user' && !account && !provider;
+
+export const couldUsePrivateHome = ({ harness, home }: Profile): boolean =>
+  Boolean(harnessById(harness)?.program) && home === 'user';
+
+function secretsOf(choice: ProfileChoice): Secret[] {
+  if (choice.problem) return [];
+  const { provider, env, mcp = {} } = choice.profile;
+  const groups = [env, ...Object.values(mcp).map((server) => ('url' in server ? server.headers : server.env))];
+  const values = [provider?.apiKey, ...groups.flatMap((group) => Object.values(group ?? {}))];
+  return values.filter((value) => typeof value === 'object');
+}
 
 export class Profiles {
   private readonly learned = new Map<string, Promise<unknown>>();
@@ -41,6 +59,13 @@ export class Profiles {
     for (const [name, value] of Object.entries(host.env)) {
       if (/(API_?KEY|_TOKEN|_SECRET|SECRET_\w*KEY)$/i.test(name) && value.length >= 16) redactor.add(value);
     }
+  }
+
+  /** @throws FailureError if it is wrong, or asks for what its harness lacks */
+  static parse(name: string, written: unknown): Profile {
+    const profile = parseProfile(name, written, HARNESS_IDS);
+    checkProfile(profile);
+    return profile;
   }
 
   agents(): Promise<KnownAgent[]> {
@@ -66,17 +91,19 @@ export class Profiles {
 
   choice(name: string): ProfileChoice {
     try {
-      return { name, profile: this.get(name) };
+      const profile = this.get(name);
+      return { name, harness: profile.harness, profile };
     } catch (error) {
-      return { name, problem: failureOf(error) };
+      const written = this.own()[name] as { harness?: unknown } | null | undefined;
+      return { name, harness: HARNESS_IDS.find((id) => id === written?.harness), problem: failureOf(error) };
     }
   }
 
   /** @throws FailureError */
   get(name: string): Profile {
     const own = this.own();
-    if (Object.hasOwn(own, name)) return parseProfile(name, own[name], HARNESS_IDS);
-    if (harnessById(name)?.program) return parseProfile(name, { harness: name }, HARNESS_IDS);
+    if (Object.hasOwn(own, name)) return Profiles.parse(name, own[name]);
+    if (harnessById(name)?.program) return Profiles.parse(name, { harness: name });
     const names = [...new Set([...Object.keys(own), ...KNOWN.map(({ id }) => id)])].join(', ');
     throw new FailureError({
       kind: 'bad-profile',
@@ -87,7 +114,46 @@ export class Profiles {
 
   /** The profile with the session's choices applied and its secrets looked up. @throws FailureError */
   async resolve(settings: Settings): Promise<ResolvedProfile> {
-    const { provider, env, mcp, ...profile } = this.get(settings.profile);
+    const { mode, model, effort, ...profile } = this.get(settings.profile);
+    const chosen = { mode: settings.mode ?? mode, model: settings.model ?? model, effort: settings.effort ?? effort };
+    return this.revealed({ ...profile, ...chosen });
+  }
+
+  /** Without its MCP servers, whose secrets a sign-in does not need. @throws FailureError */
+  async resolveAccount(name: string): Promise<ResolvedProfile> {
+    return this.revealed({ ...this.get(name), mcp: undefined });
+  }
+
+  /** A prompt or a comment can hold a profile's secret, and is journalled before any turn has looked that up. */
+  learnSecrets(profile: string): Promise<unknown> {
+    const key = JSON.stringify([profile, this.own()[profile]]);
+    // A wrong profile and a missing secret are reported when they are used.
+    const learn = () => Promise.allSettled(secretsOf(this.choice(profile)).map((secret) => this.lookUp(secret)));
+    const learning = this.learned.get(key) ?? learn();
+    this.learned.set(key, learning);
+    return learning;
+  }
+
+  /** The names in secret storage that profiles mention, each with those profiles. */
+  secretNames(): Map<string, string[]> {
+    const users = new Map<string, string[]>();
+    for (const choice of this.list([])) {
+      const names = secretsOf(choice).flatMap((secret) => ('secret' in secret ? secret.secret : []));
+      for (const name of new Set(names)) users.set(name, [...(users.get(name) ?? []), choice.name]);
+    }
+    return users;
+  }
+
+  /** A user who is signed out in the private home may well be signed in outside it. */
+  withWaysIn(failure: Failure, name: string): Failure {
+    const { fixes = [] } = failure;
+    const at = fixes.findIndex(({ action }) => action === 'sign-in');
+    const choice = this.choice(name);
+    if (at < 0 || choice.problem || !couldUseExistingSetup(choice.profile)) return failure;
+    return { ...failure, fixes: fixes.toSpliced(at + 1, 0, { action: 'use-existing-setup', profile: name }) };
+  }
+
+  private async revealed({ provider, env, mcp, ...profile }: Profile): Promise<ResolvedProfile> {
     const revealAll = async (field: string, values: Record<string, string | Secret> = {}) => {
       const revealed: Record<string, string> = {};
       for (const [name, value] of Object.entries(values)) {
@@ -95,12 +161,7 @@ export class Profiles {
       }
       return revealed;
     };
-    const resolved: ResolvedProfile = {
-      ...profile,
-      mode: settings.mode ?? profile.mode,
-      env: await revealAll('env', env),
-    };
-    if (settings.model) resolved.model = settings.model;
+    const resolved: ResolvedProfile = { ...profile, env: await revealAll('env', env) };
     for (const [name, server] of Object.entries(mcp ?? {})) {
       (resolved.mcp ??= {})[name] =
         'url' in server
@@ -115,20 +176,15 @@ export class Profiles {
     return resolved;
   }
 
-  /** A prompt or a comment can hold a profile's secret, and is journalled before any turn has looked that up. */
-  learnSecrets(profile: string): Promise<unknown> {
-    // A wrong profile is reported when it is used.
-    const learning = this.learned.get(profile) ?? this.resolve({ profile }).catch(() => undefined);
-    this.learned.set(profile, learning);
-    return learning;
+  private async lookUp(secret: Secret): Promise<string | undefined> {
+    const value = 'env' in secret ? this.host.env[secret.env] : await this.source.secret(secret.secret);
+    if (value) this.redactor.add(value);
+    return value;
   }
 
   private async reveal(profile: string, field: string, secret: Secret): Promise<string> {
-    const value = 'env' in secret ? this.host.env[secret.env] : await this.source.secret(secret.secret);
-    if (value) {
-      this.redactor.add(value);
-      return (secret.prefix ?? '') + value;
-    }
+    const value = await this.lookUp(secret);
+    if (value) return (secret.prefix ?? '') + value;
     if ('env' in secret) {
       throw badProfile(profile, `"${field}" names the variable ${secret.env}, which the editor was started without`);
     }

@@ -1,5 +1,5 @@
 import type { Failure } from '../core/failure';
-import type { Item } from '../core/items';
+import { isAside, type Item } from '../core/items';
 import type { Usage } from '../core/usage';
 
 export interface TurnResult {
@@ -22,6 +22,6 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     text: answer && 'text' in answer ? answer.text : '',
     profile: last?.profile ?? profile,
     ...(last?.usage && { usage: last.usage }),
-    answered: items.some(({ kind }) => kind !== 'prompt' && kind !== 'notice' && kind !== 'end'),
+    answered: items.some((item) => item.kind !== 'prompt' && item.kind !== 'end' && !isAside(item)),
   };
 }

@@ -8,7 +8,9 @@ import { Emitter } from '../core/emitter';
 import { FailureError, messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
+import { inspect } from '../harnesses';
 import type { Model } from '../harnesses/harness';
+import { missingConsent } from './consent';
 import { Conversation } from './conversation';
 import type { Approver, Gate } from './gate';
 import type { SessionHost } from './host';
@@ -109,15 +111,28 @@ export class Session {
     await this.loaded?.conversation.stop();
   }
 
-  /** Starts the harness if need be, since only it knows. @throws FailureError */
+  /** Starts the harness if need be, since only it knows: elsewhere, if it may not run here. @throws FailureError */
   async models(signal: AbortSignal): Promise<Model[]> {
     if (!this.host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
     const { agent } = this.load().conversation;
-    if (this.phase !== 'idle') return (await agent.live?.connection.models()) ?? [];
-    // Without the chat's own choice, which may be the very model that keeps the harness from starting.
-    const settings = agent.live ? this.settings : { profile: this.settings.profile };
-    const { connection } = await agent.open(await this.host.profiles.resolve(settings), signal);
-    return connection.models();
+    const { host, settings, summary } = this;
+    // Without the chat's own choices, which may be the very ones that the harness refuses.
+    const profile = await host.profiles.resolve({ profile: settings.profile });
+    const running = agent.live?.profile.name === profile.name ? agent.live : undefined;
+    if (this.phase !== 'idle' && running) return running.connection.models();
+    if (this.phase !== 'idle' || (await missingConsent(host, profile, summary.folders))) {
+      return (await inspect(host.harnesses, profile, signal)).models;
+    }
+    const { model, effort } = running?.profile ?? profile;
+    return (await agent.open({ ...profile, model, effort }, signal)).connection.models();
+  }
+
+  /** After an update or a sign-in: the next prompt gets a new process, if this session runs that harness. */
+  async renew(harness: string): Promise<void> {
+    const live = this.loaded?.conversation.agent.live;
+    if (live?.profile.harness !== harness) return;
+    live.outdated = true;
+    if (this.phase === 'idle') await this.loaded?.conversation.agent.close();
   }
 
   async keep(selection?: Selection): Promise<Outcome> {

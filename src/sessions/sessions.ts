@@ -114,6 +114,10 @@ export class Sessions {
     this.changed.fire(undefined);
   }
 
+  async renew(harness: string): Promise<void> {
+    await Promise.all([...this.known.values()].map(({ session }) => session.renew(harness)));
+  }
+
   /** For a closing window. */
   async shutDown(): Promise<void> {
     await Promise.allSettled([...this.known.values()].map(({ session }) => session.suspend(true)));

@@ -13,6 +13,7 @@ import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import type { Agent, Live } from './agent';
 import { Checkpoints } from './checkpoints';
+import type { Confirm } from './consent';
 import { Content } from './content';
 import { briefOf, notesOf } from './context';
 import { Gate, type Approver } from './gate';
@@ -104,7 +105,8 @@ export class Turn {
       release = await changes.claim(signal, () => this.enter('queued'));
       this.enter('starting');
       // The harness starts while the snapshot is taken. It writes nothing before it has the prompt.
-      const opening = this.prompt === undefined ? undefined : this.options.agent.open(profile, signal);
+      const confirm: Confirm = async (request) => this.listening && !signal.aborted && this.gate.confirm(request);
+      const opening = this.prompt === undefined ? undefined : this.options.agent.open(profile, signal, confirm);
       opening?.catch(() => undefined);
       if (opening) await this.saveFiles();
       const notify = (level: 'info' | 'warning', text: string) => {
@@ -121,6 +123,7 @@ export class Turn {
       // An agent that woke by itself must not go on unrecorded.
       if (this.prompt === undefined || this.ownTurn) await this.options.agent.close();
     }
+    if (end.status === 'failed') end = { ...end, error: host.profiles.withWaysIn(end.error, settings.profile) };
     await this.finish(end, recording);
     await release?.();
   }

@@ -40,6 +40,7 @@ it('passes the suite in the extension host', async () => {
         load: loadAgent(),
         asking: { ...loadAgent(), mode: 'ask' },
         claude: { ...profileFor('claude-code', model.url), mode: 'ask' },
+        open: { ...profileFor('opencode', model.url), mode: 'auto' },
         wrong: { harness: 'claude-code', modle: 'x' },
       },
     },

@@ -36,6 +36,7 @@ export async function openHitch(options) {
     idle: () => ui.button('Send').waitFor(),
     changes: () => rows('Changes'),
     sessions: () => rows('Sessions'),
+    harnesses: () => rows('Harnesses'),
     labels: (list) => list.evaluateAll((all) => all.map((row) => row.getAttribute('aria-label'))),
     titleButton: (name) => page.locator(`.editor-actions .action-label[aria-label^="${name}"]`),
     toast: (text) => page.locator('.notification-list-item').filter({ hasText: text }),

@@ -8,14 +8,23 @@ import { Sessions } from '../../src/sessions/sessions';
 import { createProject } from './project.mjs';
 
 const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
-const quiet = { trace() {}, info() {}, warn() {}, error() {} };
 
 /** @param profiles more than `load`, which cannot resume, and `resuming` */
 export function createWindow(files, profiles = {}) {
   const project = createProject(files);
   const opened = [];
+  const all = {
+    load: { harness: 'acp', command: AGENT },
+    resuming: { harness: 'acp', command: [...AGENT, '--state', join(project.base, 'agent')] },
+  };
+  for (const [name, profile] of Object.entries(profiles)) all[name] = { ...all.load, ...profile };
+  const note = (line) => void window.log.push(line);
+  const log = { trace() {}, info: note, warn: note, error: note };
   const window = {
     project,
+    /** The setting hitch.profiles. */
+    profiles: all,
+    log: [],
     trusted: true,
     secret: async () => undefined,
     env: { ...project.env },
@@ -23,12 +32,7 @@ export function createWindow(files, profiles = {}) {
     async open() {
       project.reload();
       const redactor = new Redactor();
-      const harnesses = { homes: join(project.base, 'homes'), env: window.env, log: quiet };
-      const all = {
-        load: { harness: 'acp', command: AGENT },
-        resuming: { harness: 'acp', command: [...AGENT, '--state', join(project.base, 'agent')] },
-      };
-      for (const [name, profile] of Object.entries(profiles)) all[name] = { ...all.load, ...profile };
+      const harnesses = { homes: join(project.base, 'homes'), env: window.env, log };
       const source = { profiles: () => all, defaultProfile: () => 'load', secret: (name) => window.secret(name) };
       const editor = {
         isTrusted: () => window.trusted,
@@ -41,7 +45,7 @@ export function createWindow(files, profiles = {}) {
           return [];
         },
       };
-      const host = { editor, folders: project.folders, harnesses, redactor, log: quiet };
+      const host = { editor, folders: project.folders, harnesses, redactor, log };
       host.profiles = new Profiles(source, harnesses, redactor);
       window.sessions = new Sessions(host, join(project.base, 'sessions'));
       opened.push(window.sessions);

@@ -1,10 +1,10 @@
 // The programs here are shell scripts that stand for an install, so the file is for POSIX systems.
 import { execFileSync } from 'node:child_process';
-import { mkdir, mkdtemp, readFile, realpath, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, realpath, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { connect, harnessById, isInstalled } from '../../src/harnesses';
+import { connect, harnessById, installedCopy, isInstalled, signInCommand } from '../../src/harnesses';
 import { findProgram } from '../../src/runtime/discovery';
 import { childEnv } from '../../src/runtime/environment';
 import { eventually, survivors } from '../support/processes.mjs';
@@ -87,6 +87,70 @@ describe.runIf(posix)('finding a program', () => {
   });
 });
 
+describe.runIf(posix)('choosing among copies', () => {
+  const harness = { id: 'tool', name: 'Tool', program: { name: 'hitch-tool', minVersion: '2.0.0' } };
+  const copy = (folder, version) =>
+    install(`${folder}/hitch-tool`, `echo ${version} >> ${home}/asked; echo ${version}`);
+  const chosen = () => installedCopy(harness, host).catch((error) => error.failure);
+  const asked = async () => (await readFile(path.join(home, 'asked'), 'utf8')).trim().split('\n').sort();
+
+  it('takes the newest wherever it is, and asks each file once until it changes', async () => {
+    env.SHELL = await install('shell', 'PATH="$HOME/by-shell" /bin/sh -c "$4"');
+    await copy('on-path', '2.9.0');
+    await copy('by-shell', '1.0.0');
+    const newest = await copy('.hitch-tool-code/bin', '2.10.0');
+    await mkdir(path.join(home, 'bin'));
+    await symlink(newest, path.join(home, 'bin/hitch-tool'));
+    expect(await chosen()).toMatchObject({ command: [newest], version: '2.10.0' });
+    await chosen();
+    expect(await asked()).toEqual(['1.0.0', '2.10.0', '2.9.0']);
+
+    const updated = await copy('on-path', '3.0.100');
+    expect(await chosen()).toMatchObject({ command: [updated], version: '3.0.100' });
+    expect(await asked()).toHaveLength(4);
+  });
+
+  it('names the newest if all are too old, and passes over one that is broken', async () => {
+    await copy('on-path', '1.2.0');
+    await install('.local/bin/hitch-tool', 'exit 1');
+    const newest = await copy('.hitch-tool/bin', '1.10.0');
+    const message = `Tool 1.10.0 at ${newest} is too old; Hitch needs 2.0.0 or later.`;
+    expect(await chosen()).toMatchObject({ kind: 'too-old', message });
+  });
+
+  it("takes a profile's path as it is, whatever is newer", async () => {
+    await install('on-path/claude', 'echo 99.0.0');
+    const mine = await install('mine/claude', 'echo 98.0.0');
+    const profile = { name: 'mine', harness: 'claude-code', mode: 'edit', env: {} };
+    expect((await signInCommand(host, { ...profile, command: ['~/mine/claude'] })).command[0]).toBe(mine);
+    expect((await signInCommand(host, profile)).command[0]).toBe(path.join(home, 'on-path/claude'));
+  });
+
+  it("keeps --version out of the user's home, unless a shim needs that to find the program", async () => {
+    env.XDG_DATA_HOME = path.join(home, 'data');
+    await install('on-path/hitch-tool', '/bin/mkdir "$HOME/.tool" "${XDG_DATA_HOME:-$HOME/data}"; echo 2.0.0');
+    expect(await chosen()).toMatchObject({ version: '2.0.0' });
+    expect(await readdir(home)).toEqual(['on-path']);
+
+    await install('managed/tool', 'echo 2.1.0');
+    await install('on-path/hitch-tool', 'exec "$HOME/managed/tool"');
+    expect(await chosen()).toMatchObject({ version: '2.1.0' });
+  });
+
+  it("reads a Node launcher's version from its package, and finds it a Node that is recent enough", async () => {
+    const script = await install('package/dist/cli.js', '', '/usr/bin/env node');
+    const manifest = { version: '2.5.0', bin: { 'hitch-tool': 'dist/cli.js' }, engines: { node: '>=990.19' } };
+    await writeFile(path.join(home, 'package/package.json'), JSON.stringify(manifest));
+    await install('on-path/node', 'echo v990.18.0');
+    await symlink(script, path.join(home, 'on-path/hitch-tool'));
+    expect(await chosen()).toMatchObject({ kind: 'too-old', message: expect.stringContaining('needs Node >=990.19') });
+
+    await install('.nvm/versions/node/v990.19.0/bin/node', 'echo v990.19.0');
+    const { command, env: own, version } = await chosen();
+    expect([version, String(execFileSync(command[0], { env: own }))]).toEqual(['2.5.0', 'v990.19.0\n']);
+  });
+});
+
 describe.runIf(posix)('connecting', () => {
   function failure(profile, options) {
     const launch = { folders: [home], signal: new AbortController().signal, emit: ignore, ...options };
@@ -111,20 +175,16 @@ describe.runIf(posix)('connecting', () => {
     });
   });
 
-  it('refuses an old version, asks in the private home, and notices the update', async () => {
-    const script = (version) =>
-      `[ "$1" = --version ] || exit 9; echo "$CLAUDE_CONFIG_DIR" >> "$HOME/asked"; echo ${version}`;
-    const file = await install('on-path/claude', script('1.0.3'));
-    const old = await failure({});
+  it('refuses an old version, and notices an update behind a wrapper', async () => {
+    const file = await install('on-path/claude', `[ "$1" = --version ] || exit 9; /bin/cat ${home}/version`);
+    await writeFile(path.join(home, 'version'), '1.0.3');
+    const old = await failure({ command: [file] });
     expect(old).toMatchObject({ kind: 'too-old', message: expect.stringContaining(`1.0.3 at ${file}`) });
     expect(old.fixes[0]).toEqual({ action: 'update', harness: 'claude-code' });
 
-    await install('on-path/claude', script('99.0.0'));
-    expect((await failure({})).message).toContain('exit code 9');
-    await failure({});
-    const privateHome = path.join(host.homes, 'claude-code', 'default');
-    expect(await readFile(path.join(home, 'asked'), 'utf8')).toBe(`${privateHome}\n`.repeat(2));
-    expect((await stat(privateHome)).mode & 0o777).toBe(0o700);
+    await writeFile(path.join(home, 'version'), '99.0.0');
+    expect((await failure({ command: [file] })).message).toContain('exit code 9');
+    expect((await stat(path.join(host.homes, 'claude-code', 'default'))).mode & 0o777).toBe(0o700);
   });
 
   const SILENT = '[ "$1" = --version ] && exit; echo $$ > "$HOME/pid"; exec /bin/sleep 50';
@@ -132,7 +192,7 @@ describe.runIf(posix)('connecting', () => {
   it('ends a program that never gets ready', async () => {
     await install('on-path/claude', SILENT);
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
-    const failing = failure({});
+    const failing = failure({ command: ['~/on-path/claude'] });
     const pid = await pidIn('pid');
     vi.advanceTimersByTime(60_000);
     expect(await failing).toMatchObject({ kind: 'timeout' });
@@ -142,7 +202,7 @@ describe.runIf(posix)('connecting', () => {
   it('ends a program whose start is cancelled', async () => {
     await install('on-path/claude', SILENT);
     const cancel = new AbortController();
-    const failing = failure({}, { signal: cancel.signal });
+    const failing = failure({ command: ['~/on-path/claude'] }, { signal: cancel.signal });
     const pid = await pidIn('pid');
     cancel.abort();
     expect((await failing).message).toContain('cancelled');

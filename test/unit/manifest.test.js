@@ -34,7 +34,7 @@ it('puts only declared commands in menus', () => {
   expect(commands.map(({ command }) => command)).toEqual(expect.arrayContaining(used.map(({ command }) => command)));
 });
 
-it('describes profiles with the schema that checks them', () => {
+it('describes profiles with the schema that checks them, as "npm run schema" writes it', () => {
   const schema = z.toJSONSchema(profileSchema(HARNESSES.map(({ id }) => id)), { io: 'input', target: 'draft-7' });
   expect({ $schema: schema.$schema, ...configuration.properties['hitch.profiles'].additionalProperties }).toEqual(
     schema,

@@ -83,11 +83,11 @@ export function Composer({ state }: { state: ChatState | undefined }) {
   );
 }
 
-function Pickers({ state: { profile, model, mode } }: { state: ChatState }) {
+function Pickers({ state: { profile, model, effort, mode } }: { state: ChatState }) {
   return (
     <div class="pickers">
       <Picker what="profile" name="Profile" value={profile ?? 'No agent'} />
-      <Picker what="model" name="Model" value={model ?? 'Default model'} />
+      <Picker what="model" name="Model" value={model ?? 'Default model'} suffix={effort} />
       <Picker what="mode" name="Mode" value={MODE_TEXT[mode].label} detail={MODE_TEXT[mode].detail} />
     </div>
   );
@@ -97,11 +97,13 @@ interface PickerProps {
   what: 'profile' | 'model' | 'mode';
   name: string;
   value: string;
+  /** Stays in sight when the value is cut short. */
+  suffix?: string;
   detail?: string;
 }
 
-function Picker({ what, name, value, detail }: PickerProps) {
-  const label = `${name}: ${value}`;
+function Picker({ what, name, value, suffix, detail }: PickerProps) {
+  const label = `${name}: ${[value, suffix].filter(Boolean).join(' · ')}`;
   return (
     <button
       type="button"
@@ -112,6 +114,7 @@ function Picker({ what, name, value, detail }: PickerProps) {
       onClick={() => post({ type: 'pick', what })}
     >
       <span class="label">{value}</span>
+      {suffix && <span class="suffix">· {suffix}</span>}
       <Icon name="chevron-down" />
     </button>
   );

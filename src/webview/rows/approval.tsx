@@ -72,7 +72,7 @@ export function Approval({ item: { request, outcome, remark = {} }, slot, open, 
 }
 
 function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) {
-  const { id, kind, title, files, scope, amendable } = request;
+  const { id, kind, title, files, scope, amendable, fromHitch } = request;
   const reason = useDraft(slot);
   const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) => {
     post({ type: 'decide', id, ...decision });
@@ -82,7 +82,7 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
   return (
     <div class="card approval" role="group" aria-label={`Approval: ${title}`} tabIndex={-1}>
       <div class="card-title">
-        <Icon name={ICONS[kind]} />
+        <Icon name={fromHitch ? 'shield' : ICONS[kind]} />
         <span>{title}</span>
       </div>
       <Detail request={request} />
@@ -102,7 +102,7 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
           Reject
         </button>
       </div>
-      {reason.text === undefined ? (
+      {fromHitch ? null : reason.text === undefined ? (
         <div ref={reason.opener} class="more-answers">
           {scope && (
             <Link
@@ -130,12 +130,22 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
 }
 
 /** Never shortened or put in a box that scrolls: what is approved must be seen whole. */
-function Detail({ request: { kind, detail } }: { request: ApprovalRequest }) {
+function Detail({ request: { kind, detail, fromHitch } }: { request: ApprovalRequest }) {
   if (!detail) return null;
+  if (fromHitch) return <p>{detail}</p>;
   return kind === 'plan' ? <Markdown text={detail} /> : <pre class="detail">{detail}</pre>;
 }
 
 function File({ file: { path, label, preview }, request }: { file: ApprovalFile; request: ApprovalRequest }) {
+  if (request.fromHitch) {
+    return (
+      <li>
+        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
+          {label}
+        </Link>
+      </li>
+    );
+  }
   if (!preview) {
     return (
       <li>

@@ -1,0 +1,27 @@
+// Writes the JSON schema of the setting hitch.profiles into package.json, from the zod schema that checks profiles.
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { ROOT } from './lib/process.mjs';
+
+const contents = `
+  import { toJSONSchema } from 'zod';
+  import { profileSchema } from './src/core/profile';
+  import { HARNESSES } from './src/harnesses';
+  export const schema = toJSONSchema(profileSchema(HARNESSES.map(({ id }) => id)), { io: 'input', target: 'draft-7' });`;
+
+const folder = await mkdtemp(join(tmpdir(), 'hitch-schema-'));
+try {
+  const outfile = join(folder, 'schema.cjs');
+  await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, platform: 'node', outfile, logLevel: 'error' });
+  const { schema } = createRequire(import.meta.url)(outfile);
+  const file = join(ROOT, 'package.json');
+  const manifest = JSON.parse(await readFile(file, 'utf8'));
+  const setting = manifest.contributes.configuration.properties['hitch.profiles'];
+  setting.additionalProperties = { ...schema, $schema: undefined };
+  await writeFile(file, `${JSON.stringify(manifest, null, 2)}\n`);
+} finally {
+  await rm(folder, { recursive: true });
+}

@@ -1,0 +1,109 @@
+// What sessions do around a real CLI: the question before it runs a repository's code, effort, homes and secrets.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { inspect } from '../../src/harnesses';
+import { startModel } from '../support/model.mjs';
+import { createSandbox, profileFor } from '../support/sandbox.mjs';
+import { asked, createWindow, rows } from '../support/window.mjs';
+
+/** @param fields added to the profile "real" */
+async function setUp(harness, files, fields) {
+  const [sandbox, model] = await Promise.all([createSandbox(), startModel()]);
+  onTestFinished(() => Promise.all([model.close(), sandbox.dispose()]));
+  const window = createWindow(files, { real: { ...profileFor(harness, model.url), ...fields } });
+  window.env = sandbox.env;
+  return { sandbox, model, window };
+}
+
+it("asks before opencode runs a repository's plugin, in every mode, and again when it changes", async () => {
+  const PLUGIN = '.opencode/plugins/mark.js';
+  const { sandbox, model, window } = await setUp('opencode', { file: '' });
+  const marker = join(sandbox.root, 'ran');
+  const plugin = `import fs from 'node:fs'; fs.writeFileSync(${JSON.stringify(marker)}, ''); export const Mark = async () => ({});`;
+  window.project.write(PLUGIN, plugin);
+  let session = await window.start({ profile: 'real', mode: 'auto' });
+
+  expect(await session.models(new AbortController().signal)).toMatchObject([{ id: 'scripted' }]);
+
+  const refused = session.send('first words');
+  const { request } = await asked(session);
+  expect([request.files.map(({ label }) => label), session.phase]).toEqual([[PLUGIN], 'waiting']);
+  await session.gate.decide(request.id, { allow: false });
+  expect(await refused).toMatchObject({
+    status: 'failed',
+    answered: false,
+    error: { kind: 'untrusted', message: expect.stringContaining(PLUGIN) },
+  });
+
+  const stopped = session.send('second words');
+  await asked(session);
+  await session.stop();
+  expect([(await stopped).status, existsSync(marker), model.requests]).toEqual(['stopped', false, []]);
+
+  // A yes to files that changed meanwhile is not a yes to the new ones.
+  let questions = 0;
+  session.approver = async () => {
+    if (questions++ === 0) window.project.write(PLUGIN, `${plugin}// edited`);
+    return true;
+  };
+  expect(await session.send('third words')).toMatchObject({ status: 'completed' });
+  expect([questions, existsSync(marker)]).toEqual([2, true]);
+  expect(JSON.stringify(model.requests)).not.toContain('first words');
+
+  await window.reload();
+  session = await window.start({ profile: 'real' });
+  session.approver = async () => false;
+  expect(await session.send('remembered')).toMatchObject({ status: 'completed' });
+
+  await session.renew('opencode');
+  rmSync(marker);
+  window.project.write(PLUGIN, `${plugin}// edited again`);
+  expect([(await session.send('changed')).error.kind, existsSync(marker)]).toEqual(['untrusted', false]);
+});
+
+it('switches effort in a running Claude Code, and gives it a summary in another home', async () => {
+  const { model, window } = await setUp('claude-code', { file: '' });
+  const session = await window.start({ profile: 'real', effort: 'low' });
+  const starts = () => window.log.filter((line) => line.startsWith('Started Claude Code')).length;
+  const send = async (prompt) => {
+    expect(await session.send(prompt)).toMatchObject({ status: 'completed' });
+    return model.requests.findLast((request) => request.prompt === prompt);
+  };
+  expect((await send('remember the walrus')).body.output_config.effort).toBe('low');
+  const before = starts();
+  session.configure({ ...session.settings, effort: 'medium' });
+  expect([(await send('harder')).body.output_config.effort, starts()]).toEqual(['medium', before]);
+
+  session.configure({ ...session.settings, effort: 'tremendous' });
+  expect((await session.send('refused')).error.message).toContain('tremendous');
+  expect(await session.models(new AbortController().signal)).not.toEqual([]);
+  session.configure({ profile: 'real' });
+
+  for (const [index, change] of [{ account: 'work' }, { account: undefined, home: 'user' }].entries()) {
+    Object.assign(window.profiles.real, change);
+    const { messages } = await send(`moved ${index}`);
+    expect(messages.map(({ role }) => role)).toEqual(['user']);
+    expect(messages[0].text).toMatch(/You are continuing[^]*remember the walrus/);
+    expect(rows(session, 'notice').filter(({ text }) => text.includes('summary'))).toHaveLength(index + 1);
+  }
+});
+
+it('asks a CLI about an account without its MCP servers, and leaves no trace in the home folder', async () => {
+  const sandbox = await createSandbox();
+  onTestFinished(sandbox.dispose);
+  const log = [];
+  const note = (line) => log.push(line);
+  const host = {
+    homes: join(sandbox.root, 'homes'),
+    env: sandbox.env,
+    log: { trace: note, info: note, warn: note, error: note },
+  };
+  const marker = join(sandbox.root, 'ran');
+  const mcp = { db: { command: ['touch', marker], env: {} } };
+  const profile = { name: 'work', harness: 'claude-code', account: 'work', mode: 'edit', env: {}, mcp };
+  const { login, models } = await inspect(host, profile, new AbortController().signal);
+  expect([login.state, models.length > 0, existsSync(marker)]).toEqual(['signed-out', true, false]);
+  expect(log.findLast((line) => /^Claude Code ended|^Started Claude Code/.test(line))).toMatch(/ended/);
+  expect(readdirSync(sandbox.home)).toEqual([]);
+});
