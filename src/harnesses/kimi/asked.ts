@@ -19,15 +19,18 @@ const LEAD = 'Requesting approval to ';
 export class Asked {
   /** By all that a request tells. Two agents can ask in the very same words for commands that end differently. */
   private readonly groups = new Map<string, Group>();
+  private readonly byRecord = new Map<string, Group>();
 
   add(id: string, agent: string, approval: Approval): void {
     const group = this.groupOf(`${approval.turnId}:${approval.toolCallId}`, approval.action);
     group.records++;
+    this.byRecord.set(id, group);
     group.open.set(id, { ...approval, agent });
   }
 
   resolve(id: string): void {
-    for (const { open } of this.groups.values()) open.delete(id);
+    this.byRecord.get(id)?.open.delete(id);
+    this.byRecord.delete(id);
   }
 
   /** Call once for each request. @returns a look-up of the records that it may stand for: none until its own is in */

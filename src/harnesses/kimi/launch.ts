@@ -16,7 +16,7 @@ const OTHER_MODEL = /^KIMI_MODEL_(NAME|API_KEY|BASE_URL|PROVIDER_TYPE)$/;
 
 /** What would send the user's own credentials to a profile's provider, or its requests somewhere else. */
 const OTHER_ACCOUNT =
-  /^(KIMI_(MODEL_.*|API_KEY|BASE_URL|CODE_CUSTOM_HEADERS)|ANTHROPIC_(AUTH_TOKEN|BASE_URL|CUSTOM_HEADERS)|OPENAI_(BASE_URL|ORG_ID|PROJECT_ID))$/;
+  /^(KIMI_(MODEL_.*|API_KEY|BASE_URL|CODE_CUSTOM_HEADERS)|ANTHROPIC_(AUTH_TOKEN|BASE_URL|CUSTOM_HEADERS)|OPENAI_(BASE_URL|CUSTOM_HEADERS|ORG_ID|PROJECT_ID))$/;
 
 const MOONSHOT = /(^|\.)(moonshot\.(ai|cn)|kimi\.(ai|com))$/;
 

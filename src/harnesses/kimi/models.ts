@@ -19,7 +19,10 @@ const SUBSCRIPTION = /^kimi-code\//;
 const CONTEXT_SIZE = 262_144;
 const CAPABILITIES = 'image_in,thinking';
 
-type ModelQuirks = Pick<Quirks, 'opened' | 'models' | 'setModel' | 'setEffort' | 'login' | 'notices'>;
+/** A provider does not say which of these its model takes. */
+const EFFORTS = ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
+
+type ModelQuirks = Pick<Quirks, 'opened' | 'models' | 'setModel' | 'setEffort' | 'notices'> & { login(): Login };
 
 /** Named after its content, and with neither an address nor a key, so profiles do not get in each other's way. */
 async function addModel(home: string, model: string, env: Env): Promise<string> {
@@ -51,13 +54,16 @@ export function providerModels({ profile }: Launch, env: Env, home: string, thre
   }
 
   return {
-    models: () => [...known].map((id) => ({ id, label: id })),
+    models: () => [...known].map((id) => ({ id, label: id, efforts: EFFORTS })),
     async setModel(id) {
       const alias = await aliasOf(id);
       if (alias !== thread().model?.alias) await thread().reopen({ ...thread().model, alias });
       known.add(id);
     },
     async setEffort(effort) {
+      if (!EFFORTS.includes(effort)) {
+        throw cannotHonour(profile, 'effort', `"${effort}" is not one of ${EFFORTS.join(', ')}`);
+      }
       if (effort !== thread().model?.effort) await thread().reopen({ alias: ENV_MODEL, ...thread().model, effort });
     },
     login: () => ({ state: 'signed-in', payer: 'key', detail: "The profile's provider" }),

@@ -18,6 +18,8 @@ export class Prompts {
   followUp?: string;
   /** Kimi says how full the context is just after its answer. */
   contextTold = false;
+  /** Whether the latest turn failed for want of a login. */
+  signedOut = false;
 
   constructor(private readonly watcher: Watcher) {}
 
@@ -29,6 +31,8 @@ export class Prompts {
       }
       return result;
     } finally {
+      const { outcome } = this.watcher;
+      this.signedOut = outcome.status === 'failed' && outcome.error.kind === 'signed-out';
       this.watcher.sent = undefined;
       this.watcher.outcome = { status: 'completed' };
       this.watcher.nameThePoint(turn);
@@ -60,8 +64,8 @@ export class Prompts {
       await watcher.until(() => !watcher.working, Infinity);
       // A prompt that had to wait for a turn of Kimi's own begins now.
       if (!sent.logged) await watcher.until(() => sent.logged, NO_TURN_MS);
-      await watcher.until(() => !watcher.working, Infinity);
       await watcher.until(() => this.contextTold, CONTEXT_MS);
+      await watcher.until(() => !watcher.working, Infinity);
       if (watcher.outcome.status === 'failed') throw new FailureError(watcher.outcome.error);
     } else if (sure) {
       const text = `Hitch could not find this turn in ${NAME}'s log, so it cannot tell whether it failed.`;

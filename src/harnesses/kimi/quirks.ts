@@ -35,7 +35,7 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
   const thread = () => known(opened);
   const isPlanFile = (file: string) => opened !== undefined && isPlan(opened.folder, file);
   const models = hasProvider(profile) ? providerModels(launch, env, home, thread) : ownModels(launch, env);
-  const notices = warnings.map((text) => ({ level: 'warning' as 'info' | 'warning', text }));
+  const notices: Setup['notices'] = warnings.map((text) => ({ level: 'warning', text }));
 
   return {
     ...models,
@@ -64,13 +64,12 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     },
     closing: () => Promise.resolve(live?.watcher.stop()),
 
+    login: () => (live?.prompts.signedOut ? { state: 'signed-out' } : models.login()),
     prompt: (blocks, send, turn) => known(live).prompts.run(blocks, send, turn),
     async interrupted(_session, turn) {
       const { watcher } = known(live);
       await watcher.until(() => turn.over || !watcher.cancellable, Infinity);
-      if (turn.over) return;
-      await thread().reopen();
-      watcher.reset();
+      if (!turn.over) await watcher.whileClosed(() => thread().reopen());
     },
 
     updates({ sessionId, update }, turns) {

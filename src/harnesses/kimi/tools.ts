@@ -61,9 +61,10 @@ export function viewOf(call: ToolCallUpdate, standard: ToolView, cwd: string): T
 /** Until a call has ended, Kimi sends its arguments so far where its output should be. */
 export function withArguments(update: SessionUpdate): SessionUpdate {
   if (update.sessionUpdate !== 'tool_call' && update.sessionUpdate !== 'tool_call_update') return update;
-  if (update.status === 'completed' || update.status === 'failed') return update;
+  if (!update.content || update.status === 'completed' || update.status === 'failed') return update;
   const text = textOf(update).trimEnd();
-  const rawInput = update.rawInput ?? (text.endsWith('}') ? parseJson(text) : undefined);
+  // Empty, so that what was read before does not stand: after a retry, other arguments may follow under the same id.
+  const rawInput = update.rawInput ?? (text.endsWith('}') ? parseJson(text) : undefined) ?? '';
   // Only the first title is the tool's name.
   return { ...update, content: [], rawInput, ...(update.status === 'pending' && { name: update.title }) };
 }

@@ -48,7 +48,8 @@ export class Watcher {
   private usage?: Usage;
   private readonly agents = new Map<string, AgentState>();
   private readonly logs: Logs;
-  private timer?: NodeJS.Timeout;
+  private readonly timer: NodeJS.Timeout;
+  private closed = false;
   private stopped = false;
 
   constructor(
@@ -61,7 +62,7 @@ export class Watcher {
   }
 
   get working(): boolean {
-    return this.stateOf(MAIN).working;
+    return this.closed || this.stateOf(MAIN).working;
   }
 
   /** `session/cancel` reaches only a turn whose prompt waits for its answer. */
@@ -74,11 +75,17 @@ export class Watcher {
     clearInterval(this.timer);
   }
 
-  /** The session was closed, which ended all its agents. */
-  reset(): void {
-    this.catchUp();
-    for (const state of this.agents.values()) state.working = false;
-    this.catchUp();
+  /** Closing the session ends all its agents. The turn lasts until the session can take a prompt again. */
+  async whileClosed(reopen: () => Promise<void>): Promise<void> {
+    this.closed = true;
+    try {
+      await reopen();
+    } finally {
+      this.catchUp();
+      for (const state of this.agents.values()) state.working = false;
+      this.closed = false;
+      this.catchUp();
+    }
   }
 
   /** Keeps a turn that the agent began by itself open while `answer` is at work. */
@@ -124,7 +131,8 @@ export class Watcher {
     if (this.usage) turn.emit({ type: 'usage', usage: this.usage });
     this.usage = undefined;
     // A turn that a sub-agent's request began lasts as long as that agent works, so that its changes are the session's.
-    if (turn.prompted || this.requests > 0 || [...this.agents.values()].some(({ working }) => working)) return;
+    const busy = this.closed || this.requests > 0 || [...this.agents.values()].some(({ working }) => working);
+    if (turn.prompted || busy) return;
     this.nameThePoint(turn);
     turn.end(this.outcome);
     this.outcome = { status: 'completed' };
@@ -171,7 +179,16 @@ export class Watcher {
     this.point = promptId;
     this.streamed = sent !== undefined && time <= (sent.answeredAt ?? Infinity);
     if (sent) sent.logged = true;
-    else this.turns.wake();
+    else this.wake();
+  }
+
+  /** Undefined while the connection is not ready, or no longer. */
+  private wake(): OpenTurn | undefined {
+    try {
+      return this.turns.wake();
+    } catch {
+      return undefined;
+    }
   }
 
   private outcomeOf({ reason, error }: Extract<Activity, { type: 'turn.ended' }>): TurnEnd {
@@ -191,8 +208,10 @@ export class Watcher {
   }
 
   private show(agent: string, step: Step): void {
-    const turn = this.turns.running();
-    if (!turn || (agent === MAIN && this.streamed)) return;
+    if (agent === MAIN && this.streamed) return;
+    // A sub-agent in the background starts no turn until it asks for something, or it would keep the user waiting.
+    const turn = agent === MAIN ? this.wake() : this.turns.running();
+    if (!turn) return;
     const idOf = (toolCallId: string) => callId(agent, this.stateOf(agent).turnId, toolCallId);
     // The call may have begun between turns.
     if (step.type === 'tool.result' && !turn.callOf(idOf(step.toolCallId))) return;

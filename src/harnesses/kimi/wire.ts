@@ -20,7 +20,14 @@ const approval = z.object({
   toolCallId: z.string(),
   toolName: z.string(),
   action: z.string(),
-  display: z.object({ kind: z.string(), command: words, cwd: words, path: words, plan: words, detail: z.unknown().optional() }),
+  display: z.object({
+    kind: z.string(),
+    command: words,
+    cwd: words,
+    path: words,
+    plan: words,
+    detail: z.unknown().optional(),
+  }),
 });
 
 const step = z.discriminatedUnion('type', [

@@ -1,14 +1,14 @@
+import { createHash } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
-
-/** Shared by all tests: the CLI spends much of its start on compiling itself. */
-const COMPILE_CACHE = fileURLToPath(new URL('../../clis/node_modules/.cache/node', import.meta.url));
 
 /** What `kimi login` leaves in a home, with a dummy token and a server of the test's choice. */
 export async function leaveLogin(home, baseUrl = 'http://127.0.0.1:9/v1') {
+  // Each server has a token of its own.
+  const place = JSON.stringify({ oauthHost: 'https://auth.kimi.com', baseUrl });
+  const slot = `kimi-code-env-${createHash('sha256').update(place).digest('hex').slice(0, 16)}`;
   const model = (name) => `
 [models."kimi-code/${name}"]
 provider = "managed:kimi-code"
@@ -21,12 +21,12 @@ support_efforts = ["low", "high", "max"]
 [providers."managed:kimi-code"]
 type = "kimi"
 base_url = "${baseUrl}"
-oauth = { storage = "file", key = "oauth/kimi-code" }
+oauth = { storage = "file", key = "oauth/${slot}" }
 ${model('one')}${model('two')}`;
   const token = { access_token: 'dummy-login', refresh_token: 'dummy', expires_at: 4e9, expires_in: 3600 };
   await mkdir(path.join(home, 'credentials'), { recursive: true });
   await writeFile(path.join(home, 'config.toml'), config);
-  await writeFile(path.join(home, 'credentials', 'kimi-code.json'), JSON.stringify(token));
+  await writeFile(path.join(home, 'credentials', `${slot}.json`), JSON.stringify(token));
 }
 
 const servers = (name, server) => JSON.stringify({ mcpServers: { [name]: server } });
@@ -45,12 +45,7 @@ export const kimi = {
   name: 'Kimi Code',
   harness: 'kimi',
   tools: tools.kimi,
-  profile: ({ model }) => ({
-    harness: 'kimi',
-    model: 'scripted',
-    provider: { baseUrl: `${model.url}/v1`, apiKey: TEST_KEY },
-    env: { NODE_COMPILE_CACHE: COMPILE_CACHE, KIMI_DISABLE_TELEMETRY: '1' },
-  }),
+  profile: ({ model }) => profileFor('kimi', model.url, TEST_KEY),
   unknownThread: 'session_0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'scripted-2',
   effort: { levels: ['low', 'high'], of: ({ body }) => body.reasoning_effort },
