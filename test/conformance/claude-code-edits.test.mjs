@@ -2,17 +2,19 @@
 import { readFile } from 'node:fs/promises';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { createBench, ofType } from './bench.mjs';
+import { ofType, sharedAgent } from './bench.mjs';
 import { claudeCode } from './drivers/claude-code.mjs';
 
 const BOM = '\uFEFF';
+const shared = sharedAgent(claudeCode);
+let count = 0;
 const edit = (old_string, new_string, replace_all = false) => ({ old_string, new_string, replace_all });
 
 /** Each case is a file's text (null if absent) and the input of an Edit or a Write. */
 async function compare(cases) {
-  const bench = await createBench(claudeCode);
-  const agent = await bench.start();
-  for (const [index, [before, input]] of cases.entries()) {
+  const { bench, agent } = await shared();
+  for (const [before, input] of cases) {
+    const index = count++;
     const file = await bench.file(`${index}.txt`, before ?? undefined);
     const change = { name: 'content' in input ? 'Write' : 'Edit', input: { file_path: file, ...input } };
     const calls = before === null ? [change] : [claudeCode.tools.read(file), change];
@@ -95,19 +97,22 @@ it('previews random edits of files with mixed line endings', async () => {
 });
 
 it("leaves the user's version to its own tools where they can write it, so that it need not read again", async () => {
-  const bench = await createBench(claudeCode);
+  const { bench, agent } = await shared();
   const { tools } = claudeCode;
   const file = await bench.file('a.txt', `${BOM}one\r\ntwo\r\n`);
   const calls = [tools.read(file), tools.edit(file, 'two', '2'), tools.write(file, '3'), tools.edit(file, 'b', 'c')];
   bench.model.script(
-    'go',
+    'amend it',
     calls.map((tool) => ({ tool })),
   );
   const contents = [`${BOM}one\r\n$&\r\n`, `${BOM}a\nb`];
   const onApproval = () => ({ allow: true, content: contents.shift() });
-  await (await bench.start()).turn('go', { onApproval });
+  await agent.turn('amend it', { onApproval });
 
   expect(await readFile(file, 'utf8')).toBe(`${BOM}a\nc`);
-  const results = bench.lastRequest().messages.filter(({ role }) => role === 'tool');
+  const results = bench
+    .lastRequest()
+    .messages.filter(({ role }) => role === 'tool')
+    .slice(-4);
   expect(results.map(({ text }) => /user modified/i.test(text))).toEqual([false, true, true, false]);
 });

@@ -1,6 +1,6 @@
 // Claude Code names a point by the uuid of a message, and does not store every message that it sends.
 import { expect, it } from 'vitest';
-import { createBench } from './bench.mjs';
+import { createBench, ofType } from './bench.mjs';
 import { claudeCode } from './drivers/claude-code.mjs';
 import { expectFork, say, wordsSent } from './scenarios/forks.mjs';
 import { startEdit, startLongCommand, textsOf } from './scenarios/steps.mjs';
@@ -30,54 +30,58 @@ const ENDINGS = {
   },
 };
 
-it.each(Object.entries(ENDINGS))('forks after %s', async (_, play) => {
+// Each fork is the agent of the next round.
+it('forks after a turn however that ended', async () => {
   const bench = await createBench(claudeCode);
-  const agent = await bench.start();
+  let agent = await bench.start();
   await say(bench, agent, 'ant');
-  const { point } = await play(bench, agent);
-  // A rewind ends the process at once, which must not cost the last messages.
-  await agent.connection.close();
-  const resumed = await bench.start({ resume: agent.thread() });
-  await say(bench, resumed, 'bee');
-  const results = toolResults(bench);
-  await expectFork(bench, point, 'cat', '?ant !ant');
-  expect(toolResults(bench)).toEqual(results);
+  let history = '?ant !ant';
+  for (const [index, [name, play]] of Object.entries(ENDINGS).entries()) {
+    const { point } = await play(bench, agent);
+    // A rewind ends the process at once, which must not cost the last messages.
+    await agent.connection.close();
+    const resumed = await bench.start({ resume: agent.thread() });
+    await say(bench, resumed, 'bee');
+    await resumed.connection.close();
+    const results = toolResults(bench);
+    const word = `cat${'abcdefg'[index]}`;
+    agent = await expectFork(bench, point, word, history);
+    expect(toolResults(bench), name).toEqual(results);
+    history += ` ?${word} !${word}`;
+  }
 });
 
-it.each(['a Stop at once', 'a slash command'])('keeps the history of a fork whose first turn is %s', async (name) => {
+it('keeps the history of a fork whose first turn is a Stop at once or a slash command', async () => {
   const bench = await createBench(claudeCode);
   const agent = await bench.start();
   const { point } = await say(bench, agent, 'ant');
   await say(bench, agent, 'bee');
-  const fork = await bench.start(point);
-  await ENDINGS[name](bench, fork);
-  await fork.connection.close();
+  for (const name of ['a Stop at once', 'a slash command']) {
+    const fork = await bench.start(point);
+    await ENDINGS[name](bench, fork);
+    await fork.connection.close();
 
-  await say(bench, await bench.start(fork.thread() ? { resume: fork.thread() } : point), 'cat');
-  expect(wordsSent(bench)).toBe('?ant !ant ?cat');
+    await say(bench, await bench.start(fork.thread() ? { resume: fork.thread() } : point), 'cat');
+    expect(wordsSent(bench), name).toBe('?ant !ant ?cat');
+  }
 });
 
-it('forks after a compaction, and before it', async () => {
+it('forks on either side of a compaction and of "/clear"', async () => {
   const bench = await createBench(claudeCode);
   const agent = await bench.start();
   bench.model.script('', [{ text: 'answered-summary' }]);
   const before = await say(bench, agent, 'ant');
   await say(bench, agent, 'bee');
   const compacted = await agent.turn('/compact');
+  expect(ofType(compacted.events, 'notice')).toHaveLength(1);
   await say(bench, agent, 'cat');
   const history = wordsSent(bench).replace(' ?cat', '');
   expect(history).toContain('!summary');
-  await expectFork(bench, compacted.point, 'dog', history);
-
-  await expectFork(bench, before.point, 'eel', '?ant !ant');
-});
-
-it('forks on either side of "/clear"', async () => {
-  const bench = await createBench(claudeCode);
-  const agent = await bench.start();
-  const before = await say(bench, agent, 'ant');
   expect((await agent.turn('/clear')).point).toBeUndefined();
-  const after = await say(bench, agent, 'bee');
-  await expectFork(bench, before.point, 'cat', '?ant !ant');
-  await expectFork(bench, after.point, 'dog', '?bee !bee');
+  expect(agent.thread()).not.toBe(before.point.resume);
+  const after = await say(bench, agent, 'dog');
+
+  await expectFork(bench, compacted.point, 'eel', history);
+  await expectFork(bench, before.point, 'fox', '?ant !ant');
+  await expectFork(bench, after.point, 'gnu', '?dog !dog');
 });

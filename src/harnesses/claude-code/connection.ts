@@ -236,7 +236,7 @@ class Conversation implements Connection {
       const text = result.result ?? result.errors.join('\n');
       turn.end = {
         status: 'failed',
-        error: this.failure({ code: turn.errorCode, status: result.api_error_status, text }),
+        error: this.failure({ code: turn.errorCode, status: result.api_error_status, text, model: turn.content.model }),
       };
     } else {
       turn.end = { status: 'completed' };

@@ -7,6 +7,7 @@ export interface RequestError {
   code?: string | null;
   status?: number | null;
   text: string;
+  model?: string | null;
 }
 
 export const isRefusedLogin = ({ code, status }: Omit<RequestError, 'text'>): boolean =>
@@ -26,7 +27,7 @@ function refusedLogin(payer: Payer, profile: string, detail: string): Failure {
 }
 
 export function requestFailure(error: RequestError, payer: Payer, profile: string): Failure {
-  const { code, status, text } = error;
+  const { code, status, text, model } = error;
   if (isRefusedLogin(error)) return refusedLogin(payer, profile, text);
   if (code === 'billing_error' || status === 402) {
     return { kind: 'out-of-credit', message: `${NAME} is out of credit. Add some, or use another profile.\n${text}` };
@@ -35,7 +36,8 @@ export function requestFailure(error: RequestError, payer: Payer, profile: strin
     return { kind: 'rate-limited', message: `${NAME} has reached a limit. Wait, or use another profile.\n${text}` };
   }
   if (code === 'model_not_found' || status === 404) {
-    const message = `${NAME} cannot use the model. Choose another, or correct the profile "${profile}".\n${text}`;
+    const which = model ? `the model "${model}"` : 'its model';
+    const message = `${NAME} cannot use ${which}. Choose another, or correct the profile "${profile}".\n${text}`;
     return { kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] };
   }
   const action = payer === 'provider' && !status ? 'edit-profiles' : 'show-log';

@@ -1,5 +1,5 @@
 // Profile -> arguments and environment.
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Launch } from '../harness';
@@ -11,8 +11,10 @@ export const NAME = 'Claude Code';
 
 const WEB_TOOLS = ['WebFetch', 'WebSearch'];
 
-function settings({ profile, env }: Launch): object {
+function settings({ profile, env }: Launch, passedOn: string[]): object {
   const isPrivate = profile.home !== 'user';
+  // A project's instructions include those of its parent folders, and one of them is often the user's home.
+  const unread = [...passedOn, ...(isPrivate ? [join(userHome(env), '.claude', '**')] : [])];
   return {
     // The agent may enter planning by itself, and a classifier would then approve commands in Hitch's place.
     useAutoModeDuringPlan: false,
@@ -31,8 +33,7 @@ function settings({ profile, env }: Launch): object {
         ...(profile.tools?.web === false ? WEB_TOOLS : []),
       ],
     },
-    // A project's instructions include those of its parent folders, and one of them is often the user's home.
-    ...(isPrivate && { claudeMdExcludes: [join(userHome(env), '.claude', '**').replaceAll('\\', '/')] }),
+    claudeMdExcludes: unread.map((file) => file.split(sep).join('/')),
   };
 }
 
@@ -40,7 +41,7 @@ function toolArgs({ tools, skills = [] }: ResolvedProfile): string[] {
   return tools?.builtin === false ? [`--tools=${skills.length > 0 ? 'Skill' : ''}`] : [];
 }
 
-export function commandLine(launch: Launch, { prompts, skillsPlugin }: Setup): { args: string[]; env: Env } {
+export function commandLine(launch: Launch, { prompts, passedOn, skillsPlugin }: Setup): { args: string[]; env: Env } {
   const { profile, folders, resume, forkAt } = launch;
   // This variable would go before every effort that Hitch sets.
   const { CLAUDE_CODE_EFFORT_LEVEL: effort, ...base } = hasProvider(profile) ? providerEnv(launch) : loginEnv(launch);
@@ -56,7 +57,7 @@ export function commandLine(launch: Launch, { prompts, skillsPlugin }: Setup): {
     '--thinking-display=summarized',
     '--permission-prompt-tool=stdio',
     '--permission-mode=manual',
-    `--settings=${JSON.stringify(settings(launch))}`,
+    `--settings=${JSON.stringify(settings(launch, passedOn))}`,
     // "user" alone leaves out the repository's hooks, MCP servers and variables, but also its CLAUDE.md. Adding the
     // working directory like any other folder brings that back.
     `--setting-sources=${profile.projectConfig ? 'user,project,local' : 'user'}`,

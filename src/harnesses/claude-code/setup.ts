@@ -1,4 +1,5 @@
 // What a profile gives Claude Code besides its command line. The servers' secrets go over standard input only.
+import { existsSync } from 'node:fs';
 import { mkdir, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { cannotHonour, type McpServer } from '../../core/profile';
@@ -11,20 +12,27 @@ const OWN_FILES = ['CLAUDE.md', '.claude/CLAUDE.md'];
 export interface Setup {
   /** For the `initialize` request. */
   prompts: { systemPrompt?: string[]; appendSystemPrompt?: string };
+  /** Instruction files that are in `prompts`, and that the CLI must not read again. */
+  passedOn: string[];
   skillsPlugin?: string;
   servers: Record<string, object>;
 }
 
-/** The CLI reads the CLAUDE.md of each folder that it is given, and with project config all of the first's too. */
-async function unreadInstructions({ folders, profile, log }: Launch): Promise<(string | undefined)[]> {
-  const read = profile.projectConfig ? projectFolders(folders[0]) : [];
+/** The CLI reads the CLAUDE.md of each folder that it is given, and with project config those of the first's parents. */
+async function unreadInstructions({ folders, profile, log }: Launch) {
+  const read = new Set([...folders, ...(profile.projectConfig ? projectFolders(folders[0]) : [])]);
   const parents = new Set(folders.flatMap((folder) => projectFolders(folder).reverse()));
-  for (const folder of [...folders, ...read]) parents.delete(folder);
-  const given = folders.filter((folder) => !read.includes(folder));
-  return Promise.all([
-    projectInstructions([...parents], { pass: [...OWN_FILES, 'AGENTS.md'] }, log),
-    projectInstructions(given, { pass: ['AGENTS.md'], unless: OWN_FILES }, log),
+  const bare = [...read].filter((folder) => !OWN_FILES.some((name) => existsSync(join(folder, name))));
+  const texts = await Promise.all([
+    projectInstructions(
+      [...parents].filter((folder) => !read.has(folder)),
+      { pass: [...OWN_FILES, 'AGENTS.md'] },
+      log,
+    ),
+    projectInstructions(bare, { pass: ['AGENTS.md'] }, log),
   ]);
+  // With project config it may read these too, but only where no parent or child has a CLAUDE.md.
+  return { texts, files: profile.projectConfig ? bare.map((folder) => join(folder, 'AGENTS.md')) : [] };
 }
 
 /** A plugin is the only way to give skills to one process. It links to them, so that they are read where they are. */
@@ -57,9 +65,11 @@ export async function prepare(launch: Launch): Promise<Setup> {
   const { profile } = launch;
   const { instructions, systemPrompt, mcp = {} } = profile;
   if ('ide' in mcp) throw cannotHonour(profile, 'mcp.ide', 'it hides the tools of a server with that name');
-  const added = [...(await unreadInstructions(launch)), instructions].filter(Boolean).join('\n\n');
+  const { texts, files } = await unreadInstructions(launch);
+  const added = [...texts, instructions].filter(Boolean).join('\n\n');
   return {
     prompts: { ...(systemPrompt && { systemPrompt: [systemPrompt] }), ...(added && { appendSystemPrompt: added }) },
+    passedOn: files,
     skillsPlugin: await skillsPlugin(launch),
     servers: Object.fromEntries(Object.entries(mcp).map(([name, server]) => [name, serverConfig(server)])),
   };

@@ -11,13 +11,14 @@ export class Translator {
   /** What became of the calls that Hitch denied. On the wire they look like any other failure. */
   readonly denied = new Map<string, Declined | undefined>();
   stopping = false;
+  /** The model that the turn began with. */
+  model?: string | null;
 
   private readonly calls = new Map<string, { name: string; input: ToolInput }>();
   /** Sub-agents at work in the background: their calls have returned, but their rows stay open. */
   private readonly background = new Set<string>();
   /** Messages whose text has come as deltas, and will come again whole. */
   private readonly streamed = new Set<string>();
-  private model?: string | null;
   private context = { input: 0, output: 0 };
 
   constructor(
@@ -114,6 +115,9 @@ export class Translator {
       }
       case 'compact_boundary':
         return [{ type: 'notice', level: 'info', text: 'The conversation so far was summarised to free the context.' }];
+      // With no model chosen, it goes on with an older one if its default fails.
+      case 'model_fallback':
+        return [{ type: 'notice', level: 'warning', text: message.content }];
       case 'task_notification': {
         const id = message.tool_use_id;
         if (!id || !this.background.delete(id)) return [];

@@ -79,6 +79,7 @@ const system = z.discriminatedUnion('subtype', [
   z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: z.string(), model: text }),
   z.object({ type: z.literal('system'), subtype: z.literal('session_state_changed'), state: z.string() }),
   z.object({ type: z.literal('system'), subtype: z.literal('compact_boundary') }),
+  z.object({ type: z.literal('system'), subtype: z.literal('model_fallback'), content: z.string() }),
   z.object({
     type: z.literal('system'),
     subtype: z.literal('api_retry'),

@@ -42,6 +42,8 @@ class OpencodeConnection implements Connection {
   private latest?: { id: string; created: number };
   /** The model that opencode has been given besides those it started with. */
   private added?: string;
+  /** False while opencode's rules have not been checked since it last read its config. */
+  private asks = true;
   private readonly said = new Set<string>();
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
@@ -164,11 +166,14 @@ class OpencodeConnection implements Connection {
   /** opencode uses only the models that its config names, and reads that again after a "dispose". */
   private async offer(model: KnownModel): Promise<void> {
     const { server, files, models } = this.started;
-    if (models.known.includes(model) || model.id === this.added) return;
-    await ensureFile(files.model, model.id);
-    await server.post('/global/dispose');
-    await requireApprovals(server);
-    this.added = model.id;
+    if (!models.known.includes(model) && model.id !== this.added) {
+      await ensureFile(files.model, model.id);
+      this.asks = false;
+      await server.post('/global/dispose');
+      this.added = model.id;
+    }
+    if (!this.asks) await requireApprovals(server);
+    this.asks = true;
   }
 
   private sayOnce(level: 'info' | 'warning', text: string | undefined): void {

@@ -16,6 +16,7 @@ export const opencode: Harness = {
     slashCommands: false,
     rejectReasons: true,
     apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
+    anyVendor: true,
   },
   signIn: (installation) => ({ command: [...installation.command, 'auth', 'login'], env: signInEnv(installation) }),
   runsRegardless: projectPlugins,

@@ -1,7 +1,7 @@
 // Profile -> arguments and environment. Profiles and windows share the home, so nothing of a profile is put there.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { badProfile, cannotHonour } from '../../core/profile';
+import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Installation, Launch } from '../harness';
 import { configText, pluginSetup } from './config';
@@ -61,9 +61,14 @@ function projectEnv({ profile }: Launch, inherited: Env, folder: string): Env {
   if (inherited.OPENCODE_CONFIG_DIR) {
     throw cannotHonour(profile, 'projectConfig', 'it needs OPENCODE_CONFIG_DIR, which is set already');
   }
-  const packages = [path.join(folder, 'node_modules'), inherited.NODE_PATH];
-  return { OPENCODE_CONFIG_DIR: folder, NODE_PATH: packages.filter(Boolean).join(path.delimiter) };
+  return { OPENCODE_CONFIG_DIR: folder };
 }
+
+/** A profile's key without a `baseUrl` is for the vendor, and not for a server that the inherited environment names. */
+const vendorsAddresses = ({ env }: ResolvedProfile): Env => ({
+  ANTHROPIC_BASE_URL: env.ANTHROPIC_BASE_URL ?? 'https://api.anthropic.com/v1',
+  OPENAI_BASE_URL: env.OPENAI_BASE_URL ?? 'https://api.openai.com/v1',
+});
 
 /** With OPENCODE_CONFIG_DIR set, opencode no longer reads these from the user's own config folder. */
 function usersInstructions({ profile, env }: Launch): string[] {
@@ -85,7 +90,10 @@ export function serverEnv(launch: Launch, password: string, files: Files): Env {
     ...homeEnv(launch),
     // A provider needs no login, so logs and caches can stay out of the user's folders too.
     ...(profile.provider && profile.home !== 'user' && privateData(home)),
+    ...(profile.provider?.apiKey && !profile.provider.baseUrl && vendorsAddresses(profile)),
     ...(files.project && projectEnv(launch, inherited, files.project)),
+    // A sub-agent that outlives its turn would ask where nobody can answer.
+    OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: 'false',
     ...secrets,
   };
   const clash = Object.keys(profile.env).find(
@@ -96,8 +104,6 @@ export function serverEnv(launch: Launch, password: string, files: Files): Env {
   const defaults = {
     // Offline, the start would wait over a minute for npm.
     npm_config_fetch_retries: '0',
-    // A sub-agent that outlives its turn would ask where nobody can answer.
-    OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: 'false',
     // Half of a start goes on the catalogue of all providers' models, and a provider's own are not in it.
     ...(profile.provider && { OPENCODE_MODELS_PATH: files.emptyCatalogue, OPENCODE_DISABLE_MODELS_FETCH: '1' }),
   };

@@ -1,15 +1,17 @@
 // When opencode loads a project's config, it writes there: "$schema" into each config file, and a .gitignore and npm
-// packages into .opencode. So it loads a copy in the home, which points at the project's code.
+// packages into .opencode. So it loads a copy in the home.
 import { existsSync } from 'node:fs';
-import { glob, readdir, readFile } from 'node:fs/promises';
+import { glob, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { messageOf } from '../../core/failure';
 import { cannotHonour } from '../../core/profile';
+import { relativePath } from '../../runtime/paths';
 import { generatedFolder } from '../generated';
 import type { Launch } from '../harness';
 import { projectFolders } from '../instructions';
+import { codeToCopy } from './project-code';
 import { configsIn, modulesIn, parseJsonc } from './project';
 
 const configSchema = z.looseObject({
@@ -18,6 +20,10 @@ const configSchema = z.looseObject({
   skills: z.looseObject({ paths: z.array(z.string()).default([]) }).default({ paths: [] }),
 });
 type Config = z.infer<typeof configSchema>;
+type Plugin = Config['plugin'][number];
+
+const renamed = (entry: Plugin, rename: (name: string) => string): Plugin =>
+  typeof entry === 'string' ? rename(entry) : [rename(entry[0]), ...entry.slice(1)];
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -36,10 +42,7 @@ async function readConfig(file: string): Promise<Config> {
   );
   const config = configSchema.parse(parseJsonc(text));
   const anchored = (name: string) => (name.startsWith('.') ? pathToFileURL(path.resolve(folder, name)).href : name);
-  config.plugin = config.plugin.map((each) =>
-    typeof each === 'string' ? anchored(each) : [anchored(each[0]), ...each.slice(1)],
-  );
-  return config;
+  return { ...config, plugin: config.plugin.map((entry) => renamed(entry, anchored)) };
 }
 
 /** opencode looks for a relative pattern in each folder of the chain. */
@@ -50,22 +53,37 @@ async function instructionsOf(pattern: string, chain: string[]): Promise<string[
   return files;
 }
 
-/** Of one .opencode folder: its agents and its package.json as they are, and a module that stands for each tool. */
-async function filesOf(own: string): Promise<[string, string][]> {
-  const lists = ['agent', 'agents', 'mode', 'modes'].map(async (kind) => {
-    const names = await readdir(path.join(own, kind), { recursive: true }).catch(() => []);
-    return names.filter((name) => name.endsWith('.md')).map((name) => path.join(kind, name));
-  });
-  const names = [...(await Promise.all(lists)).flat(), 'package.json'];
-  const copies = names
-    .filter((name) => existsSync(path.join(own, name)))
-    .map(async (name): Promise<[string, string]> => [name, await readFile(path.join(own, name), 'utf8')]);
-  const tools = (await modulesIn(own, 'tool')).map((file): [string, string] => {
-    const url = JSON.stringify(pathToFileURL(file).href);
-    const text = `import * as tool from ${url};\nexport * from ${url};\nexport default tool.default;\n`;
-    return [path.join('tools', path.basename(file)), text];
-  });
-  return [...(await Promise.all(copies)), ...tools];
+async function agentsOf(own: string): Promise<[string, string][]> {
+  const files: [string, string][] = [];
+  for await (const name of glob('{agent,agents,mode,modes}/**/*.md', { cwd: own })) {
+    files.push([name, await readFile(path.join(own, name), 'utf8')]);
+  }
+  return files;
+}
+
+/** The files that give opencode the project's plugins and tools, and the URL that it is to load each plugin by. */
+async function codeOf(owns: string[]) {
+  const files: Record<string, string> = {};
+  const copies = new Map<string, string>();
+  for (const [index, own] of owns.entries()) {
+    for (const [file, text] of await codeToCopy(own)) {
+      const name = `code/${index}/${relativePath(own, file)}`;
+      files[name] = text;
+      copies.set(pathToFileURL(file).href, name);
+      if (file === path.join(own, 'package.json')) files['package.json'] = text;
+    }
+    for (const file of await modulesIn(own, 'tool')) {
+      const { href } = pathToFileURL(file);
+      const from = JSON.stringify(copies.has(href) ? `../${copies.get(href)}` : href);
+      files[`tools/${path.basename(file)}`] =
+        `import * as tool from ${from};\nexport * from ${from};\nexport default tool.default;\n`;
+    }
+  }
+  return {
+    files,
+    isCopied: copies.size > 0,
+    located: (url: string) => (copies.has(url) ? `./${copies.get(url)}` : url),
+  };
 }
 
 /** `needsPackages`: the project has code whose imports opencode must install. @throws FailureError */
@@ -86,17 +104,17 @@ export async function copyProjectConfig({ home, folders, profile }: Launch) {
   const skills = chain.flatMap((folder) =>
     ['.claude/skills', '.agents/skills', '.opencode/skill', '.opencode/skills'].map((name) => path.join(folder, name)),
   );
+  const code = await codeOf(owns);
   const lists = {
     $schema: 'https://opencode.ai/config.json',
-    plugin,
+    plugin: plugin.map((entry) => renamed(entry, code.located)),
     instructions: (await Promise.all(instructions)).flat(),
     skills: { paths: [...skills.filter((each) => existsSync(each)), ...configs.flatMap((each) => each.skills.paths)] },
   };
-  const files = Object.fromEntries((await Promise.all(owns.map(filesOf))).flat());
-  const hasCode = plugin.length > 0 || Object.keys(files).some((name) => name.startsWith('tools'));
-  files['opencode.json'] = JSON.stringify([...configs, lists].reduce(merge, {}));
-  return {
-    folder: await generatedFolder(home, files),
-    needsPackages: hasCode && !owns.some((own) => existsSync(path.join(own, 'node_modules'))),
+  const files = {
+    ...code.files,
+    ...Object.fromEntries((await Promise.all(owns.map(agentsOf))).flat()),
+    'opencode.json': JSON.stringify([...configs, lists].reduce(merge, {})),
   };
+  return { folder: await generatedFolder(home, files), needsPackages: code.isCopied };
 }

@@ -128,9 +128,9 @@ const modelSchema = z.object({
 });
 
 /** opencode puts a stand-in where the key would be: for its free models, and for a sign-in that renews itself. */
-function accessOf(key: unknown, apiKey: unknown): 'free' | 'subscription' | 'key' | undefined {
+function accessOf(source: unknown, key: unknown, apiKey: unknown): 'free' | 'subscription' | 'key' | undefined {
   if (apiKey === 'public') return 'free';
-  if (apiKey === '' || apiKey === 'opencode-oauth-dummy-key') return 'subscription';
+  if ((apiKey === '' && source !== 'config') || apiKey === 'opencode-oauth-dummy-key') return 'subscription';
   return (apiKey ?? key) ? 'key' : undefined;
 }
 
@@ -141,11 +141,15 @@ const providerSchema = z
     name: z.string(),
     /** The variables that may hold its key. */
     env: z.array(z.string()).catch([]),
+    source: z.string().optional(),
     key: z.unknown().optional(),
     options: z.object({ apiKey: z.unknown().optional() }).catch({}),
     models: z.record(id, modelSchema),
   })
-  .transform(({ key, options, ...provider }) => ({ ...provider, access: accessOf(key, options.apiKey) }));
+  .transform(({ source, key, options, ...provider }) => ({
+    ...provider,
+    access: accessOf(source, key, options.apiKey),
+  }));
 
 export const providersSchema = z.object({ providers: z.array(providerSchema) });
 

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
 export const LOGIN_TOKEN = 'dummy-login-token';
@@ -17,7 +17,7 @@ export const claudeCode = {
   name: 'Claude Code',
   harness: 'claude-code',
   tools: tools['claude-code'],
-  profile: ({ model }) => ({ harness: 'claude-code', provider: { baseUrl: model.url, apiKey: TEST_KEY } }),
+  profile: ({ model }) => profileFor('claude-code', model.url, TEST_KEY),
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'claude-scripted-2',
   effort: { levels: ['low', 'max'], of: ({ body }) => body.output_config?.effort },
@@ -25,7 +25,13 @@ export const claudeCode = {
   webTools: /^Web(Fetch|Search)$/,
   async signIn({ env }) {
     const folder = (env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR) || path.join(env.HOME, '.claude');
-    const claudeAiOauth = { accessToken: LOGIN_TOKEN, expiresAt: Date.now() + 864e5, scopes: ['user:inference'] };
+    // With no plan named, the CLI would first wait for an organisation's settings.
+    const claudeAiOauth = {
+      subscriptionType: 'max',
+      accessToken: LOGIN_TOKEN,
+      expiresAt: Date.now() + 864e5,
+      scopes: ['user:inference'],
+    };
     await mkdir(folder, { recursive: true });
     await writeFile(path.join(folder, '.credentials.json'), JSON.stringify({ claudeAiOauth }));
   },

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { TEST_KEY } from '../../support/sandbox.mjs';
+import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
 
 const ALLOW = { '*': 'allow', bash: { 'touch *': 'allow' }, edit: 'allow' };
@@ -18,11 +18,7 @@ export const opencode = {
   name: 'opencode',
   harness: 'opencode',
   tools: tools.opencode,
-  profile: ({ model }) => ({
-    harness: 'opencode',
-    model: 'scripted',
-    provider: { baseUrl: `${model.url}/v1`, apiKey: TEST_KEY },
-  }),
+  profile: ({ model }) => profileFor('opencode', model.url, TEST_KEY),
   unknownThread: 'ses_0123456789abAAAAAAAAAAAAAA',
   otherModel: 'scripted-2',
   effort: { levels: ['low', 'high'], of: ({ body }) => body.reasoning_effort },
