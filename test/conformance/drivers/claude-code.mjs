@@ -21,7 +21,7 @@ export const claudeCode = {
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
   otherModel: 'claude-scripted-2',
   effort: { levels: ['low', 'max'], of: ({ body }) => body.output_config?.effort },
-  impatient: { CLAUDE_CODE_MAX_RETRIES: '3' },
+  impatient: { CLAUDE_CODE_MAX_RETRIES: '3', CLAUDE_CODE_NO_MODEL_FALLBACK: '1' },
   webTools: /^Web(Fetch|Search)$/,
   async signIn({ env }) {
     const folder = (env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR) || path.join(env.HOME, '.claude');
