@@ -43,6 +43,12 @@ export function cleanEnv(home) {
     GEMINI_TELEMETRY_ENABLED: 'false',
     PI_OFFLINE: '1',
     KIMI_DISABLE_TELEMETRY: '1',
+    // opencode installs a package into each config folder that lacks it.
+    npm_config_offline: 'true',
+    // For the CLIs that run on Bun: a short life does not repay its optimising compiler or an early collection.
+    BUN_JSC_useDFGJIT: '0',
+    BUN_JSC_largeHeapSize: '268435456',
+    BUN_JSC_smallHeapSize: '268435456',
     // The CLIs that run on Node spend much of their start on compiling themselves.
     NODE_COMPILE_CACHE: path.join(CLIS, '.cache', 'node'),
   };

@@ -2,14 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it, onTestFailed } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFailed } from 'vitest';
 import { startModel } from '../support/model.mjs';
 import { readTree } from '../support/project.mjs';
 import { createSandbox, profileFor, TEST_KEY } from '../support/sandbox.mjs';
 import { tools } from '../support/tools.mjs';
 import { eventually, openHitch, writeFiles } from '../support/ui.mjs';
 
-const HARNESSES = ['claude-code', 'opencode'];
+const HARNESSES = Object.keys(tools);
 const CART = `\ufeff// A shopping cart. Prices are in cents.
 
 export function add(cart, item) {
@@ -70,12 +70,11 @@ it.each(HARNESSES)('does the main job with %s', async (harness) => {
       delayMs: 120,
     },
   ]);
-  model.script('Are you still there', [{ text: 'Still here.' }]);
 
   await ui.newSession(harness);
   await ui.choose('Mode', 'Ask');
   await ui.runCommand('Hitch: Show Changes');
-  await ui.send('The cart total ignores quantities. Fix it, and note it in CHANGES.txt.');
+  await ui.send(`Over to ${harness}. The cart total ignores quantities. Fix it, and note it in CHANGES.txt.`);
 
   const diff = ui.page.locator('.monaco-diff-editor');
   await diff.getByText('item.quantity').waitFor();
@@ -105,16 +104,34 @@ it.each(HARNESSES)('does the main job with %s', async (harness) => {
   await ui.button('Undo All').click();
   await eventually(() => ui.changes().count()).toBe(0);
   expect(readTree(folder, { git: true })).toEqual(first);
+});
 
-  await ui.reloadWindow();
-  await ui.sees('That is all.');
-  await ui.send('Are you still there?');
-  await ui.sees('Still here.');
-  await ui.idle();
-  const { messages } = model.requests.findLast(({ prompt }) => prompt.includes('still there'));
-  expect(messages.some(({ role, text }) => role === 'assistant' && text.includes('That is all.'))).toBe(true);
-  expect(messages.at(-1).text).toMatch(/undid[^]*CHANGES\.txt[^]*cart\.js[^]*Are you still there\?$/);
+describe('after a reload', () => {
+  beforeAll(async () => {
+    await ui.reloadWindow();
+    await ui.sees('That is all.');
+  });
 
-  const stored = readTree(join(ui.userDataDir, 'User/globalStorage/hitch-agents.hitch/sessions'));
-  expect(JSON.stringify(stored)).not.toContain(TEST_KEY);
+  it.each(HARNESSES)('%s goes on in its own history, and is told of the Undo', async (harness) => {
+    onTestFailed(() => ui.shot(`failed-reload-${harness}`));
+    model.script('Are you still there', [{ text: `${harness} is still here.` }]);
+    await ui.runCommand('Hitch: Open Session...');
+    await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: `Over to ${harness}.` }).click();
+    await ui.sees(`Over to ${harness}.`);
+    await ui.send('Are you still there?');
+    await ui.sees(`${harness} is still here.`);
+    await ui.idle();
+
+    const { messages } = model.requests.findLast((request) => request.tools.length > 0);
+    const answer = messages.findLastIndex(({ role, text }) => role === 'assistant' && text.includes('That is all.'));
+    expect(answer).toBeGreaterThan(0);
+    const since = messages.slice(answer + 1).map(({ text }) => text);
+    expect(since.join('\n')).toMatch(/undid[^]*CHANGES\.txt[^]*cart\.js[^]*Are you still there\?/);
+  });
+
+  it('the key is in no session and not on the page', async () => {
+    const stored = readTree(join(ui.userDataDir, 'User/globalStorage/hitch-agents.hitch/sessions'));
+    expect(JSON.stringify(stored)).toContain('Over to pi.');
+    expect(JSON.stringify([stored, await ui.chat.content()])).not.toContain(TEST_KEY);
+  });
 });
