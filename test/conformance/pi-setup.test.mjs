@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { startFailure } from '../../src/harnesses/pi/failures';
 import { MCP_SERVER, shouted } from '../support/mcp-server.mjs';
 import { TEST_KEY } from '../support/sandbox.mjs';
 import { createBench, ofType } from './bench.mjs';
@@ -125,12 +124,14 @@ it('refuses a profile that Pi would take for another', async () => {
   }
 });
 
-it("names an old Node as the cause of Pi's crash, and no other", () => {
-  // The end of what Pi 1.10.0 prints on Node 20.
-  const crash = (version) => ({
-    kind: 'crashed',
-    message: `Pi stopped unexpectedly (exit code 1). Its last output:\n    at async ModuleJob.run (node:internal/modules/esm/module_job:320:5)\nNode.js v${version}`,
-  });
-  expect({ failure: startFailure(crash('20.20.2')) }).toMatchObject(refusal('too-old', 'Node.js 22.19.0 or later'));
-  expect(startFailure(crash('22.19.0'))).toEqual(crash('22.19.0'));
+it("names an old Node as the cause of Pi's crash, and no other", async () => {
+  const bench = await createBench(pi);
+  async function crashOn(version) {
+    // The end of what Pi 1.10.0 prints on Node 20.
+    const output = `    at async ModuleJob.run (node:internal/modules/esm/module_job:320:5)\n\nNode.js v${version}`;
+    const script = await bench.file(`${version}.cjs`, `console.error(${JSON.stringify(output)}); process.exit(1);`);
+    return bench.start({ command: [process.execPath, script] });
+  }
+  await expect(crashOn('20.20.2')).rejects.toMatchObject(refusal('too-old', 'Node.js 22.19.0 or later'));
+  await expect(crashOn('22.19.0')).rejects.toMatchObject(refusal('crashed', 'exit code 1'));
 });

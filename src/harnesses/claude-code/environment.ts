@@ -1,5 +1,6 @@
 // Where Claude Code keeps its config, and whose credentials it uses.
 import { join } from 'node:path';
+import { withoutVersion } from '../../core/address';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Installation } from '../harness';
@@ -49,7 +50,7 @@ export function providerEnv(installation: Installation): Env {
     // The "env" of a settings file would otherwise go before these, with another address or another key.
     ...((profile.home === 'user' || profile.projectConfig) && { CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1' }),
     // The CLI adds /v1 itself.
-    ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl.replace(/(\/v1)?\/*$/, '') }),
+    ...(baseUrl && { ANTHROPIC_BASE_URL: withoutVersion(baseUrl) }),
     // A local server may want no key, but the CLI calls none without one.
     ...(!profile.env.ANTHROPIC_AUTH_TOKEN && { ANTHROPIC_API_KEY: profile.env.ANTHROPIC_API_KEY ?? 'none' }),
     ...(apiKey && { ANTHROPIC_API_KEY: apiKey }),

@@ -1,5 +1,6 @@
 // A profile's model server. Grok calls only models that its config names, and takes no such entry from a flag.
 import { readFile } from 'node:fs/promises';
+import { withVersion } from '../../core/address';
 import { badProfile, cannotHonour, type ProviderApi, type ResolvedProfile } from '../../core/profile';
 import type { Env } from '../../runtime/environment';
 
@@ -44,7 +45,7 @@ export function ownEntry({ provider, model, effort, home }: ResolvedProfile): st
 export function baseUrlOf({ provider }: ResolvedProfile): string | undefined {
   const url = provider?.baseUrl?.replace(/\/+$/, '');
   // Anthropic's clients add the version themselves, so its address is given without.
-  return url && provider?.api === 'anthropic-messages' ? url.replace(/(\/v1)?$/, '/v1') : url;
+  return url && provider?.api === 'anthropic-messages' ? withVersion(url) : url;
 }
 
 /** @throws FailureError */

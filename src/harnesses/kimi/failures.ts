@@ -1,14 +1,11 @@
 // Kimi's errors, as failures.
 import { RequestError } from '@agentclientprotocol/sdk';
-import lt from 'semver/functions/lt';
 import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import { wordsOf } from '../acp/failures';
 import { providerFailure } from '../provider-failure';
 import { ID, NAME } from './launch';
 import type { TurnError } from './wire';
-
-const MIN_NODE = '22.19.0';
 
 /** These errors come without a code of their own. */
 const LOGIN_GONE = /Run \/login|re-login required/;
@@ -25,15 +22,4 @@ export function turnFailure({ code, message, details }: TurnError, profile: Reso
   const failure = providerFailure({ name: NAME, profile, canSignIn: true, status, message: reasonOf(message) });
   // A subscription that is used up answers 403.
   return status === 403 && /usage limit/i.test(message) ? { kind: 'rate-limited', message: failure.message } : failure;
-}
-
-/** On an old Node the npm package dies as it loads, with an error that does not say why. Node names its version last. */
-export function oldNode({ kind, message }: Failure): Failure | undefined {
-  const version = kind === 'crashed' && /^Node\.js v(\d+\.\d+\.\d+)$/m.exec(message)?.[1];
-  if (!version || !lt(version, MIN_NODE)) return undefined;
-  return {
-    kind: 'too-old',
-    message: `${NAME} needs Node.js ${MIN_NODE} or later, and was started with ${version}. Update Node.js, or install the build of ${NAME} that needs none.`,
-    fixes: [{ action: 'install', harness: ID }],
-  };
 }

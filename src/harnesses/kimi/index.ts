@@ -1,10 +1,11 @@
-import { FailureError } from '../../core/failure';
 import { connect as connectAgent } from '../acp/connection';
 import type { Connection, Harness, Launch } from '../harness';
-import { oldNode } from './failures';
+import { explainOldNode } from '../old-node';
 import { ID, loginEnv, NAME } from './launch';
 import { projectServers } from './project';
 import { prepare } from './quirks';
+
+const MIN_NODE = '22.19.0';
 
 async function connect(launch: Launch): Promise<Connection> {
   const { profile } = launch;
@@ -15,8 +16,7 @@ async function connect(launch: Launch): Promise<Connection> {
       { ...launch, profile: { ...profile, mcp: { ...project?.mcp, ...profile.mcp } } },
     );
   } catch (error) {
-    const failure = error instanceof FailureError && oldNode(error.failure);
-    throw failure ? new FailureError(failure) : error;
+    throw explainOldNode(error, kimi, MIN_NODE);
   }
 }
 

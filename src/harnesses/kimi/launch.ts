@@ -1,5 +1,6 @@
 // Profile -> environment. Kimi takes a model server from variables, and nearly all else from its home.
 import { join, resolve } from 'node:path';
+import { withoutVersion } from '../../core/address';
 import { badProfile, type ProviderApi, type ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Installation } from '../harness';
@@ -55,7 +56,7 @@ function providerEnv(installation: Installation): Env {
     KIMI_MODEL_PROVIDER_TYPE: isMoonshot ? 'kimi' : SERVER_TYPES[api],
     // Anthropic's client adds /v1 itself.
     ...(baseUrl && {
-      KIMI_MODEL_BASE_URL: api === 'anthropic-messages' ? baseUrl.replace(/(\/v1)?\/*$/, '') : baseUrl,
+      KIMI_MODEL_BASE_URL: api === 'anthropic-messages' ? withoutVersion(baseUrl) : baseUrl,
     }),
     // A local server may want no key, but Kimi calls none without one.
     KIMI_MODEL_API_KEY: apiKey ?? profile.env.KIMI_MODEL_API_KEY ?? 'none',

@@ -1,5 +1,6 @@
 // Profile -> opencode's config, and what Hitch's plugin adds to it.
 import { pathToFileURL } from 'node:url';
+import { withVersion } from '../../core/address';
 import { badProfile, type McpServer, type ProviderApi, type ResolvedProfile } from '../../core/profile';
 import type { Files } from './home';
 import { PROVIDER_ID, type Setup } from './plugin';
@@ -12,9 +13,8 @@ const APIS: Record<ProviderApi, { npm: string; efforts: string[] }> = {
   'anthropic-messages': { npm: '@ai-sdk/anthropic', efforts: ['low', 'medium', 'high', 'xhigh', 'max'] },
 };
 
-/** Anthropic's own clients take the URL without its version, so both forms are in use. */
-export const baseUrlOf = ({ api, baseUrl }: NonNullable<ResolvedProfile['provider']>) =>
-  api === 'anthropic-messages' ? baseUrl?.replace(/(\/v1)?\/*$/, '/v1') : baseUrl;
+const baseUrlOf = ({ api, baseUrl }: NonNullable<ResolvedProfile['provider']>) =>
+  baseUrl && api === 'anthropic-messages' ? withVersion(baseUrl) : baseUrl;
 
 function providerConfig({ name, model, provider }: ResolvedProfile): object {
   if (!provider) return {};

@@ -1,10 +1,10 @@
 // The models that a running opencode offers, under the names that profiles use, and the one that is chosen.
 import { FailureError, messageOf } from '../../core/failure';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
+import { serverModels } from '../../runtime/server-models';
 import type { Launch, Model } from '../harness';
-import { baseUrlOf } from './config';
 import { PROVIDER_ID } from './plugin';
-import { servedModelsSchema, type Provider } from './wire';
+import type { Provider } from './wire';
 
 const LIST_MS = 3000;
 
@@ -34,19 +34,11 @@ function listModels(providers: Provider[]): KnownModel[] {
 
 /** opencode does not ask a profile's server what it has. Empty if that does not say. */
 async function servedModels({ profile: { provider }, log }: Launch): Promise<string[]> {
-  const base = provider && baseUrlOf(provider);
-  if (!base) return [];
-  const key = provider.apiKey ?? 'none';
-  const headers: Record<string, string> =
-    provider.api === 'anthropic-messages'
-      ? { 'x-api-key': key, 'anthropic-version': '2023-06-01' }
-      : { authorization: `Bearer ${key}` };
+  if (!provider?.baseUrl) return [];
   try {
-    const options = { headers, redirect: 'error', signal: AbortSignal.timeout(LIST_MS) } as const;
-    const response = await fetch(`${base.replace(/\/+$/, '')}/models`, options);
-    return servedModelsSchema.parse(await response.json()).data.map(({ id }) => id);
+    return await serverModels({ ...provider, baseUrl: provider.baseUrl }, AbortSignal.timeout(LIST_MS));
   } catch (error) {
-    log.trace(`The provider gave no list of models: ${messageOf(error)}`);
+    log.trace(messageOf(error));
     return [];
   }
 }

@@ -163,6 +163,3 @@ export const agentsSchema = z.array(
 );
 
 export const serversSchema = z.record(z.string(), z.object({ status: z.string(), error: z.string().optional() }));
-
-/** Not opencode's, but a model server's answer to `GET /models`. */
-export const servedModelsSchema = z.object({ data: z.array(z.object({ id })) });

@@ -6,18 +6,19 @@ import type { Answers, ContentEvent, Decision, Event, TurnEnd } from '../../core
 import { FailureError, messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
+import { explainOldNode } from '../old-node';
 import { whileStarting } from '../starting';
 import { Channel } from './channel';
 import { extensionFile } from './extension';
 import type { Settings } from './extension/api';
-import { startFailure } from './failures';
-import { commandLine, MARKER, NAME, promptsOf } from './launch';
+import { commandLine, ID, MARKER, NAME, promptsOf } from './launch';
 import { Models } from './models';
 import { CANCELLED, isDialog, Requests } from './requests';
 import { sessionToOpen } from './sessions';
 import { notice, remarkOf, Translator } from './translate';
 import { commandsSchema, type Message, type MessageOf, type Report } from './wire';
 
+const MIN_NODE = '22.19.0';
 const MAX_HELD_REMARKS = 20;
 /** After these Pi may be idle. The last two end work that an extension began, and that is no run. */
 const ENDINGS = new Set<Message['type']>(['agent_settled', 'compaction_end', 'extension_error']);
@@ -40,7 +41,7 @@ export async function connect(launch: Launch): Promise<Connection> {
   try {
     return await new Conversation(launch, { extension, session }).start(prompts);
   } catch (error) {
-    throw error instanceof FailureError ? new FailureError(startFailure(error.failure)) : error;
+    throw explainOldNode(error, { id: ID, name: NAME }, MIN_NODE);
   }
 }
 

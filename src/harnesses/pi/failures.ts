@@ -1,12 +1,9 @@
 // Pi reports a failure as text only. These are the failures that the text stands for.
-import lt from 'semver/functions/lt';
 import * as z from 'zod';
 import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import { providerFailure } from '../provider-failure';
 import { ID, NAME } from './launch';
-
-const MIN_NODE = '22.19.0';
 
 const said = z.object({ message: z.string() });
 const bodySchema = z.union([z.object({ error: said }).transform(({ error }) => error), said]);
@@ -48,18 +45,4 @@ export function turnFailure(text: string, profile: ResolvedProfile, variable?: s
   const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error });
   if (failure.kind !== 'signed-out' || !variable) return failure;
   return { ...failure, message: `${failure.message} The key was the one in ${variable}.` };
-}
-
-/** Behind a wrapper, only Pi's death shows that its Node is too old: the stack trace ends with Node's version. */
-export function startFailure(crash: Failure): Failure {
-  const version = /^Node\.js v(\d+\.\d+\.\d+)$/m.exec(crash.message)?.[1];
-  const tooOld = version ? lt(version, MIN_NODE) : /named 'enableCompileCache'/.test(crash.message);
-  if (!tooOld) return crash;
-  return {
-    kind: 'too-old',
-    message:
-      `${NAME} needs Node.js ${MIN_NODE} or later, but was run with ${version ?? 'an older one'}. ` +
-      `Update Node.js, or put a newer one first in "PATH" in the profile's "env". ${NAME}'s installer can also supply one.`,
-    fixes: [{ action: 'update', harness: ID }, { action: 'edit-profiles' }],
-  };
 }

@@ -1,6 +1,7 @@
 // Profile -> arguments and environment. Profiles and windows share the home, so nothing of a profile is put there.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { withoutVersion } from '../../core/address';
 import { badProfile, cannotHonour, type McpServer, type ResolvedProfile } from '../../core/profile';
 import type { Env } from '../../runtime/environment';
 import type { Installation, Launch, TerminalCommand } from '../harness';
@@ -43,8 +44,7 @@ function providerSettings(profile: ResolvedProfile): Settings['provider'] {
   const common = { name, model, apiKey: literal(provider.apiKey ?? 'none') };
   if (provider.baseUrl) {
     // Anthropic's client adds /v1 itself.
-    const baseUrl =
-      provider.api === 'anthropic-messages' ? provider.baseUrl.replace(/(\/v1)?\/*$/, '') : provider.baseUrl;
+    const baseUrl = provider.api === 'anthropic-messages' ? withoutVersion(provider.baseUrl) : provider.baseUrl;
     return { ...common, ...APIS[provider.api ?? 'openai-chat'], baseUrl };
   }
   if (!provider.apiKey) throw cannotHonour(profile, 'provider', 'it has neither a "baseUrl" nor an "apiKey"');
