@@ -69,8 +69,8 @@ export const kimi = {
       '.mcp.json': servers('common', canary.server('common-server')),
     }),
     leaks: {
-      'shared-instructions': 'Kimi Code always reads `~/.agents/AGENTS.md`.',
-      'shared-skill': 'Kimi Code always offers the skills in `~/.agents/skills`.',
+      'shared-instructions': 'It always reads `~/.agents/AGENTS.md`.',
+      'shared-skill': 'It always offers the skills in `~/.agents/skills`.',
     },
     // Kimi has no hooks of a repository.
     inert: ['repository-hook'],

@@ -39,7 +39,7 @@ export const pi = {
     }),
   },
   limits: {
-    subAgents: 'Pi has no sub-agents.',
-    wakes: 'Pi starts a turn by itself only if one of your extensions makes it.',
+    subAgents: 'It has none.',
+    wakes: 'It starts a turn by itself only if one of your extensions makes it.',
   },
 };
