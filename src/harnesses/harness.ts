@@ -86,6 +86,8 @@ export interface Launch extends Installation {
 export interface TerminalCommand {
   command: [string, ...string[]];
   env: Record<string, string>;
+  /** What the user must do there, where the command does not say. */
+  hint?: string;
 }
 
 export interface Capabilities {
