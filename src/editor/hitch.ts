@@ -13,6 +13,7 @@ import type { SessionHost } from '../sessions/host';
 import { Profiles } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
+import { UNTRUSTED } from '../sessions/turn';
 import { Documents } from './documents';
 import { settings } from './settings';
 import { workspaceFolders } from './uris';
@@ -24,6 +25,11 @@ export const NO_FOLDER: NonNullable<ChatState['problem']> = {
 };
 
 export const secretKey = (name: string): string => `secret:${name}`;
+
+/** Even looking for agents runs the user's login shell. */
+export function requireTrust(): void {
+  if (!workspace.isTrusted) throw new Error(UNTRUSTED.message);
+}
 
 export class Hitch {
   readonly host: SessionHost;

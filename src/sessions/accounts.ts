@@ -10,6 +10,8 @@ export interface Account {
   label: string;
   profiles: [Profile, ...Profile[]];
   canSignIn: boolean;
+  /** The answers may change with secret storage. */
+  usesSecret: boolean;
 }
 
 /** The environment counts because a key in it may go before the login. */
@@ -28,9 +30,12 @@ export function accountsOf(choices: ProfileChoice[]): Account[] {
   const right = choices.flatMap((choice) => (choice.problem ? [] : choice.profile)).sort((a, b) => rank(a) - rank(b));
   const accounts = [...Map.groupBy(right, keyOf)].map(([key, group]): Account => {
     const profiles = group as Account['profiles'];
-    const [{ harness, provider }] = profiles;
+    const [{ harness, provider, env = {} }] = profiles;
+    const usesSecret = [provider?.apiKey, ...Object.values(env)].some(
+      (each) => typeof each === 'object' && 'secret' in each,
+    );
     const canSignIn = !provider && harnessById(harness)?.signIn !== undefined;
-    return { key, harness, label: labelOf(profiles[0]), profiles, canSignIn };
+    return { key, harness, label: labelOf(profiles[0]), profiles, canSignIn, usesSecret };
   });
   return accounts.map((account) => {
     const alike = accounts.filter(({ harness, label }) => harness === account.harness && label === account.label);

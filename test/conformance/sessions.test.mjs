@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { inspect } from '../../src/harnesses';
+import { HARNESSES, inspect, installedCopy } from '../../src/harnesses';
 import { startModel } from '../support/model.mjs';
 import { createSandbox, profileFor } from '../support/sandbox.mjs';
 import { asked, createWindow, rows } from '../support/window.mjs';
@@ -87,6 +87,17 @@ it('switches effort in a running Claude Code, and gives it a summary in another 
     expect(messages[0].text).toMatch(/You are continuing[^]*remember the walrus/);
     expect(rows(session, 'notice').filter(({ text }) => text.includes('summary'))).toHaveLength(index + 1);
   }
+});
+
+it("learns each CLI's version without writing into the user's home", async () => {
+  const sandbox = await createSandbox();
+  onTestFinished(sandbox.dispose);
+  const log = { trace() {}, info() {}, warn() {}, error() {} };
+  const host = { homes: join(sandbox.root, 'homes'), env: sandbox.env, log };
+  for (const harness of HARNESSES.filter(({ program }) => program)) {
+    expect((await installedCopy(harness, host)).version, harness.name).toMatch(/^\d+\.\d+\.\d+/);
+  }
+  expect(readdirSync(sandbox.home)).toEqual([]);
 });
 
 it('asks a CLI about an account without its MCP servers, and leaves no trace in the home folder', async () => {

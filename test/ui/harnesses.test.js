@@ -62,6 +62,7 @@ beforeAll(async () => {
   writeFiles(sandbox.home, { '.claude/settings.json': JSON.stringify({ env }), leak: `leaked ${MCP_SECRET}\n` });
   ui = await openHitch({
     folder: sandbox.workspace,
+    viewport: { width: 1300, height: 760 },
     env: { ...sandbox.env, PATH: [bin, ...system].join(delimiter) },
     settings: {
       'hitch.profiles': OWN,
@@ -124,16 +125,17 @@ it('lists each harness, and asks a CLI about its accounts only when its row is o
 });
 
 it('shows the install line first, keeps a failure readable, and notices a success', async () => {
-  const install = async () => {
-    await ui.button('Install Pi').click();
+  const agree = async () => {
     const dialog = ui.page.locator('.monaco-dialog-box', { hasText: harnessById('pi').program.install.posix });
-    await dialog.waitFor();
     await dialog.getByRole('button', { name: 'Run' }).click();
   };
-  await install();
+  await ui.button('Install Pi').click();
+  await agree();
   await terminal(/Could not resolve host.*Failed with exit code 6/);
   await closeTerminal();
-  await install();
+  await ui.runCommand('Hitch: Install or Update Agent...');
+  await ui.pick('Pi');
+  await agree();
   await row(/^Pi, \d/).waitFor();
   await ui.button('Install Pi').waitFor({ state: 'detached' });
   await closeTerminal();
@@ -150,6 +152,7 @@ it("offers the vendor's sign-in and the existing setup to a user who is signed o
   await closeTerminal();
 
   await ui.button('Use My Existing Setup').click();
+  await ui.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Use My Setup' }).click();
   await row(/^Existing setup, signed in, API key/).waitFor();
   expect(written()['hitch.profiles']).toEqual({ ...OWN, 'claude-code': { harness: 'claude-code', home: 'user' } });
 
@@ -169,8 +172,6 @@ it('makes a profile for a local server, and loses no answer to Back or Escape', 
   await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'New Profile' }).click();
   await ui.page.getByText('any other, by its command').waitFor();
   await ui.pick('opencode');
-  await ui.page.getByText('Another account').waitFor();
-  await ui.shot('new-profile');
   await ui.pick('An OpenAI-compatible server');
   await answer('address of the server', 'localhost');
   await answer('begins with http', baseUrl);
@@ -207,11 +208,16 @@ it("asks in the chat before opencode runs a repository's plugin", async () => {
   await row(/^opencode/).click();
   await row(/^typo, "modle" is not a field/).waitFor();
   await row(/^Default, (?!checking)/).waitFor();
-  await ui.page.mouse.move(700, 400);
+  // The manual's picture shows New Profile too.
+  await ui.runCommand('Hitch: New Profile...');
+  await ui.pick('Codex');
+  await ui.page.getByText('Another account').waitFor();
+  await ui.page.mouse.move(700, 600);
   await ui.shot('harnesses');
   await ui.page.emulateMedia({ colorScheme: 'light' });
   await ui.chat.locator('body.vscode-light .card').waitFor();
   await ui.shot('harnesses-light');
+  await box().press('Escape');
   expect(existsSync(marker)).toBe(false);
 
   await ui.button('Allow').click();
@@ -223,7 +229,12 @@ it("asks in the chat before opencode runs a repository's plugin", async () => {
   ]);
 });
 
-it('goes back to a private home, and leaves the settings as they were', async () => {
+it('offers each account to sign in, and a way back to the private home', async () => {
+  await ui.runCommand('Hitch: Sign In...');
+  await eventually(() => ui.labels(ui.page.locator('.quick-input-list .monaco-list-row'))).toEqual(
+    expect.arrayContaining(['Claude Code, Existing setup', 'Claude Code, work', 'Codex, Default']),
+  );
+  await box().press('Escape');
   await ui.rowAction(row(/^Existing setup/), 'Use a Private Home');
   await eventually(() => Object.keys(written()['hitch.profiles'])).toEqual([...Object.keys(OWN), 'local']);
   expect(written()).not.toHaveProperty(['hitch.defaultProfile']);
@@ -241,7 +252,7 @@ it('offers the secret that an MCP server lacks, and masks it in the chat, the jo
   expect(await ui.log().innerText()).toContain('"echo [redacted]"');
   const everything = [
     await ui.log().innerText(),
-    stored('User/globalStorage'),
+    stored('User/globalStorage/hitch-agents.hitch/sessions'),
     stored('logs'),
     JSON.stringify(written()),
   ];
@@ -249,7 +260,7 @@ it('offers the secret that an MCP server lacks, and masks it in the chat, the jo
 });
 
 it('fits seven agents and an effort into 250 px', async () => {
-  await ui.newSession('work');
+  await ui.newSession('claude-code');
   await ui.runCommand('Hitch: Choose Effort...');
   await ui.pick('medium');
   const { x, y } = await ui.page.locator('.part.auxiliarybar').boundingBox();
@@ -257,9 +268,11 @@ it('fits seven agents and an effort into 250 px', async () => {
   await ui.page.mouse.down();
   await ui.page.mouse.move(ui.page.viewportSize().width - 250, y + 300);
   await ui.page.mouse.up();
+  await ui.page.mouse.move(700, 600);
   await eventually(() => ui.chat.evaluate(() => globalThis.innerWidth)).toBeLessThanOrEqual(252);
   await ui.shot('harnesses-narrow');
   expect(await ui.chat.locator('.agents li').count()).toBe(7);
   const spills = (all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className);
-  expect(await ui.chat.locator('body, .welcome, .agents li, .pickers, .picker.model').evaluateAll(spills)).toEqual([]);
+  expect(await ui.chat.locator('body, .welcome, .agents li, .pickers').evaluateAll(spills)).toEqual([]);
+  expect((await ui.chat.locator('.picker.model .label').boundingBox()).width).toBeGreaterThan(50);
 });

@@ -1,5 +1,5 @@
 // Installing, signing in, and choosing a home. Each asks what it is about, unless a row or a button has said.
-import { commands, env, Uri, window, workspace } from 'vscode';
+import { env, Uri, window } from 'vscode';
 import { messageOf } from '../../core/failure';
 import type { Profile } from '../../core/profile';
 import { harnessById, installedCopy, isInstalled, signInCommand } from '../../harnesses';
@@ -7,8 +7,7 @@ import { childEnv, userHome } from '../../runtime/environment';
 import { shellLine } from '../../runtime/watched';
 import { accountsOf } from '../../sessions/accounts';
 import { couldUseExistingSetup, couldUsePrivateHome } from '../../sessions/profiles';
-import { UNTRUSTED } from '../../sessions/turn';
-import { secretKey, type Hitch } from '../hitch';
+import { requireTrust, secretKey, type Hitch } from '../hitch';
 import type { Parts } from '../parts';
 import { input, pick } from '../prompts';
 import { settings } from '../settings';
@@ -17,11 +16,6 @@ import { runInTerminal } from './terminal';
 import type { Subject } from './tree';
 
 const subjectOf = (given: unknown): Subject => (typeof given === 'object' && given) || {};
-
-/** Even looking for agents runs the user's login shell. */
-export function requireTrust(): void {
-  if (!workspace.isTrusted) throw new Error(UNTRUSTED.message);
-}
 
 const allProfiles = async ({ host: { profiles } }: Hitch) => profiles.list(await profiles.agents());
 
@@ -110,10 +104,11 @@ async function useExistingSetup({ hitch }: Parts, given: unknown): Promise<void>
   requireTrust();
   const profile = await pickProfile(hitch, given, couldUseExistingSetup, 'move to your existing setup');
   if (!profile) return;
+  const question = plain(`Use your existing setup for the profile "${profile.name}"?`);
+  const detail = `${harnessById(profile.harness)?.name} will run as it does in your terminal: with your login, and also your settings, hooks and MCP servers. "Hitch: Use a Private Home" takes this back.`;
+  if (!(await window.showInformationMessage(question, { modal: true, detail }, 'Use My Setup'))) return;
   await setHome(hitch, profile, 'user');
-  const what = `your own ${harnessById(profile.harness)?.name} setup: its login, settings, hooks and MCP servers`;
-  const shown = window.showInformationMessage(plain(`The profile "${profile.name}" now uses ${what}.`), 'Undo');
-  void shown.then((undo) => undo && commands.executeCommand('hitch.usePrivateHome', { profiles: [profile.name] }));
+  say(`the profile "${profile.name}" uses your existing setup`);
 }
 
 async function usePrivateHome({ hitch }: Parts, given: unknown): Promise<void> {

@@ -8,12 +8,11 @@ import { serverModels } from '../../runtime/server-models';
 import { hasProvider, profileOf, sourcesOf, unusedName, type Draft } from '../../sessions/draft-profile';
 import { Profiles } from '../../sessions/profiles';
 import type { Chat } from '../chat';
-import { secretKey, type Hitch } from '../hitch';
+import { requireTrust, secretKey, type Hitch } from '../hitch';
 import { effortChoices, modelChoices } from '../pickers';
 import { input, pick, type Step } from '../prompts';
 import { settings } from '../settings';
-import { plain } from '../words';
-import { requireTrust } from './commands';
+import { plain, say } from '../words';
 
 interface Question {
   applies?: boolean;
@@ -224,6 +223,8 @@ export class NewProfile {
 
   private async offer(name: string, canUse: boolean, canSignIn: boolean): Promise<void> {
     const buttons = [...(canSignIn ? ['Sign In'] : []), ...(canUse ? ['Use in Chat'] : [])];
+    // A notification would cover the chat's message box.
+    if (buttons.length === 0) return say(`the profile "${name}" is saved`);
     const text = `The profile "${name}" is saved in your user settings.`;
     const answer = await window.showInformationMessage(plain(text), ...buttons);
     if (answer === 'Sign In') await commands.executeCommand('hitch.signIn', { profiles: [name] });

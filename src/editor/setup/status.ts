@@ -17,7 +17,7 @@ export interface Known<T> {
   failure?: Failure;
 }
 
-type Entry<T> = Known<T> & { harness: string; dropped: AbortController };
+type Entry<T> = Known<T> & { harness: string; usesSecret?: boolean; dropped: AbortController };
 
 export class HarnessStatus {
   readonly changed = new Emitter();
@@ -29,18 +29,20 @@ export class HarnessStatus {
 
   constructor(private readonly hitch: Hitch) {
     hitch.own(
-      hitch.context.secrets.onDidChange(() => this.drop(this.reports, () => true)),
+      hitch.context.secrets.onDidChange(() => this.drop(this.reports, ({ usesSecret }) => usesSecret === true)),
       { dispose: () => this.reports.forEach(({ dropped }) => dropped.abort()) },
     );
   }
 
   copy(harness: Harness): Known<Copy> {
-    return this.ask(this.copies, harness.id, harness.id, () => installedCopy(harness, this.hitch.host.harnesses));
+    return this.ask(this.copies, harness.id, { harness: harness.id }, () =>
+      installedCopy(harness, this.hitch.host.harnesses),
+    );
   }
 
-  report({ key, harness, profiles: [{ name }] }: Account): Known<Report> {
+  report({ key, harness, usesSecret, profiles: [{ name }] }: Account): Known<Report> {
     const { profiles, harnesses } = this.hitch.host;
-    return this.ask(this.reports, key, harness, async (signal) =>
+    return this.ask(this.reports, key, { harness, usesSecret }, async (signal) =>
       inspect(harnesses, await profiles.resolveAccount(name), signal),
     );
   }
@@ -77,12 +79,12 @@ export class HarnessStatus {
   private ask<T>(
     entries: Map<string, Entry<T>>,
     key: string,
-    harness: string,
+    about: Pick<Entry<T>, 'harness' | 'usesSecret'>,
     find: (signal: AbortSignal) => Promise<T>,
   ): Known<T> {
     const known = entries.get(key);
     if (known) return known;
-    const entry: Entry<T> = { harness, dropped: new AbortController() };
+    const entry: Entry<T> = { ...about, dropped: new AbortController() };
     const { signal } = entry.dropped;
     const { redactor } = this.hitch.host;
     entries.set(key, entry);
