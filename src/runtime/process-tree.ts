@@ -30,8 +30,9 @@ interface Row {
  */
 export function trackTree(root: TreeRoot): ProcessTree {
   const { readdir, readFile } = process.getBuiltinModule('node:fs/promises');
+  const { readFileSync } = process.getBuiltinModule('node:fs');
   const { execFile } = process.getBuiltinModule('node:child_process');
-  const { setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
+  const { setImmediate: pause, setTimeout: sleep } = process.getBuiltinModule('node:timers/promises');
 
   const output = (file: string, args: string[]) =>
     new Promise<string>((resolve) => {
@@ -41,7 +42,16 @@ export function trackTree(root: TreeRoot): ProcessTree {
 
   async function linuxTable(): Promise<Row[]> {
     const pids = (await readdir('/proc').catch(() => [])).filter((name) => /^\d+$/.test(name));
-    const stats = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '')));
+    const stats: string[] = [];
+    // These come from memory, and going through the thread pool would cost seven times as much.
+    for (const [index, pid] of pids.entries()) {
+      if (index % 200 === 199) await pause();
+      try {
+        stats.push(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+      } catch {
+        // It has just gone.
+      }
+    }
     return stats.flatMap((stat) => {
       // The program's name comes in brackets, and may hold brackets and spaces itself.
       const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
