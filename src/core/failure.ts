@@ -15,6 +15,7 @@ export type Fix =
   | { action: 'install' | 'update' | 'sign-in'; harness: string }
   | { action: 'use-existing-setup'; profile: string }
   | { action: 'set-secret'; name: string }
+  | { action: 'choose-model' | 'choose-effort' }
   | { action: 'edit-profiles' | 'install-git' | 'open-folder' | 'trust' | 'show-log' };
 
 /** The message names the cause and the fix, in words fit for the user. */
@@ -46,6 +47,8 @@ const FIX_LABELS: Record<Fix['action'], string> = {
   'sign-in': 'Sign In',
   'use-existing-setup': 'Use My Existing Setup',
   'set-secret': 'Set Secret',
+  'choose-model': 'Choose Model',
+  'choose-effort': 'Choose Effort',
   'edit-profiles': 'Edit Profiles',
   'install-git': 'Download Git',
   'open-folder': 'Open Folder',

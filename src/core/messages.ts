@@ -10,6 +10,8 @@ export type Phase = 'idle' | 'queued' | 'starting' | 'working' | 'waiting' | 'st
 
 export interface ChatState {
   phase: Phase;
+  /** While `queued`: the session whose turn has the folder, if it runs in this window. */
+  waitsFor?: { id: string; title: string };
   /** The session's folders, for showing paths inside them as relative. */
   folders: string[];
   /** Absent while Hitch is still looking for agents, and when it found none. */
@@ -52,6 +54,7 @@ export type PageMessage =
   | { type: 'review'; what: 'open' | 'keep' | 'undo' | 'comments' }
   | { type: 'fix'; fix: Fix }
   | { type: 'open-preview'; id: string; path: string }
+  | { type: 'open-session'; id: string }
   | { type: 'open-file'; path: string }
   | { type: 'open-output'; file: string }
   /** An http, https or mailto link. */

@@ -175,6 +175,8 @@ export class ChatView {
         return applyFix(this.hitch, message.fix, session);
       case 'open-preview':
         return session && this.approvals.open(session, message.id, message.path);
+      case 'open-session':
+        return commands.executeCommand('hitch.openSession', message.id);
       case 'open-file':
         return commands.executeCommand('vscode.open', uriOf(message.path));
       case 'open-output':

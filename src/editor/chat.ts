@@ -83,6 +83,7 @@ export class Chat {
     const noAgent = agents && session && !choice ? NO_AGENT : undefined;
     return {
       phase: session?.phase ?? 'idle',
+      waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
       folders: session?.summary.folders ?? [],
       profile: choice?.name,
       model: settings?.model ?? profile?.model,
@@ -139,6 +140,8 @@ export class Chat {
       this.hitch.background(this.startNew());
     } else if (session && session === this.session) {
       this.remember();
+      this.changed.fire();
+    } else if (this.session?.phase === 'queued') {
       this.changed.fire();
     }
   }

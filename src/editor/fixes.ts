@@ -21,6 +21,10 @@ export async function applyFix(hitch: Hitch, fix: Fix, session: Session | undefi
       return commands.executeCommand('hitch.useExistingSetup', { profiles: [fix.profile] });
     case 'set-secret':
       return commands.executeCommand('hitch.setSecret', fix.name);
+    case 'choose-model':
+      return commands.executeCommand('hitch.chooseModel');
+    case 'choose-effort':
+      return commands.executeCommand('hitch.chooseEffort');
     case 'edit-profiles':
       return commands.executeCommand('hitch.editProfiles');
     case 'install-git':

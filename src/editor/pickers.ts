@@ -1,13 +1,15 @@
 // The quick picks behind the composer's profile, model and mode buttons.
 import { commands, QuickPickItemKind, window, type QuickPickItem } from 'vscode';
-import { messageOf } from '../core/failure';
+import { failureOf, fixLabel, type Failure } from '../core/failure';
 import { MODE_TEXT, MODES } from '../core/mode';
 import { harnessById } from '../harnesses';
 import type { Model } from '../harnesses/harness';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
+import { applyFix } from './fixes';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { mark, pick, type Choice } from './prompts';
+import { plain } from './words';
 
 export const modelChoices = (models: Model[], current?: string): Choice<string>[] =>
   models.map(({ id, label, detail }) => {
@@ -25,8 +27,8 @@ async function shownSession(chat: Chat): Promise<Session> {
 
 export async function chooseProfile(hitch: Hitch, chat: Chat): Promise<void> {
   const session = await shownSession(chat);
-  const items = chat.look().then((): (QuickPickItem & { value?: string; command?: string })[] => [
-    ...hitch.host.profiles.list(chat.agents ?? []).map((choice) => {
+  const items = chat.look().then(async (): Promise<(QuickPickItem & { value?: string; command?: string })[]> => [
+    ...(await hitch.host.profiles.checked(chat.agents ?? [])).map((choice) => {
       const current = choice.name === session.settings.profile;
       const base = { label: choice.name, value: choice.name };
       if (choice.problem)
@@ -51,8 +53,17 @@ export async function chooseMode(chat: Chat): Promise<void> {
   if (picked) session.configure({ ...session.settings, mode: picked.mode });
 }
 
+async function showFailure(hitch: Hitch, session: Session, { kind, message, fixes = [] }: Failure): Promise<void> {
+  // Until the user has signed in there is nothing to choose.
+  if (kind === 'signed-out') await commands.executeCommand('workbench.action.closeQuickOpen');
+  const buttons = fixes.map((fix) => ({ title: fixLabel(fix), fix }));
+  const pressed = await window.showErrorMessage(plain(hitch.host.redactor.text(message)), ...buttons);
+  if (pressed) await applyFix(hitch, pressed.fix, session);
+}
+
 /** The session, and what is needed to choose its model and effort. @throws if it cannot run */
-async function modelContext({ host }: Hitch, chat: Chat) {
+async function modelContext(hitch: Hitch, chat: Chat) {
+  const { host } = hitch;
   const session = await shownSession(chat);
   if (!session.settings.profile) await chat.look();
   const { problem } = chat.state();
@@ -60,7 +71,9 @@ async function modelContext({ host }: Hitch, chat: Chat) {
   const profile = host.profiles.get(session.settings.profile);
   const list = (signal: AbortSignal) =>
     session.models(signal).catch((error: unknown) => {
-      throw new Error(host.redactor.text(messageOf(error)));
+      const failure = host.profiles.withWaysIn(failureOf(error), profile.name);
+      if (!signal.aborted) hitch.background(showFailure(hitch, session, failure));
+      return [];
     });
   return { session, profile, harness: harnessById(profile.harness), list };
 }

@@ -6,6 +6,7 @@ import { hasProgram } from '../runtime/discovery';
 import { childEnv, userHome } from '../runtime/environment';
 import { ensureHome } from '../runtime/homes';
 import { inScratchFolder } from '../runtime/scratch';
+import { serverModels } from '../runtime/server-models';
 import { within } from '../runtime/time';
 import { acp } from './acp';
 import { claudeCode } from './claude-code';
@@ -100,6 +101,21 @@ function bare({ name, harness, command, mode, provider, model, home, account, en
   return { name, harness, command, mode, home, account, env, ...(provider && { provider, model }) };
 }
 
+/** The models of the profile's own server, which a CLI may know nothing of; else those that the CLI lists. */
+export async function modelsOf(
+  profile: ResolvedProfile,
+  ofCli: Promise<Model[]>,
+  signal: AbortSignal,
+): Promise<Model[]> {
+  const { apis } = harnessOf(profile).capabilities;
+  const { baseUrl, apiKey, api = apis.length === 1 ? apis[0] : undefined } = profile.provider ?? {};
+  if (!baseUrl || apis.length === 0) return ofCli;
+  const served = serverModels({ baseUrl, apiKey, api }, signal).catch(() => []);
+  const [ids, known] = await Promise.all([served, ofCli.catch(() => [])]);
+  if (ids.length === 0) return ofCli;
+  return ids.map((id) => ({ id, label: id, efforts: known.find((model) => model.id === id)?.efforts }));
+}
+
 /** Starts the CLI in an empty folder, asks it, and ends it. Makes no model call. @throws FailureError */
 export function inspect(host: Host, profile: ResolvedProfile, signal: AbortSignal): Promise<Report> {
   return inScratchFolder(async (folder) => {
@@ -111,7 +127,8 @@ export function inspect(host: Host, profile: ResolvedProfile, signal: AbortSigna
       const message = `${harnessOf(profile).name} was not started, because it would run ${file}.`;
       if (file) throw new FailureError({ kind: 'untrusted', message });
       connection = await connect(host, { profile: bare(profile), folders: [folder], signal, emit: () => undefined });
-      const report = await within(START_TIMEOUT_MS, Promise.all([connection.login(), connection.models()]));
+      const answers = Promise.all([connection.login(), modelsOf(profile, connection.models(), signal)]);
+      const report = await within(START_TIMEOUT_MS, answers);
       if (report) return { login: report[0], models: report[1] };
       throw new FailureError({ kind: 'timeout', message: `${harnessOf(profile).name} did not list its models.` });
     } catch (error) {

@@ -76,7 +76,14 @@ export class Agent {
     signal.throwIfAborted();
     const { live } = this;
     const { epoch, folders } = this.journal.transcript;
-    if (live?.epoch === epoch && !live.outdated && canBecome(live.profile, profile)) return this.adjust(live, profile);
+    if (live?.epoch === epoch && !live.outdated && canBecome(live.profile, profile)) {
+      try {
+        return await this.adjust(live, profile);
+      } catch (error) {
+        // Some CLIs learn of a server's model only as they start.
+        if (!profile.provider?.baseUrl || profile.model === live.profile.model) throw error;
+      }
+    }
     await this.drop();
     await requireConsent(this.host, profile, folders, confirm);
     signal.throwIfAborted();

@@ -9,7 +9,7 @@ import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 import { grantFor, judge, labelOf, shownPath } from './policy';
-import { describeApproval, isStale, type OpenApproval } from './preview';
+import { describeApproval, garbledBy, isStale, type OpenApproval } from './preview';
 
 export type Approver = (approval: OpenApproval) => Promise<boolean>;
 
@@ -63,6 +63,7 @@ export class Gate {
   private readonly wanted = new Set<string>();
   /** Those of them that Hitch itself waits for. */
   private readonly confirming = new Map<string, (allowed: boolean) => void>();
+  private readonly garbled = new Set<string>();
 
   constructor(private readonly options: GateOptions) {}
 
@@ -76,6 +77,7 @@ export class Gate {
       if (verdict === 'refuse') return this.reply(id, REASONS.plan);
       const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
       if (await this.saveTyping(files)) return this.reply(id, REASONS.stale);
+      if (action.kind === 'edit') for (const file of garbledBy(action.edits)) this.warnOfEncoding(file);
       const grant = grantFor(action, folders);
       if (verdict === 'allow' || this.isGranted(grant?.keys)) {
         await recording.cover(files);
@@ -187,6 +189,14 @@ export class Gate {
     return true;
   }
 
+  private warnOfEncoding(file: string): void {
+    const { journal } = this.options;
+    if (this.garbled.has(file)) return;
+    this.garbled.add(file);
+    const text = `${shownPath(journal.transcript.folders, file)} is not UTF-8, and the agent's edit tool replaces the characters that it cannot read. Undo brings them back.`;
+    journal.add({ type: 'notice', level: 'warning', text });
+  }
+
   private isGranted(keys: string[] | undefined): boolean {
     return keys?.every((key) => this.options.journal.transcript.grants.includes(key)) ?? false;
   }
@@ -220,7 +230,11 @@ export class Gate {
       journal.add({ type: 'note', text });
     } else if (reason && !this.options.carriesReasons()) {
       journal.add({ type: 'note', text: `The user rejected your request (${subject}) and said: ${reason}` });
-      journal.add({ type: 'notice', level: 'info', text: 'This agent gets your reason with the next prompt.' });
+      journal.add({
+        type: 'notice',
+        level: 'info',
+        text: 'This agent may not get your reason before the next prompt.',
+      });
     }
   }
 

@@ -58,6 +58,13 @@ export function labelOf(folders: readonly string[], path: string): string {
   return first && folders.some((folder) => isInside(folder, path)) ? relativePath(first, path) : path;
 }
 
+/** An agent may reach a folder through the link that the workspace was opened by. */
+export function pathWithin(folders: readonly string[], path: string): string {
+  const isWithin = (each: string) => folders.some((folder) => isInside(folder, each));
+  const real = isWithin(path) ? path : realPath(path);
+  return isWithin(real) ? real : path;
+}
+
 /** The path as the chat shows it. With several folders, the name of its own comes first. */
 export function shownPath(folders: readonly string[], path: string): string {
   const folder = folders.find((each) => isInside(each, path));

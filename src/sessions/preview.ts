@@ -1,4 +1,5 @@
 // Turns a harness's approval into what the user is shown: a card, and for each edit the whole file before and after.
+import { isUtf8 } from 'node:buffer';
 import { summarize } from '../changes/describe';
 import { readFile } from '../changes/disk';
 import { isUncaptured, sameState, stateOf, type FileState } from '../changes/state';
@@ -40,6 +41,12 @@ function previewsOf(edits: ProposedEdit[]): Preview[] {
     if (text === undefined) return { path, seen };
     return { path, seen, diff: { before: bytes, after: text === null ? null : Buffer.from(text) } };
   });
+}
+
+/** The files that are not UTF-8, and would lose the characters that the agent's tool cannot read. */
+export function garbledBy(edits: ProposedEdit[]): string[] {
+  const foreign = edits.filter(({ path }) => !isUtf8(look(realPath(path)).bytes ?? Buffer.alloc(0)));
+  return previewsOf(foreign).flatMap(({ path, diff }) => (!diff || diff.after?.includes('\ufffd') ? path : []));
 }
 
 export const isStale = ({ path, seen }: Preview): boolean => !sameState(seen, look(path).seen);

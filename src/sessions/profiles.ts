@@ -84,6 +84,16 @@ export class Profiles {
     return [...new Set([...Object.keys(this.own()), ...builtIn])].map((name) => this.choice(name));
   }
 
+  /** Like `list`, but a missing secret is a problem too. */
+  checked(agents: KnownAgent[]): Promise<ProfileChoice[]> {
+    const check = (choice: ProfileChoice) =>
+      this.resolve({ profile: choice.name }).then(
+        () => choice,
+        (error: unknown) => ({ name: choice.name, harness: choice.harness, problem: failureOf(error) }),
+      );
+    return Promise.all(this.list(agents).map(check));
+  }
+
   /** Looks for agents only if the settings do not decide it. */
   async defaultName(): Promise<string | undefined> {
     return this.source.defaultProfile() || (Object.keys(this.own())[0] ?? this.list(await this.agents())[0]?.name);

@@ -8,7 +8,7 @@ import { Emitter } from '../core/emitter';
 import { FailureError, messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
-import { inspect } from '../harnesses';
+import { inspect, modelsOf } from '../harnesses';
 import type { Model } from '../harnesses/harness';
 import { missingConsent } from './consent';
 import { Conversation } from './conversation';
@@ -119,12 +119,13 @@ export class Session {
     // Without the chat's own choices, which may be the very ones that the harness refuses.
     const profile = await host.profiles.resolve({ profile: settings.profile });
     const running = agent.live?.profile.name === profile.name ? agent.live : undefined;
-    if (this.phase !== 'idle' && running) return running.connection.models();
+    if (this.phase !== 'idle' && running) return modelsOf(profile, running.connection.models(), signal);
     if (this.phase !== 'idle' || (await missingConsent(host, profile, summary.folders))) {
       return (await inspect(host.harnesses, profile, signal)).models;
     }
     const { model, effort } = running?.profile ?? profile;
-    return (await agent.open({ ...profile, model, effort }, signal)).connection.models();
+    const ofCli = agent.open({ ...profile, model, effort }, signal).then(({ connection }) => connection.models());
+    return modelsOf(profile, ofCli, signal);
   }
 
   /** After an update or a sign-in: the next prompt gets a new process, if this session runs that harness. */

@@ -7,7 +7,7 @@ import { messageOf } from '../core/failure';
 import { describeRewind, type Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import { Pace } from '../runtime/pace';
-import { folderKey } from '../runtime/paths';
+import { folderKey, isInside } from '../runtime/paths';
 import { outputPath } from './content';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
@@ -51,6 +51,15 @@ export class Sessions {
 
   get(id: string): Session | undefined {
     return this.known.get(id)?.session;
+  }
+
+  /** The session of this window whose turn has one of this one's folders. */
+  ahead({ summary: { folders } }: Session): { id: string; title: string } | undefined {
+    const overlaps = (other: string) => folders.some((own) => isInside(own, other) || isInside(other, own));
+    const found = this.list().find(
+      ({ phase, summary }) => phase !== 'idle' && phase !== 'queued' && summary.folders.some(overlaps),
+    );
+    return found && { id: found.id, title: found.title };
   }
 
   /** Looks for the stored sessions of these workspace folders (real paths). */

@@ -13,13 +13,14 @@ import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import type { Agent, Live } from './agent';
 import { Checkpoints } from './checkpoints';
+import { blamingChoices } from './choices';
 import type { Confirm } from './consent';
 import { Content } from './content';
 import { briefOf, notesOf } from './context';
 import { Gate, type Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { shownPath } from './policy';
+import { pathWithin, shownPath } from './policy';
 
 /** How long a harness gets to end its turn after Stop, before its process is ended. */
 const STOP_GRACE_MS = 4000;
@@ -123,7 +124,9 @@ export class Turn {
       // An agent that woke by itself must not go on unrecorded.
       if (this.prompt === undefined || this.ownTurn) await this.options.agent.close();
     }
-    if (end.status === 'failed') end = { ...end, error: host.profiles.withWaysIn(end.error, settings.profile) };
+    if (end.status === 'failed') {
+      end = { ...end, error: host.profiles.withWaysIn(blamingChoices(end.error, settings), settings.profile) };
+    }
     await this.finish(end, recording);
     await release?.();
   }
@@ -156,8 +159,14 @@ export class Turn {
         break;
       case 'thread':
         break;
+      case 'tool-start': {
+        const { folders } = this.options.journal.transcript;
+        const paths = event.call.paths?.map((path) => pathWithin(folders, path));
+        this.inputs.set(event.id, event.call.input);
+        this.content.add(paths ? { ...event, call: { ...event.call, paths } } : event);
+        break;
+      }
       default:
-        if (event.type === 'tool-start') this.inputs.set(event.id, event.call.input);
         if (event.type === 'tool-end' && this.inputs.delete(event.id)) this.checkpoints.request();
         this.content.add(event);
     }

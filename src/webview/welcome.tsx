@@ -38,7 +38,7 @@ function AgentList({ agents }: { agents: Agents }) {
           <Icon name={installed ? 'pass' : 'circle-large'} />
           <span class="agent-name">{name}</span>
           {installed ? (
-            <span class="quiet">Found</span>
+            <span class="quiet">Installed</span>
           ) : (
             <button
               type="button"

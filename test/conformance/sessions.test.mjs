@@ -76,7 +76,10 @@ it('switches effort in a running Claude Code, and gives it a summary in another 
   expect([(await send('harder')).body.output_config.effort, starts()]).toEqual(['medium', before]);
 
   session.configure({ ...session.settings, effort: 'tremendous' });
-  expect((await session.send('refused')).error.message).toContain('tremendous');
+  expect((await session.send('refused')).error).toMatchObject({
+    message: expect.stringMatching(/^The effort chosen in this chat was refused: (?!.*hitch\.profiles).*tremendous/),
+    fixes: [{ action: 'choose-effort' }],
+  });
   expect(await session.models(new AbortController().signal)).not.toEqual([]);
   session.configure({ profile: 'real' });
 
@@ -87,6 +90,17 @@ it('switches effort in a running Claude Code, and gives it a summary in another 
     expect(messages[0].text).toMatch(/You are continuing[^]*remember the walrus/);
     expect(rows(session, 'notice').filter(({ text }) => text.includes('summary'))).toHaveLength(index + 1);
   }
+});
+
+it("restarts a CLI that cannot switch to another of a server's models, and keeps its conversation", async () => {
+  const { model, window } = await setUp('grok', { file: '' }, { model: 'first' });
+  window.profiles.real.provider.api = 'openai-chat';
+  const session = await window.start({ profile: 'real' });
+  expect(await session.send('remember the walrus')).toMatchObject({ status: 'completed' });
+  session.configure({ profile: 'real', model: 'another' });
+  expect(await session.send('go on')).toMatchObject({ status: 'completed' });
+  const request = model.requests.findLast(({ prompt, tools }) => prompt.includes('go on') && tools.length > 0);
+  expect([request.model, request.messages.some(({ role }) => role === 'assistant')]).toEqual(['another', true]);
 });
 
 it("learns each CLI's version without writing into the user's home", async () => {

@@ -113,7 +113,7 @@ it('lists each harness, and asks a CLI about its accounts only when its row is o
     expect.stringMatching(/^Grok, 0\.9\.2 is too old/),
     'Pi, not installed',
     expect.stringMatching(/^Gemini CLI, \d/),
-    'ACP agent',
+    'ACP agent, 1 profile to correct',
   ]);
   expect(existsSync(join(ui.userDataDir, 'User/globalStorage/hitch-agents.hitch/homes'))).toBe(false);
 
@@ -121,7 +121,7 @@ it('lists each harness, and asks a CLI about its accounts only when its row is o
   await row('~/bin/claude').waitFor();
   await row('Default, signed out').waitFor();
   await row('work, signed out').waitFor();
-  await row('work, profile, opus, Ask').waitFor();
+  await row('work, profile, opus, Ask mode').waitFor();
 });
 
 it('shows the install line first, keeps a failure readable, and notices a success', async () => {
@@ -187,7 +187,7 @@ it('makes a profile for a local server, and loses no answer to Back or Escape', 
   await ui.page.locator('.quick-input-list .monaco-list-row.focused', { hasText: 'big-coder' }).waitFor();
   await box().press('Enter');
   await ui.pick('Auto');
-  await ui.input('big-coder', 'work');
+  await ui.input('opencode-big-coder', 'work');
   await answer('There is a profile "work" already', 'local');
   await ui.toast('"local" is saved').waitFor();
   const provider = { baseUrl, apiKey: { secret: 'local' }, api: 'openai-chat' };
@@ -229,6 +229,17 @@ it("asks in the chat before opencode runs a repository's plugin", async () => {
   ]);
 });
 
+it("switches to another of the server's models, and offers the sign-in where there are none", async () => {
+  await ui.choose('Model', 'tiny-coder');
+  await ui.turn('And now?');
+  expect(model.requests.findLast(({ prompt }) => prompt === 'And now?').model).toBe('tiny-coder');
+
+  await ui.choose('Profile', 'gemini');
+  await ui.button(/^Model:/).click();
+  await ui.toast('Gemini').getByRole('button', { name: 'Sign In' }).waitFor();
+  await ui.runCommand('Notifications: Clear All Notifications');
+});
+
 it('offers each account to sign in, and a way back to the private home', async () => {
   await ui.runCommand('Hitch: Sign In...');
   await eventually(() => ui.labels(ui.page.locator('.quick-input-list .monaco-list-row'))).toEqual(
@@ -241,6 +252,9 @@ it('offers each account to sign in, and a way back to the private home', async (
 });
 
 it('offers the secret that an MCP server lacks, and masks it in the chat, the journal and the log', async () => {
+  await ui.button(/^Profile:/).click();
+  await ui.page.locator('.quick-input-list').getByText('names the secret "docs"').waitFor();
+  await box().press('Escape');
   await ui.runCommand('Hitch: Set Secret...');
   const offered = ui.page.locator('.quick-input-list .monaco-list-row');
   await eventually(() => ui.labels(offered)).toEqual(['docs, not set · for docs', 'local, set · for local']);

@@ -47,7 +47,7 @@ async function installHarness(parts: Parts, given: unknown): Promise<void> {
   if (answer !== 'Run') return;
 
   const place = { env: childEnv(host.env), cwd: userHome(childEnv(host.env)), log: host.log };
-  const code = await runInTerminal(title, line, await shellLine(line, place));
+  const code = await runInTerminal(host, title, line, await shellLine(line, place));
   await takeEffect(parts, harness.id);
   if (code !== 0) return;
   await installedCopy(harness, host).then(
@@ -75,7 +75,12 @@ async function signIn(parts: Parts, given: unknown): Promise<void> {
   const login = await signInCommand(harnesses, profile);
   if (!login) throw new Error("Hitch does not know this agent's sign-in command. Sign in with the agent's own CLI.");
   const who = `${harnessById(profile.harness)?.name}${profile.account ? ` (${profile.account})` : ''}`;
-  await runInTerminal(`Sign in: ${who}`, `Signing in to ${who}. Its vendor's terms apply to this login.`, login);
+  await runInTerminal(
+    harnesses,
+    `Sign in: ${who}`,
+    `Signing in to ${who}. Its vendor's terms apply to this login.`,
+    login,
+  );
   await takeEffect(parts, profile.harness);
 }
 

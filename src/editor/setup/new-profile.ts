@@ -205,7 +205,7 @@ export class NewProfile {
       own.some((each) => each.name === name) || harnessById(name)?.program !== undefined;
     return this.text('name', {
       prompt: 'A name for the profile.',
-      value: unusedName(account ? `${harness}-${account}` : (model?.split('/').at(-1) ?? harness), isTaken),
+      value: unusedName([harness, account ?? model?.split('/').at(-1)].filter(Boolean).join('-'), isTaken),
       check: (name) => (isTaken(name) ? `There is a profile "${plain(name)}" already.` : needed('a name')(name)),
     })(step);
   }

@@ -1,9 +1,9 @@
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { window } from 'vscode';
+import type { Host } from '../../harnesses';
 import type { TerminalCommand } from '../../harnesses/harness';
-import { userHome } from '../../runtime/environment';
 import { inScratchFolder } from '../../runtime/scratch';
 import { watched } from '../../runtime/watched';
 
@@ -14,12 +14,13 @@ const POLL_MS = 300;
  *
  * @returns its exit code, or nothing if the terminal was closed first
  */
-export function runInTerminal(name: string, heading: string, { command, env }: TerminalCommand) {
+export function runInTerminal({ homes }: Host, name: string, heading: string, { command, env, hint }: TerminalCommand) {
   return inScratchFolder(async (folder) => {
     const result = join(folder, 'exit-code');
     const [shellPath, ...shellArgs] = watched(command, heading, result, env);
-    // Not in the workspace, whose own config the command would read, or run.
-    const cwd = userHome(env);
+    // A CLI reads, or runs, the config of its folder and those above it. Anyone can write above the scratch folder.
+    const cwd = join(homes, '.empty');
+    await mkdir(cwd, { recursive: true });
     const terminal = window.createTerminal({
       name,
       shellPath,
@@ -30,6 +31,8 @@ export function runInTerminal(name: string, heading: string, { command, env }: T
       isTransient: true,
     });
     terminal.show();
+    // A program that fills the screen would wipe it from the terminal.
+    if (hint) void window.showInformationMessage(hint);
     // The editor reports only the end of the shell, which waits for the user to have read the output.
     for (;;) {
       const closed = terminal.exitStatus !== undefined;

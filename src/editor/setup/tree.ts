@@ -11,7 +11,7 @@ import {
   type TreeDataProvider,
   type TreeItem,
 } from 'vscode';
-import { failureOf, type Failure } from '../../core/failure';
+import type { Failure } from '../../core/failure';
 import { MODE_TEXT } from '../../core/mode';
 import { plural } from '../../core/plural';
 import type { Profile } from '../../core/profile';
@@ -39,7 +39,7 @@ interface Row extends Subject {
   /** The manifest shows a button for each. */
   actions?: ('install' | 'update' | 'signIn' | 'existing' | 'private' | false | undefined)[];
   command?: Command;
-  children?: () => Row[] | Promise<Row[]>;
+  children?: () => Row[];
   open?: boolean;
 }
 
@@ -74,6 +74,21 @@ function brokenRow(name: string, { message, fixes: [fix] = [] }: Failure): Row {
   };
 }
 
+function profileRow(profile: Profile): Row {
+  const { name, harness, model, effort, mode } = profile;
+  const facts = [model, effort, `${MODE_TEXT[mode].label} mode`];
+  return {
+    id: `profile ${name}`,
+    label: name,
+    facts: ['profile', ...facts],
+    tooltip: [`A profile for ${harnessById(harness)?.name}`, ...facts].filter(Boolean).join('\n'),
+    icon: icon('settings'),
+    harness,
+    profiles: [name],
+    actions: homeActions([profile]),
+  };
+}
+
 function loginLook({ state, payer, detail }: Login): Pick<Row, 'facts' | 'icon'> {
   const icons = { 'signed-in': GOOD, 'signed-out': WARNING, unknown: icon('account') };
   return { facts: [STATES[state], payer && PAYERS[payer], detail], icon: icons[state] };
@@ -92,8 +107,6 @@ function accountLook(
 function modelRows(id: string, { value, failure }: Known<Report>): Row[] {
   if (failure) return [{ id: `${id} none`, label: failure.message, icon: ERROR, command: run('showLog') }];
   if (!value) return [{ id: `${id} none`, label: 'Asking…', icon: BUSY }];
-  const none = value.login.state === 'signed-out' ? 'Sign in to see them' : 'The agent lists none';
-  if (value.models.length === 0) return [{ id: `${id} none`, label: none }];
   return value.models.map(({ id: model, label, detail, efforts }, index) => ({
     id: `${id} ${index}`,
     label,
@@ -121,10 +134,10 @@ export class HarnessesTree implements TreeDataProvider<Row> {
     );
   }
 
-  getChildren(row?: Row): Row[] | Promise<Row[]> {
+  async getChildren(row?: Row): Promise<Row[]> {
     if (!workspace.isTrusted) return [];
     if (row) return row.children?.() ?? [];
-    const own = this.hitch.host.profiles.list([]);
+    const own = await this.hitch.host.profiles.checked([]);
     const shown = HARNESSES.filter(({ id, program }) => program ?? own.some(({ harness }) => harness === id));
     return [
       ...shown.map((harness) => this.harnessRow(harness, own)),
@@ -152,8 +165,10 @@ export class HarnessesTree implements TreeDataProvider<Row> {
     const { id, name, program } = harness;
     const known = program && this.status.copy(harness);
     const { value: copy, failure } = known ?? {};
-    const agents = [{ harness: id, name, installed: copy !== undefined }];
-    const choices = (copy ? this.hitch.host.profiles.list(agents) : own).filter((choice) => choice.harness === id);
+    const isBuiltIn = copy && !own.some((choice) => choice.name === id);
+    const choices = [...own, ...(isBuiltIn ? [this.hitch.host.profiles.choice(id)] : [])].filter(
+      (choice) => choice.harness === id,
+    );
     const wrong = choices.filter(({ problem }) => problem).length;
     const children = () => [
       ...(copy ? [this.pathRow(id, copy.command[0])] : []),
@@ -223,31 +238,11 @@ export class HarnessesTree implements TreeDataProvider<Row> {
       ...accountLook(account, known),
       actions: [canSignIn && 'signIn', ...homeActions(profiles)],
       open: true,
-      children: async () => [
+      children: () => [
         ...(known?.value?.login.state === 'signed-out' ? waysIn : []),
-        ...(await Promise.all(profiles.map((profile) => this.profileRow(profile)))),
-        models,
+        ...profiles.map(profileRow),
+        ...(known?.value?.models.length === 0 ? [] : [models]),
       ],
-    };
-  }
-
-  private async profileRow(profile: Profile): Promise<Row> {
-    const { name, harness, model, effort, mode } = profile;
-    try {
-      await this.hitch.host.profiles.resolve({ profile: name });
-    } catch (error) {
-      return brokenRow(name, failureOf(error));
-    }
-    const facts = [model, effort, MODE_TEXT[mode].label];
-    return {
-      id: `profile ${name}`,
-      label: name,
-      facts: ['profile', ...facts],
-      tooltip: [`A profile for ${harnessById(harness)?.name}`, ...facts].filter(Boolean).join('\n'),
-      icon: icon('settings'),
-      harness,
-      profiles: [name],
-      actions: homeActions([profile]),
     };
   }
 }

@@ -10,7 +10,7 @@ import { Composer } from './composer';
 export function Dock({ state }: { state: ChatState | undefined }) {
   return (
     <div class="dock">
-      <Status phase={state?.phase ?? 'idle'} />
+      <Status phase={state?.phase ?? 'idle'} waitsFor={state?.waitsFor} />
       <div role="alert">{state?.problem && <Problem level="warning" {...state.problem} />}</div>
       {state && state.changes.files > 0 && <Changes {...state.changes} />}
       {state && state.comments > 0 && <Comments count={state.comments} />}
@@ -30,14 +30,23 @@ const PHASES: Record<Exclude<Phase, 'idle'>, { icon: string; text: string }> = {
 const ENDINGS = { completed: 'The agent has finished.', stopped: 'The turn was halted.', failed: 'The turn failed.' };
 
 /** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
-function Status({ phase }: { phase: Phase }) {
-  const shown = phase === 'idle' ? undefined : PHASES[phase];
+function Status({ phase, waitsFor }: Pick<ChatState, 'phase' | 'waitsFor'>) {
+  const usual = phase === 'idle' ? undefined : PHASES[phase];
+  const shown = usual && waitsFor ? { ...usual, text: `Waiting for the session “${waitsFor.title}”` } : usual;
   return (
     <div class="status" data-phase={phase}>
       {shown && <Icon name={shown.icon} />}
       <span role="status" class={shown ? 'label' : 'unseen'} title={shown?.text}>
         {shown?.text ?? (lastEnd.value && ENDINGS[lastEnd.value])}
       </span>
+      {waitsFor && (
+        <Link
+          title="Go to the session whose turn has this folder"
+          onClick={() => post({ type: 'open-session', id: waitsFor.id })}
+        >
+          Show
+        </Link>
+      )}
       {phase === 'waiting' && (
         <Link title="Go to the request" onClick={() => viewport.value.toWaiting()}>
           Show

@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { judge } from '../../../src/sessions/policy';
+import { judge, pathWithin } from '../../../src/sessions/policy';
 import { describeApproval } from '../../../src/sessions/preview';
 import { createProject } from '../../support/project.mjs';
 import { asked, createWindow, echoed, rows } from '../../support/window.mjs';
@@ -27,6 +27,25 @@ describe('modes', () => {
     expect(window.project.read('file')).toBe('old\n');
     expect(echoed(await session.send('echo'))).toEqual([expect.stringContaining('wants a plan'), 'echo']);
   });
+});
+
+it('names a file by its place in the workspace, if the agent reaches it through a link', () => {
+  const { path, root } = createProject({ file: '' });
+  symlinkSync(root, path('../link'));
+  expect(['../link/file', '../other'].map((name) => pathWithin([root], path(name)))).toEqual(
+    ['file', '../other'].map(path),
+  );
+});
+
+it('warns of an edit that garbles a file that is not UTF-8, also where the mode does not ask', async () => {
+  const window = createWindow({ latin: 'caf\xe9\n', utf8: 'caf\xc3\xa9 \xef\xbf\xbd\n' });
+  const session = await window.start();
+  for (const file of ['utf8', 'new', 'latin']) await session.send(`edit ${file}`);
+  expect(rows(session, 'notice')).toMatchObject([
+    { level: 'warning', text: expect.stringMatching(/^latin is not UTF-8/) },
+  ]);
+  await session.undo();
+  expect(window.project.read('latin')).toBe('caf\xe9\n');
 });
 
 describe('an edit that asks', () => {

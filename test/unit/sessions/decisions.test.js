@@ -89,7 +89,7 @@ describe('a reason for a rejection', () => {
     const { window, session } = await started();
     await answer(session, 'run make', { allow: false, reason: ' Use npm \n' });
     expect(rows(session, 'approval')).toMatchObject([{ outcome: 'rejected', remark: { reason: 'Use npm' } }]);
-    expect(rows(session, 'notice')[0].text).toContain('with the next prompt');
+    expect(rows(session, 'notice')[0].text).toContain('before the next prompt');
     const [again] = (await window.reload()).list();
     expect(await told(again)).toContain('rejected your request (make) and said: Use npm');
     expect(await told(again)).toBe('');

@@ -1,10 +1,12 @@
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { cannotHonour } from '../../../src/core/profile';
 import { Redactor } from '../../../src/core/redact';
 import { HARNESSES, harnessById } from '../../../src/harnesses';
 import { serverModels } from '../../../src/runtime/server-models';
 import { accountsOf } from '../../../src/sessions/accounts';
+import { blamingChoices } from '../../../src/sessions/choices';
 import { profileOf, sourcesOf, wordsOf } from '../../../src/sessions/draft-profile';
 import { Profiles } from '../../../src/sessions/profiles';
 
@@ -108,6 +110,16 @@ describe('accounts', () => {
     expect(profiles.withWaysIn(failure, harness).fixes[1]).toEqual({ action: 'use-existing-setup', profile: harness });
     for (const name of ['local', 'work', 'mine', 'gone']) expect(profiles.withWaysIn(failure, name)).toBe(failure);
   });
+});
+
+it('blames the chat, and not the profile, for a model that was chosen there', () => {
+  const { failure } = cannotHonour({ name: 'mine', harness }, 'model', 'it has no "nope-9"');
+  expect(blamingChoices(failure, { profile: 'mine', model: 'nope-9' })).toEqual({
+    kind: 'bad-profile',
+    message: `The model chosen in this chat was refused: the harness "${harness}" cannot honour "model", because it has no "nope-9".`,
+    fixes: [{ action: 'choose-model' }],
+  });
+  expect(blamingChoices(failure, { profile: 'mine', effort: 'low' })).toBe(failure);
 });
 
 describe('a new profile', () => {

@@ -31,12 +31,14 @@ describe('turns', () => {
   });
 
   it('of two sessions in one folder do not overlap, and a waiting one can be stopped', async () => {
-    const { start } = createWindow();
+    const window = createWindow();
+    const { start } = window;
     const [first, second] = [await start({ mode: 'ask' }), await start()];
     const running = first.send('edit a');
     const { request } = await asked(first);
     const stopped = second.send('write never text');
     await expect.poll(() => second.phase).toBe('queued');
+    expect(window.sessions.ahead(second)).toEqual({ id: first.id, title: 'edit a' });
     await second.stop();
     expect(await stopped).toMatchObject({ status: 'stopped', answered: false });
 
