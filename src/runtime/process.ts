@@ -30,6 +30,8 @@ export interface ProcessOptions {
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
   log: Log;
+  /** Gets each line of its error output, without colours. */
+  onErrorLine?: (line: string) => void;
 }
 
 export interface Exit {
@@ -58,13 +60,14 @@ export interface RunningProcess {
   abandon(problem: string): void;
 }
 
-function keepTail(stderr: Readable, name: string, log: Log): string[] {
+function keepTail(stderr: Readable, { name, log, onErrorLine }: ProcessOptions): string[] {
   const tail: string[] = [];
   const lines = splitLines({
     onLine(raw) {
       const line = stripVTControlCharacters(raw).trimEnd();
       if (!line) return;
       log.info(`${name}: ${line}`);
+      onErrorLine?.(line);
       tail.push(line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}…` : line);
       if (tail.length > TAIL_LINES) tail.shift();
     },
@@ -76,7 +79,8 @@ function keepTail(stderr: Readable, name: string, log: Log): string[] {
 }
 
 /** A program that cannot be started shows as `exited`. @throws for arguments that no program can take (a NUL). */
-export function startProcess({ name, command, args, cwd, env, log }: ProcessOptions): RunningProcess {
+export function startProcess(options: ProcessOptions): RunningProcess {
+  const { name, command, args, cwd, env, log } = options;
   const mark = `HITCH_TREE_${randomBytes(8).toString('hex').toUpperCase()}`;
   startWatchdog(log);
   const child = execa(command, args, {
@@ -93,7 +97,7 @@ export function startProcess({ name, command, args, cwd, env, log }: ProcessOpti
   const { stdin, stdout, stderr, pid, nodeChildProcess } = child;
   log.info(`Started ${name} (${pid ?? 'failed'}): ${command}`);
   stdin.on('error', (error) => log.trace(`${name} takes no more input: ${error.message}`));
-  const tail = keepTail(stderr, name, log);
+  const tail = keepTail(stderr, options);
 
   const root = pid === undefined ? undefined : { pid, parent: process.pid, mark };
   const tree = root && trackTree(root);

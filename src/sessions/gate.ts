@@ -30,7 +30,7 @@ export interface GateOptions {
   recording: Promise<Recording>;
   connection(): Connection | undefined;
   /** Whether the harness passes the reason for a rejection on to the model. */
-  carriesReasons(): boolean;
+  carriesReasons(): boolean | 'edits';
   mode(): Mode;
   /** Answers in the user's place. */
   approver(): Approver | undefined;
@@ -221,14 +221,15 @@ export class Gate {
   }
 
   /** What the harness cannot pass on now goes with the next prompt. */
-  private note({ files, detail, title }: ApprovalRequest, { amended, reason }: Remark): void {
+  private note({ kind, files, detail, title }: ApprovalRequest, { amended, reason }: Remark): void {
     const { journal } = this.options;
     const paths = files.map(({ path }) => labelOf(journal.transcript.folders, path));
     const subject = (paths.join(', ') || (detail ?? title)).slice(0, SUBJECT_LENGTH);
+    const carries = this.options.carriesReasons();
     if (amended) {
       const text = `The user changed your edit of ${subject} before allowing it. Read the file again.`;
       journal.add({ type: 'note', text });
-    } else if (reason && !this.options.carriesReasons()) {
+    } else if (reason && !(carries === 'edits' ? kind === 'edit' : carries)) {
       journal.add({ type: 'note', text: `The user rejected your request (${subject}) and said: ${reason}` });
       journal.add({
         type: 'notice',
