@@ -5,9 +5,9 @@ import type { Settings } from '../core/journal';
 /** The failure, reworded if it is about a choice in the chat, which no edit of the profile would mend. */
 export function blamingChoices(failure: Failure, { profile, model, effort }: Settings): Failure {
   const { kind, message, fixes = [] } = failure;
-  if (!['bad-profile', 'provider'].includes(kind) || !fixes.some(({ action }) => action === 'edit-profiles')) {
-    return failure;
-  }
+  // A server that is down, or a key that is refused, may come with the model's name too.
+  const isRefusal = kind === 'bad-profile' || (kind === 'provider' && !message.includes('"provider.'));
+  if (!isRefusal || !fixes.some(({ action }) => action === 'edit-profiles')) return failure;
   const cause = message
     .replace(`Profile "${profile}": `, '')
     .replace(/ Correct it in the setting hitch\.profiles\./, '');
