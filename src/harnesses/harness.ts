@@ -93,8 +93,8 @@ export interface TerminalCommand {
 export interface Capabilities {
   /** Prompts that start with "/" are the harness's own commands, and are sent without context. */
   slashCommands: boolean;
-  /** The reason for a rejection always reaches the model. If not, it goes with the next prompt. */
-  rejectReasons: boolean;
+  /** The reason for a rejection reaches the model at once, or only that for an edit. Others go with the next prompt. */
+  rejectReasons: boolean | 'edits';
   /** The values of `provider.api` that it speaks. */
   apis: readonly ProviderApi[];
   /** It serves many vendors' models, so a `provider.apiKey` alone does not say whose key it is. */

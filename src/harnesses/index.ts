@@ -19,6 +19,7 @@ import { kimi } from './kimi';
 import { locate, programOf, type Copy, type Host } from './locate';
 import { opencode } from './opencode';
 import { pi } from './pi';
+import { withAddress } from './provider-failure';
 
 export type { Copy, Host };
 
@@ -79,7 +80,8 @@ export async function connect(
     await requireFolder(folders[0]);
     const installation = await prepare(harness, host, profile, { cwd: folders[0], signal });
     signal.throwIfAborted();
-    const connection = await harness.connect({ ...options, ...installation, signal, log: host.log });
+    const emit: Launch['emit'] = (event) => options.emit(withAddress(event, profile));
+    const connection = await harness.connect({ ...options, ...installation, emit, signal, log: host.log });
     if (signal.aborted) await connection.close();
     signal.throwIfAborted();
     return connection;

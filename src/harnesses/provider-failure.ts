@@ -1,9 +1,12 @@
 // A model server's error, as a failure that tells the user what to do.
+import type { Event } from '../core/events';
 import type { Failure } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
 
 const NO_CREDIT = /insufficient[_ ](quota|credits?|funds|balance)|credit balance|exceeded your current quota/i;
 const NO_MODEL = /model_not_found|\b(unknown|no such) model\b|\bmodel \S+ (does not exist|(was |is )?not found)/i;
+const NO_ANSWER =
+  /connection (error|failed|refused)|ECONNREFUSED|ENOTFOUND|fetch failed|error sending request|(unable to|cannot) connect|did not answer/i;
 
 interface ProviderError {
   /** The harness as the user knows it. */
@@ -45,4 +48,17 @@ export function providerFailure({ name, profile, canSignIn, status, message }: P
   }
   const advice = status && status >= 500 ? ' Try again later.' : '';
   return { kind: 'provider', message: `${name} could not answer: ${said}${advice}`, fixes: [{ action: 'show-log' }] };
+}
+
+/** A CLI that cannot reach a profile's server seldom says which server that is. */
+export function withAddress(event: Event, { provider, name }: ResolvedProfile): Event {
+  if (!provider?.baseUrl) return event;
+  const isUnreached = (words: string) => NO_ANSWER.test(words) && !/\b(HTTP|answered) \d{3}\b/.test(words);
+  // The rest of an address may hold a secret.
+  const silent = () => `The server at ${URL.parse(provider.baseUrl ?? '')?.origin} does not answer`;
+  if (event.type === 'retry' && isUnreached(event.reason)) return { ...event, reason: silent() };
+  if (event.type !== 'turn-end' || event.status !== 'failed') return event;
+  if (event.error.kind !== 'provider' || !isUnreached(event.error.message)) return event;
+  const message = `${silent()}. Start it, or correct "provider.baseUrl" in the profile "${name}".\n${event.error.message}`;
+  return { ...event, error: { kind: 'provider', message, fixes: [{ action: 'edit-profiles' }] } };
 }

@@ -25,9 +25,11 @@ const ROWS = {
   'Oldest version': ({ harness }) => harness.program.minVersion,
   'Four modes': always,
   'Edits outside the workspace': limit('outsideEdits'),
+  'An `@path` outside it stays unread': limit('mentions'),
   'Whole-file preview': always,
   'Change an edit, then allow it': limit('amend'),
-  'Reason for a rejection': ({ harness }) => (harness.capabilities.rejectReasons ? 'at once' : 'next prompt'),
+  'Reason for a rejection': ({ harness }) =>
+    ({ true: 'at once', edits: 'edits at once', false: 'next prompt' })[harness.capabilities.rejectReasons],
   'Command output': limit('commandOutput'),
   Questions: limit('questions'),
   'To-do list': limit('todos'),
@@ -40,6 +42,7 @@ const ROWS = {
   'Switch model': ({ driver }) => yesIf(driver.otherModel),
   'Token usage': limit('usage'),
   'Retries shown': limit('retries'),
+  'Failed MCP servers shown': limit('serverFailures'),
   Resume: limit('resume'),
   'Rewind and fork in its own history': limit('fork'),
   '`effort`': field('effort'),
@@ -53,6 +56,7 @@ const ROWS = {
   '`tools.builtin`': field('tools.builtin: false'),
   '`tools.web`': field('tools.web: false'),
   "Modes go before your home's allow rules": limit('userRules'),
+  'Outside reads and the web ask in your home': limit('userReads'),
   "Modes go before a repository's allow rules": limit('projectRules'),
   'Home and repository shut out': ({ driver }) => ({
     no: [...new Set(Object.values(driver.canaries.leaks ?? {}))].join(' '),

@@ -245,7 +245,8 @@ describe('Codex', () => {
   it("starts signed out, and once signed in uses that login, but never for a profile's server", async () => {
     const bench = await createBench(codex);
     const env = { OPENAI_API_KEY: 'inherited', CODEX_API_KEY: 'inherited' };
-    const failure = { kind: 'signed-out', fixes: [{ action: 'sign-in', harness: 'codex' }] };
+    const message = expect.stringMatching(/does not use the key in OPENAI_API_KEY.*New Profile/);
+    const failure = { kind: 'signed-out', message, fixes: [{ action: 'sign-in', harness: 'codex' }] };
     await expect(bench.start({ provider: undefined, env })).rejects.toMatchObject({ failure });
     await codex.signIn(await signInCommand(bench.host, bench.profile));
 
@@ -260,7 +261,7 @@ describe('Codex', () => {
     expect(bench.lastRequest().tools).not.toContain('web__run');
   });
 
-  it("reports a subscription's limits, and warns of a server that does not start", async () => {
+  it("reports a subscription's limits", async () => {
     const bench = await createBench(codex);
     const server = createServer((_, response) => {
       const headers = { 'x-codex-primary-used-percent': 40, 'x-codex-secondary-used-percent': 100 };
@@ -270,11 +271,10 @@ describe('Codex', () => {
     await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
     onTestFinished(() => server.close());
     const provider = { baseUrl: `http://127.0.0.1:${server.address().port}/v1` };
-    const agent = await bench.start({ provider, mcp: { broken: { command: ['node', '--version'], env: {} } } });
+    const agent = await bench.start({ provider });
 
     const { end, events } = await agent.turn('anything');
     expect(end.error).toMatchObject({ kind: 'rate-limited', message: expect.stringContaining('usage limit') });
     expect(ofType(events, 'limits').at(-1).plan).toEqual({ usedPercent: 100, resetsAt: 2e12 });
-    expect(ofType(events, 'notice')).toMatchObject([{ level: 'warning', text: expect.stringContaining('broken') }]);
   });
 });

@@ -4,7 +4,8 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFailed } from 'vitest';
-import { authOf } from '../../src/harnesses/gemini/login';
+import { authOf, signIn } from '../../src/harnesses/gemini/login';
+import { keyPays } from '../../src/harnesses/payer';
 import { MCP_SERVER, shouted } from '../support/mcp-server.mjs';
 import { createBench, joined, ofType, openBench } from './bench.mjs';
 import { gemini, SETTINGS, writeSettings } from './drivers/gemini.mjs';
@@ -92,6 +93,8 @@ describe('in one conversation', () => {
   it('takes the 400 with which Google refuses a key for that', async () => {
     bench.model.script('bad key', [{ error: { status: 400, message: 'API key not valid. Please pass a valid one.' } }]);
     expect((await agent.turn('bad key')).end.error.kind).toBe('signed-out');
+    bench.model.script('a wrong route', [{ error: { status: 404, message: 'No such route' } }]);
+    expect((await agent.turn('a wrong route')).end.error.message).toMatch(/No such route(?!.*500)/);
   });
 
   it('runs a sub-agent that reads, and none that could act without asking', async () => {
@@ -159,6 +162,7 @@ describe('credentials and settings', () => {
     await expectToGoOn(bench, agent);
     await expectToGoOn(bench, agent);
     expect(bench.lastRequest().key).toBe('the-key-of-the-user');
+    expect(ofType(agent.events, 'notice')).toMatchObject([{ text: keyPays('Gemini CLI', 'GEMINI_API_KEY') }]);
     expect(JSON.stringify(bench.lastRequest().body).match(/Speak of herons/g)).toHaveLength(1);
     expect(await agent.connection.login()).toEqual({ state: 'signed-in', payer: 'key', detail: 'GEMINI_API_KEY' });
     expect((await agent.connection.models()).map(({ id }) => id)).toContain('auto');
@@ -171,6 +175,19 @@ describe('credentials and settings', () => {
     await expect(bench.start({ provider: undefined, home: 'user' })).rejects.toMatchObject({ failure });
   });
 
+  it("hides VS Code's terminal from its sign-in, which would offer to install an extension", async () => {
+    const { profile, sandbox } = await createBench(gemini);
+    const command = [process.execPath, '-p', 'process.env.TERM_PROGRAM'];
+    const {
+      command: [program, ...args],
+      env,
+      hint,
+    } = signIn({ profile, command, home: sandbox.home, env: sandbox.env });
+    const inEditor = { ...env, ...(process.platform !== 'win32' && { TERM_PROGRAM: 'vscode' }) };
+    expect(execFileSync(program, args, { env: inEditor, encoding: 'utf8' }).trim()).toBe('hitch');
+    expect(hint).toContain('/quit');
+  });
+
   // Without the CLI, which would take the login to Google.
   it('puts a Google sign-in before a key, as long as its file is there', async () => {
     const bench = await createBench(gemini);
@@ -179,6 +196,6 @@ describe('credentials and settings', () => {
     await writeSettings(bench.sandbox.home, { security: { auth: { selectedType: 'oauth-personal' } } });
     expect((await auth()).login.state).toBe('signed-out');
     await bench.file(path.join(bench.sandbox.home, '.gemini/oauth_creds.json'), '{}');
-    expect(await auth()).toMatchObject({ login: { payer: 'subscription' }, unusedKey: true });
+    expect(await auth()).toMatchObject({ login: { payer: 'subscription' }, keyVariable: 'GEMINI_API_KEY' });
   });
 });

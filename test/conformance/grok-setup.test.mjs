@@ -4,6 +4,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { signInCommand } from '../../src/harnesses';
+import { keyPays, signInPays } from '../../src/harnesses/payer';
 import { TEST_KEY } from '../support/sandbox.mjs';
 import { createBench, ofType } from './bench.mjs';
 import { grok, LOGIN } from './drivers/grok.mjs';
@@ -54,8 +55,6 @@ describe('Grok', () => {
     const fixes = [{ action: 'sign-in', harness: 'grok' }];
     await expect(bench.start(own)).rejects.toMatchObject({ failure: { kind: 'signed-out', fixes } });
 
-    await grok.signIn(await signInCommand(bench.host, { ...bench.profile, ...own }));
-    expect(await readFile(path.join(bench.sandbox.home, '.grok/auth.json'), 'utf8')).toContain(LOGIN);
     bench.host.env.XAI_API_KEY = 'inherited-key';
     async function paidBy(fields) {
       const from = bench.model.requests.length;
@@ -68,7 +67,10 @@ describe('Grok', () => {
       return [payer, keys, ofType(events, 'notice').map(({ text }) => text)];
     }
 
-    expect(await paidBy(own)).toEqual(['subscription', [LOGIN], [expect.stringContaining('XAI_API_KEY')]]);
+    expect(await paidBy(own)).toEqual(['key', ['inherited-key'], [keyPays('Grok', 'XAI_API_KEY')]]);
+    await grok.signIn(await signInCommand(bench.host, { ...bench.profile, ...own }));
+    expect(await readFile(path.join(bench.sandbox.home, '.grok/auth.json'), 'utf8')).toContain(LOGIN);
+    expect(await paidBy(own)).toEqual(['subscription', [LOGIN], [signInPays('Grok', 'XAI_API_KEY')]]);
     expect(await paidBy({ provider: { baseUrl: url } })).toEqual(['key', ['none'], []]);
     expect(await paidBy({ provider: { baseUrl: url }, home: 'user' })).toEqual(['key', ['none'], []]);
     const env = { GROK_XAI_API_BASE_URL: url };

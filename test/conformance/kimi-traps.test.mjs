@@ -71,6 +71,28 @@ describe('Kimi Code in a repository', () => {
     expect(ofType(events, 'limits')).toMatchObject([{ context: { used: 120 } }]);
   });
 
+  it('asks before a sub-agent reads outside, views an image there or fetches, and lets what is allowed run', async () => {
+    const { bench, agent } = await shared();
+    const far = await bench.file('../far/note.txt', 'A far note.\n');
+    const look = (file) => ({ tool: call('ReadMediaFile', { path: file }) });
+    const steps = [
+      { tool: tools.read(far) },
+      look(far),
+      look(await bench.file('near.txt', 'x')),
+      { tool: tools.fetch(bench.model.url) },
+    ];
+    bench.model.script('send a scout', tools.delegate('scout around'));
+    bench.model.script('scout around', steps);
+    const { events, tools: rows } = await agent.turn('send a scout');
+
+    const read = { kind: 'read', paths: [far] };
+    expect(actions(events)).toMatchObject([read, read, { kind: 'other', title: `Fetch ${bench.model.url}` }]);
+    // Kimi's own objections show that the calls went on.
+    expect(rows.slice(1).map(({ output }) => output)).toEqual(
+      [/A far note/, /text/, /text/, /private/].map((words) => expect.stringMatching(words)),
+    );
+  });
+
   it('never shows one command for another when two sub-agents ask in the same words', async () => {
     const { bench, agent } = await shared();
     const names = ['left', 'right'];
@@ -249,8 +271,14 @@ describe("Kimi Code's setup", () => {
     const agent = await bench.start({ home: 'user', provider: undefined, model: undefined, instructions: 'Be brief.' });
     const { connection } = agent;
 
-    expect(ofType((await agent.turn('hello')).events, 'notice')[0].text).toContain('not your subscription');
+    expect(ofType((await agent.turn('hello')).events, 'notice')[0].text).toContain(
+      'bills the key in KIMI_MODEL_API_KEY',
+    );
     expect([bench.lastRequest().key, (await connection.login()).payer]).toEqual(['inherited-key', 'key']);
+    const far = await bench.file('../far.txt', 'Far.\n');
+    bench.model.script('roam', [{ tool: tools.read(far) }, { tool: tools.fetch(bench.model.url) }]);
+    const asked = actions((await agent.turn('roam', REJECT)).events).map(({ kind }) => kind);
+    expect(asked).toEqual(kimi.limits.userReads ? ['read'] : ['read', 'other']);
     await expect(connection.setModel('absent')).rejects.toMatchObject(failure('bad-profile', '"absent"'));
     await connection.setModel('kimi-code/two');
     await connection.setEffort('low');

@@ -154,8 +154,16 @@ it("uses the user's logins where they are, says who pays, and offers their model
   const loginFile = await bench.file(path.join(bench.sandbox.home, '.local/share/opencode/auth.json'), login);
   const options = { baseURL: `${bench.model.url}/v1` };
   const anthropic = { options, models: { blind: {} } };
-  const config = await bench.file('../own.json', JSON.stringify({ provider: { anthropic, xai: { options } } }));
-  const env = { OPENCODE_CONFIG: config, XAI_API_KEY: 'dummy-shell-key' };
+  const config = await bench.file(
+    '../own.json',
+    JSON.stringify({ provider: { anthropic, xai: { options }, deepseek: { options } } }),
+  );
+  const env = {
+    OPENCODE_CONFIG: config,
+    XAI_API_KEY: 'dummy-shell-key',
+    DEEPSEEK_API_KEY: 'dummy-deepseek',
+    ANTHROPIC_API_KEY: 'unused',
+  };
   const { connection, turn } = await bench.start({ provider: undefined, model: undefined, env });
 
   const all = await connection.models();
@@ -173,12 +181,19 @@ it("uses the user's logins where they are, says who pays, and offers their model
     await connection.setModel(id);
     const { events } = await turn('hello');
     expect(bench.lastRequest()).toMatchObject({ model: id.replace('anthropic/', ''), key: 'dummy-stored-login' });
+    expect(ofType(events, 'notice')).toEqual([]);
     expect(ofType(events, 'usage')[0].usage.costUsd).toBeGreaterThan(0);
     expect(ofType(events, 'limits')[0].context.used).toBe(120);
   }
   expect(bench.model.requests).toHaveLength(3);
   expect(await connection.login()).toMatchObject({ payer: 'key' });
 
+  await connection.setModel(all.find(({ id }) => id.startsWith('deepseek/')).id);
+  const byKey = ofType((await turn('hello')).events, 'notice');
+  expect(byKey).toMatchObject([{ text: 'opencode bills the key in DEEPSEEK_API_KEY, not a subscription.' }]);
+  expect(bench.lastRequest().key).toBe('dummy-deepseek');
+
+  await connection.setModel(models[0].id);
   await connection.setEffort('high');
   await connection.setModel('anthropic/blind');
   expect((await turn('see', { images: [{ mimeType: 'image/png', data: '' }] })).end.error.message).toMatch(/no images/);

@@ -107,6 +107,8 @@ describe('Pi', () => {
     for (const word of ['long', 'longer']) await agent.turn(`${word} ${'filler '.repeat(15_000)}`);
     const turn = await agent.turn('/compact');
     expect([turn.end, noticesOf(turn)]).toEqual([COMPLETED, [expect.stringContaining('summarised')]]);
+    const again = await agent.turn('/compact');
+    expect([again.end, noticesOf(again)]).toEqual([COMPLETED, [expect.stringMatching(/compact/)]]);
     await expectToGoOn(bench, agent);
     expect(JSON.stringify(bench.lastRequest().messages)).not.toMatch(/\/compact|long filler/);
   });

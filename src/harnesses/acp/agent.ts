@@ -23,6 +23,8 @@ export interface Agent {
   name: string;
   /** Its harness has a `signIn`, which a failure can offer. */
   canSignIn: boolean;
+  /** The vendor's usual variables for a key, if the agent does not use them. */
+  unusedKeys?: string[];
   /** Called once for each process, so the hooks may share state. @throws FailureError for a wrong profile. */
   prepare(launch: Launch): Setup | Promise<Setup>;
 }
@@ -46,7 +48,7 @@ export interface Quirks {
   endsOwnTurns?: boolean;
   /** The agent's model is told an error of Hitch's only if that is bare text. */
   bareErrors?: boolean;
-  /** Shown in the first turn. */
+  /** Shown as the next turn begins, and then taken off the list. */
   notices?: { level: 'info' | 'warning'; text: string }[];
 
   /**
@@ -171,5 +173,6 @@ export interface OpenTurn {
   endCall(toolCallId: string, status: ToolStatus, output?: string): void;
   /** The latest running call that edits a file. */
   editOf(file: string): string | undefined;
+  readOf(file: string): string | undefined;
   end(end: TurnEnd): void;
 }

@@ -159,10 +159,9 @@ class AcpConnection implements Connection {
     const turn = new Turn(++this.turns, prompted, this.launch.folders[0], this.quirks, this.peer.emit);
     this.turn = turn;
     this.peer.emit({ type: 'turn-start' });
-    if (this.turns > 1) return turn;
     // Agents store a session only once it has a prompt.
-    this.peer.emit({ type: 'thread', id: this.session.id });
-    for (const notice of this.quirks.notices ?? []) turn.emit({ type: 'notice', ...notice });
+    if (this.turns === 1) this.peer.emit({ type: 'thread', id: this.session.id });
+    for (const notice of this.quirks.notices?.splice(0) ?? []) turn.emit({ type: 'notice', ...notice });
     return turn;
   }
 }
@@ -214,9 +213,9 @@ export async function connect(agent: Agent, launch: Launch): Promise<Connection>
 
   const judge: Judge = (error) => {
     if (error instanceof FailureError) return error.failure;
-    if (error instanceof z.ZodError) return agentFailure(error, agent, profile);
+    if (error instanceof z.ZodError) return agentFailure(error, agent, launch);
     if (!(error instanceof RequestError)) return undefined;
-    const standard = agentFailure(error, agent, profile);
+    const standard = agentFailure(error, agent, launch);
     return setup.failure?.(error, standard) ?? standard;
   };
   const open = async () => {

@@ -2,7 +2,8 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import { failureOf, type Failure } from '../../core/failure';
-import type { ResolvedProfile } from '../../core/profile';
+import type { Installation } from '../harness';
+import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
 import type { Agent } from './agent';
 import { errorDetailSchema } from './wire';
@@ -25,7 +26,12 @@ export function wordsOf({ message, data }: RequestError): string {
   return more && !message.includes(more) ? `${fromJson(message)}: ${fromJson(more)}` : fromJson(message);
 }
 
-export function agentFailure(error: unknown, { name, canSignIn }: Agent, profile: ResolvedProfile): Failure {
+export function agentFailure(
+  error: unknown,
+  { name, canSignIn, unusedKeys }: Agent,
+  installation: Installation,
+): Failure {
+  const { profile } = installation;
   if (error instanceof z.ZodError) {
     const message = `${name} gave an answer that the Agent Client Protocol does not allow:\n${z.prettifyError(error)}`;
     return { kind: 'crashed', message, fixes: [{ action: 'show-log' }] };
@@ -34,11 +40,7 @@ export function agentFailure(error: unknown, { name, canSignIn }: Agent, profile
   const message = wordsOf(error);
   if (error.code === AUTH_REQUIRED && canSignIn) {
     if (profile.provider) return providerFailure({ name, profile, canSignIn, status: 401, message });
-    return {
-      kind: 'signed-out',
-      message: `${name} is not signed in: ${message.replace(/\.$/, '')}. Sign in, or use another profile.`,
-      fixes: [{ action: 'sign-in', harness: profile.harness }],
-    };
+    return signedOut(name, installation, unusedKeys);
   }
   if (error.code === AUTH_REQUIRED) {
     return {

@@ -90,7 +90,7 @@ export class Requests {
     if (text === undefined) {
       // Only here are the bytes Hitch's to write. After a permission, the agent may write by itself.
       const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
-      const decision = await this.decision(action, this.translator.editOf(file), withdrawn);
+      const decision = await this.decision(action, this.translator.callOn('edit', file), withdrawn);
       if (!decision?.allow) throw new RequestError(INTERNAL_ERROR, decision?.reason ?? 'The turn was stopped.');
       text = decision.content ?? content;
     }

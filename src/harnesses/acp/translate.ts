@@ -162,12 +162,12 @@ export class Translator {
     return shown ? [{ type: 'tool-end', id: this.toolId(toolCallId), status, ...(output && { output }) }] : [];
   }
 
-  /** The latest running edit of a file. A request to write names no call. */
-  editOf(file: string): string | undefined {
+  /** The latest running edit or read of a file. A request for a file names no call. */
+  callOn(wanted: 'edit' | 'read', file: string): string | undefined {
     return [...this.running.values()].findLast(({ call }) => {
       const standard = viewOf(call, this.cwd);
       const { kind, paths } = (this.quirks.tool?.(call, standard) ?? standard).row;
-      return kind === 'edit' && paths?.includes(file);
+      return kind === wanted && paths?.includes(file);
     })?.call.toolCallId;
   }
 

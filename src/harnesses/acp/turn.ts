@@ -56,7 +56,11 @@ export class Turn implements OpenTurn {
   }
 
   editOf(file: string) {
-    return this.translator.editOf(file);
+    return this.translator.callOn('edit', file);
+  }
+
+  readOf(file: string) {
+    return this.translator.callOn('read', file);
   }
 
   endCall(toolCallId: string, status: ToolStatus, output?: string): void {

@@ -41,14 +41,16 @@ export class Channel {
   }
 
   /** Each text is a block of its own. The CLI's reports on the prompt name it by `uuid`. */
-  prompt(uuid: string, { context, images = [], text }: Prompt): void {
+  prompt(uuid: string, { context, images = [], text }: Prompt, asTyped: boolean): void {
     const blocks = (texts: string[]) => texts.filter(Boolean).map((each) => ({ type: 'text', text: each }));
     const pictures = images.map(({ mimeType, data }) => ({
       type: 'image',
       source: { type: 'base64', media_type: mimeType, data },
     }));
     const content = [...blocks(context), ...pictures, ...blocks([text])];
-    writeJsonLine(this.process, { type: 'user', uuid, message: { role: 'user', content }, parent_tool_use_id: null });
+    const message = { type: 'user', uuid, message: { role: 'user', content }, parent_tool_use_id: null };
+    // With this mark the CLI looks for no command and no file in the text, and holds back its own reminders.
+    writeJsonLine(this.process, { ...message, ...(asTyped && { client_composed: true }) });
   }
 
   /** @throws FailureError if the process goes, and Error if the CLI refuses. */

@@ -4,6 +4,8 @@ import { randomUUID } from 'node:crypto';
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { messageOf, type Failure } from '../../core/failure';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
+import { keyPays } from '../payer';
+import { outsideMentions } from '../reading';
 import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
 import { initialize, setEffort, setModel, type Greeting } from './controls';
@@ -47,7 +49,7 @@ class Conversation implements Connection {
   readonly resumed: boolean;
   private readonly channel: Channel;
   private readonly todos = new TodoList();
-  private greeting: Greeting = { models: [], account: {}, warnings: [] };
+  private greeting: Greeting = { models: [], account: {}, commands: [], warnings: [] };
   private prompted = false;
   private readonly thread = new Thread();
   private turn?: Turn;
@@ -102,7 +104,7 @@ class Conversation implements Connection {
   prompt(prompt: Prompt): void {
     const uuid = randomUUID();
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    this.channel.prompt(uuid, prompt);
+    this.channel.prompt(uuid, prompt, this.mustStayAsTyped(prompt.text));
     this.beginTurn().unacknowledged = uuid;
     if (this.prompted) return;
     this.prompted = true;
@@ -110,7 +112,7 @@ class Conversation implements Connection {
     for (const text of warnings) this.emit({ type: 'notice', level: 'warning', text });
     const payer = payerOf(this.launch.profile, account);
     if (payer === 'login' || payer === 'provider') return;
-    this.emit({ type: 'notice', level: 'info', text: `${NAME} bills the key in ${payer}, not a subscription.` });
+    this.emit({ type: 'notice', level: 'info', text: keyPays(NAME, payer) });
   }
 
   decide(id: string, decision: Decision): void {
@@ -129,6 +131,14 @@ class Conversation implements Connection {
     this.phase = 'closed';
     // SIGTERM is its polite way out. With its input closed it would work on.
     return this.channel.process.stop();
+  }
+
+  /** The CLI attaches a file that follows an `@` unasked, and keeps from the model the commands of its own screen. */
+  private mustStayAsTyped(text: string): boolean {
+    const word = /^\/([\w:-]+)(\s|$)/.exec(text)?.[1];
+    // Its list lacks the commands of servers that start later.
+    if (word) return !word.startsWith('mcp__') && !this.greeting.commands.includes(word);
+    return outsideMentions(text, this.launch).length > 0;
   }
 
   private emit(event: Event | undefined): void {
@@ -174,8 +184,7 @@ class Conversation implements Connection {
   }
 
   private failure(error: RequestError): Failure {
-    const { profile } = this.launch;
-    return requestFailure(error, payerOf(profile, this.greeting.account), profile.name);
+    return requestFailure(error, payerOf(this.launch.profile, this.greeting.account), this.launch);
   }
 
   private receive(message: Message): void {

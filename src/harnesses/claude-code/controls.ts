@@ -3,6 +3,7 @@ import { FailureError, messageOf } from '../../core/failure';
 import { cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { within } from '../../runtime/time';
 import type { Model } from '../harness';
+import { serverWarning } from '../mcp';
 import type { Channel } from './channel';
 import { NAME } from './launch';
 import type { Setup } from './setup';
@@ -13,6 +14,8 @@ const SET_MODEL_MS = 30_000;
 export interface Greeting {
   models: Model[];
   account: Account;
+  /** Its slash commands, with their other names. */
+  commands: string[];
   /** Words for the user about each MCP server that did not start. */
   warnings: string[];
 }
@@ -29,10 +32,9 @@ export async function initialize(channel: Channel, profile: ResolvedProfile, set
   }));
   if (profile.effort) await setEffort(channel, profile, models, profile.effort);
   const added = Object.keys(servers).length > 0 ? await channel.request('mcp_set_servers', { servers }) : {};
-  const warnings = Object.entries(serversSchema.parse(added).errors).map(
-    ([name, error]) => `The MCP server "${name}" did not start: ${error}`,
-  );
-  return { models, account: reply.account, warnings };
+  const warnings = Object.entries(serversSchema.parse(added).errors).map(([name, error]) => serverWarning(name, error));
+  const commands = reply.commands.flatMap(({ name, aliases }) => [name, name.replace(/^.*:/, ''), ...aliases]);
+  return { models, account: reply.account, commands, warnings };
 }
 
 export async function setModel(channel: Channel, model: string): Promise<void> {

@@ -1,5 +1,7 @@
 import type { Failure } from '../../core/failure';
-import { ID, NAME } from './launch';
+import type { Installation } from '../harness';
+import { signedOut } from '../payer';
+import { NAME } from './launch';
 import type { Payer } from './login';
 
 export interface RequestError {
@@ -14,20 +16,17 @@ export const isRefusedLogin = ({ code, status }: Omit<RequestError, 'text'>): bo
   code === 'authentication_failed' || status === 401;
 
 function refusedLogin(payer: Payer, profile: string, detail: string): Failure {
-  const kind = 'signed-out';
-  if (payer === 'login') {
-    const message = `${NAME} is not signed in, or its sign-in has expired. Sign in, then send the prompt again.`;
-    return { kind, message, fixes: [{ action: 'sign-in', harness: ID }] };
-  }
   const message =
     payer === 'provider'
       ? `The provider of profile "${profile}" refused the key (${detail}). Check "provider.apiKey".`
       : `The key in ${payer} was refused (${detail}). Correct it, or set it to "" in the profile's "env" to use your sign-in.`;
-  return { kind, message, fixes: [{ action: 'edit-profiles' }] };
+  return { kind: 'signed-out', message, fixes: [{ action: 'edit-profiles' }] };
 }
 
-export function requestFailure(error: RequestError, payer: Payer, profile: string): Failure {
+export function requestFailure(error: RequestError, payer: Payer, installation: Installation): Failure {
   const { code, status, text, model } = error;
+  const profile = installation.profile.name;
+  if (isRefusedLogin(error) && payer === 'login') return signedOut(NAME, installation, ['ANTHROPIC_API_KEY']);
   if (isRefusedLogin(error)) return refusedLogin(payer, profile, text);
   if (code === 'billing_error' || status === 402) {
     return { kind: 'out-of-credit', message: `${NAME} is out of credit. Add some, or use another profile.\n${text}` };

@@ -1,8 +1,10 @@
 // Claude Code's tools in Hitch's words: as rows of the chat, and as things to approve.
 import { resolve } from 'node:path';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
-import { isInside, realPath, relativePath } from '../../runtime/paths';
+import { relativePath } from '../../runtime/paths';
 import type { Launch } from '../harness';
+import { titleOfTool } from '../mcp';
+import { readsOnly } from '../reading';
 import { configFolder } from './environment';
 import { previewEdit, previewWrite } from './preview';
 import { editInput, type ToolInput } from './wire';
@@ -34,12 +36,12 @@ function field(input: ToolInput, name: string | undefined): string | undefined {
 }
 
 export function toolCall(name: string, input: ToolInput, cwd: string): ToolCall {
-  const tool = TOOLS.get(name) ?? { kind: 'other', title: name.replace(/^mcp__(.+?)__/, '$1: ') };
+  const tool = TOOLS.get(name) ?? { kind: 'other', title: titleOfTool(name) };
   const subject = field(input, tool.subject);
   const path = field(input, tool.path);
   return {
     kind: tool.kind,
-    title: tool.title,
+    title: name === 'Edit' && input.old_string === '' ? 'Write' : tool.title,
     ...(subject && { subject }),
     ...(path && { paths: [resolve(cwd, path)] }),
     input: (tool.kind === 'command' ? subject : undefined) ?? JSON.stringify(input, null, 2),
@@ -71,10 +73,7 @@ export function actionOf(name: string, input: ToolInput, cwd: string): Action {
  * mode refused them, no plan could be proposed. And a skill's other files are part of the skill.
  */
 export function needsNoLeave(action: Action, launch: Launch): boolean {
-  if (action.kind === 'read') {
-    const folders = (launch.profile.skills ?? []).map(realPath);
-    return action.paths.every((path) => folders.some((folder) => isInside(folder, realPath(path))));
-  }
+  if (readsOnly(launch.profile.skills ?? [], action)) return true;
   const isNote = (path: string) =>
     /^(plans|projects\/[^/]+\/memory)\/.+\.md$/.test(relativePath(configFolder(launch), path));
   return action.kind === 'edit' && action.edits.every(({ path }) => isNote(path));

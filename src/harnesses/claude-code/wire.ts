@@ -165,9 +165,11 @@ const model = z.object({
 
 const account = z.object({ apiProvider: text, apiKeySource: text, tokenSource: text, subscriptionType: text });
 
+const command = z.object({ name: z.string(), aliases: z.array(z.string()).catch([]) });
+
 export const initializeSchema = z
-  .object({ models: listOf(model).catch([]), account: account.catch({}) })
-  .catch({ models: [], account: {} });
+  .object({ models: listOf(model).catch([]), account: account.catch({}), commands: listOf(command).catch([]) })
+  .catch({ models: [], account: {}, commands: [] });
 
 /** The reply also holds the settings files, keys and all. Parsing drops them. */
 export const settingsSchema = z.object({ applied: z.object({ model: z.string(), effort: text.catch(undefined) }) });

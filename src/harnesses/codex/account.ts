@@ -4,7 +4,7 @@ import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import type { Login } from '../harness';
 import { providerFailure } from '../provider-failure';
-import { hasProvider, ID, isPrivate, NAME } from './launch';
+import { hasProvider, NAME } from './launch';
 import type { Rpc } from './rpc';
 import { accountReply, type TurnError } from './wire';
 
@@ -27,18 +27,6 @@ export async function readLogin(rpc: Rpc, profile: ResolvedProfile): Promise<Log
   if (!account) return { state: requiresOpenaiAuth ? 'signed-out' : 'unknown' };
   if (account.type !== 'chatgpt') return { state: 'signed-in', payer: 'key' };
   return { state: 'signed-in', payer: 'subscription', detail: `ChatGPT ${account.planType ?? ''}`.trim() };
-}
-
-export function signedOut(profile: ResolvedProfile): Failure {
-  const advice =
-    isPrivate(profile) && !profile.account
-      ? 'It keeps a login for each config home, so sign in once for Hitch, or set "home" to "user" in the profile.'
-      : 'Sign in.';
-  return {
-    kind: 'signed-out',
-    message: `${NAME} is not signed in. ${advice}`,
-    fixes: [{ action: 'sign-in', harness: ID }],
-  };
 }
 
 /** The provider's own words, which Codex wraps in its own or passes on as the whole JSON body. */

@@ -2,19 +2,24 @@
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
+import { serverWarning } from '../mcp';
+import { signedOut } from '../payer';
 import { whileStarting } from '../starting';
-import { readLogin, signedOut } from './account';
+import { readLogin } from './account';
 import { NAME } from './launch';
 import { ModelChoice } from './models';
 import { refusalOf } from './requests';
 import { Rpc } from './rpc';
 import { openThread } from './thread';
+import { failedPatch } from './tools';
 import type { Memory } from './translate';
 import { Turn } from './turn';
 import type { Notification, Request, RequestId } from './wire';
 
 /** Warnings about what the profile itself asked for. */
 const EXPECTED = /^Model metadata for|bypass-hook-trust/;
+const SERVER_PREAMBLE = /^MCP client for `.*?` failed to start: (MCP startup failed: )?/;
+const UNUSED_KEYS = ['OPENAI_API_KEY', 'CODEX_API_KEY'];
 
 export async function connect(launch: Launch): Promise<Connection> {
   launch.signal.throwIfAborted();
@@ -38,6 +43,9 @@ class Conversation implements Connection {
     this.rpc = new Rpc(launch, {
       onNotification: (notification) => this.onNotification(notification),
       onRequest: (id, request) => this.onRequest(id, request),
+      onErrorLine: (line) => {
+        if (this.turn) for (const event of failedPatch(line)) this.emit(event);
+      },
     });
     this.choice = new ModelChoice(this.rpc);
     void this.rpc.process.exited.then(({ crashed }) => {
@@ -106,7 +114,7 @@ class Conversation implements Connection {
     const { profile } = this.launch;
     await this.rpc.initialize();
     // A process does not notice a sign-in that comes after its start, so it would be of no use later either.
-    if ((await this.login()).state === 'signed-out') throw new FailureError(signedOut(profile));
+    if ((await this.login()).state === 'signed-out') throw new FailureError(signedOut(NAME, this.launch, UNUSED_KEYS));
     const { id, resumed, model, effort } = await openThread(this.rpc, this.launch);
     this.root = id;
     this.resumed = resumed;
@@ -134,8 +142,8 @@ class Conversation implements Connection {
     this.showWarnings();
   }
 
-  private warn(text: string | null | undefined): void {
-    if (!text || this.warnings.has(text) || EXPECTED.test(text)) return;
+  private warn(text: string): void {
+    if (this.warnings.has(text)) return;
     this.warnings.set(text, 'due');
     this.showWarnings();
   }
@@ -144,14 +152,17 @@ class Conversation implements Connection {
     for (const [text, state] of this.warnings) {
       if (!this.turn || state === 'shown') continue;
       this.warnings.set(text, 'shown');
-      this.emit({ type: 'notice', level: 'warning', text: `${NAME}: ${text}` });
+      this.emit({ type: 'notice', level: 'warning', text });
     }
   }
 
   private onNotification(notification: Notification): void {
     const { method, params } = notification;
-    if (method === 'warning') return this.warn(params.message);
-    if (method === 'mcpServer/startupStatus/updated') return this.warn(params.error);
+    if (method === 'warning')
+      return EXPECTED.test(params.message) ? undefined : this.warn(`${NAME}: ${params.message}`);
+    if (method === 'mcpServer/startupStatus/updated' && params.error) {
+      return this.warn(serverWarning(params.name, params.error.replace(SERVER_PREAMBLE, '')));
+    }
     if (method === 'turn/started' && this.phase === 'open') {
       if (!this.turn) {
         this.turn = this.newTurn();

@@ -1,7 +1,8 @@
 // Profile -> arguments, environment and a thread's settings. The settings go over standard input, so profiles can
 // share a home, and their secrets are in no file and in no command's environment.
+import { join } from 'node:path';
 import type { McpServer, ResolvedProfile } from '../../core/profile';
-import type { Env } from '../../runtime/environment';
+import { userHome, type Env } from '../../runtime/environment';
 import type { Installation, Launch } from '../harness';
 import { projectFolders } from '../instructions';
 import type { OwnConfig } from './wire';
@@ -44,6 +45,14 @@ export function codexEnv({ profile, env, home }: Installation): Env {
   const shared = ['CODEX_SQLITE_HOME', ...(profile.account ? ['CODEX_ACCESS_TOKEN', 'CODEX_API_KEY'] : [])];
   const kept = Object.entries(env).filter(([name]) => !shared.includes(name) || name in profile.env);
   return { ...Object.fromEntries(kept), CODEX_HOME: home };
+}
+
+/** The model uses a skill by reading its files. */
+export function skillFolders({ profile, env, home }: Installation): string[] {
+  const own = isPrivate(profile)
+    ? [home]
+    : [env.CODEX_HOME || join(userHome(env), '.codex'), join(userHome(env), '.agents')];
+  return [...(profile.skills ?? []), ...own.map((folder) => join(folder, 'skills'))];
 }
 
 export function commandLine(launch: Launch): { args: string[]; env: Env } {

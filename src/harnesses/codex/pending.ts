@@ -2,7 +2,8 @@
 import type { Answers, Decision, Event, Question } from '../../core/events';
 import { amendableFile, NOT_AMENDABLE, writeInstead } from '../amend';
 import type { Launch } from '../harness';
-import { hasBuiltinTools } from './launch';
+import { readsOnly } from '../reading';
+import { hasBuiltinTools, skillFolders } from './launch';
 import { askingFor, refusalOf, SKIPPED, type Asking } from './requests';
 import type { Rpc } from './rpc';
 import { note } from './told';
@@ -38,6 +39,7 @@ export class Pending {
     // No setting takes this one tool away.
     const isOff = asking.action.kind === 'edit' && !hasBuiltinTools(this.launch.profile);
     if (isOff) this.decide(id, { allow: false, reason: NO_PATCHES });
+    else if (readsOnly(skillFolders(this.launch), asking.action)) this.decide(id, { allow: true });
     else this.emit({ type: 'approval', id, toolId: asking.toolId, action: asking.action });
   }
 

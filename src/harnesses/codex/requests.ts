@@ -1,5 +1,6 @@
 // What Codex asks of Hitch. Each becomes an approval or a question. No reply carries a lasting permission.
 import type { Action, Answers, Question } from '../../core/events';
+import { mcpTitle } from '../mcp';
 import { proposedEdits } from './edits';
 import { commandOf } from './shell';
 import { indented, PLAN_TOOL } from './tools';
@@ -46,7 +47,7 @@ export function askingFor(request: Request, content: Translator, cwd: string): A
           item.tool === meta.tool_name &&
           indented(item.arguments) === detail,
       );
-      const action: Action = { kind: 'other', title: `${serverName}: ${meta.tool_name ?? 'a tool'}`, detail };
+      const action: Action = { kind: 'other', title: mcpTitle(serverName, meta.tool_name ?? 'a tool'), detail };
       return { type: 'approval', toolId: call?.item.id, action, reply: elicited };
     }
     case 'item/tool/call': {

@@ -19,6 +19,7 @@ const METHOD_NOT_FOUND = -32601;
 interface Handlers {
   onNotification: (notification: Notification) => void;
   onRequest: (id: RequestId, request: Request) => void;
+  onErrorLine: (line: string) => void;
 }
 
 export class Rpc {
@@ -33,7 +34,15 @@ export class Rpc {
     private readonly handlers: Handlers,
   ) {
     const { command, folders, emit, log } = launch;
-    this.process = startProcess({ name: NAME, command: command[0], cwd: folders[0], log, ...commandLine(launch) });
+    const { onErrorLine } = handlers;
+    this.process = startProcess({
+      name: NAME,
+      command: command[0],
+      cwd: folders[0],
+      log,
+      onErrorLine,
+      ...commandLine(launch),
+    });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
     void this.process.exited.then(({ crashed }) => {
       this.gone = new FailureError(crashed);

@@ -1,5 +1,7 @@
 // Codex's items as rows of the chat.
-import type { ToolCall } from '../../core/events';
+import { randomUUID } from 'node:crypto';
+import type { ContentEvent, ToolCall } from '../../core/events';
+import { mcpTitle } from '../mcp';
 import { commandOf } from './shell';
 import { planInput, type Item } from './wire';
 
@@ -41,7 +43,7 @@ export function toolCall(item: Item, cwd: string): ToolCall | undefined {
       };
     }
     case 'mcpToolCall':
-      return { kind: 'other', title: `${item.server}: ${item.tool}`, input: indented(item.arguments) };
+      return { kind: 'other', title: mcpTitle(item.server, item.tool), input: indented(item.arguments) };
     case 'dynamicToolCall':
       return { kind: 'other', title: 'Propose a plan', input: planInput.safeParse(item.arguments).data?.plan };
     case 'webSearch':
@@ -65,4 +67,19 @@ export function toolResult(item: Item): { status: 'completed' | 'failed'; output
   }
   if (item.type !== 'mcpToolCall') return { status };
   return { status, output: item.error?.message ?? item.result?.content.flatMap(({ text }) => text ?? []).join('\n') };
+}
+
+/**
+ * A patch that does not fit never becomes an item. Codex would send what it tells the model, but not in a thread that
+ * was resumed, so the row is made from the line in its error output.
+ */
+export function failedPatch(line: string): ContentEvent[] {
+  const output = /tools::router: error=apply_patch verification failed: (.*?):?$/.exec(line)?.[1];
+  if (!output) return [];
+  const file = / (?:in|update|read) ((?:\/|[A-Za-z]:\\).*?)(?:: |$)/.exec(output)?.[1];
+  const id = randomUUID();
+  return [
+    { type: 'tool-start', id, call: { kind: 'edit', title: 'Edit', ...(file && { paths: [file] }) } },
+    { type: 'tool-end', id, status: 'failed', output },
+  ];
 }

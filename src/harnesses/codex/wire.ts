@@ -98,7 +98,7 @@ export const notificationSchema = z.discriminatedUnion('method', [
   message('account/rateLimits/updated', { rateLimits: z.object({ primary: windowSchema, secondary: windowSchema }) }),
   message('error', { ...inTurn, error: errorSchema, willRetry: z.boolean() }),
   message('warning', { message: text }),
-  message('mcpServer/startupStatus/updated', { error: text.nullish() }),
+  message('mcpServer/startupStatus/updated', { name: text, error: text.nullish() }),
   message('serverRequest/resolved', { requestId: z.union([text, z.number()]) }),
 ]);
 

@@ -2,7 +2,7 @@ import type { Agent } from '../acp/agent';
 import { connect } from '../acp/connection';
 import type { Harness } from '../harness';
 import { escapeServers, NAME, prepare } from './launch';
-import { homeEnv } from './login';
+import { signIn } from './login';
 import { quirks } from './quirks';
 
 const INSTALL = 'npm install -g @google/gemini-cli@latest';
@@ -28,7 +28,6 @@ export const gemini: Harness = {
   },
   capabilities: { slashCommands: true, rejectReasons: false, apis: [] },
   lacks: { effort: 'it has no setting for how hard a model thinks' },
-  // It has no command for that: started without a login, it offers the ways to sign in.
-  signIn: (installation) => ({ command: installation.command, env: homeEnv(installation) }),
+  signIn,
   connect: (launch) => connect(agent, { ...launch, profile: escapeServers(launch.profile) }),
 };

@@ -11,10 +11,13 @@ import type { Env } from '../../runtime/environment';
 import { generatedFolder } from '../generated';
 import type { Launch } from '../harness';
 import { projectFolders, projectInstructions, skillCatalogue } from '../instructions';
+import { signedOut } from '../payer';
 import { authOf, configFolder, homeEnv, providerEnv, type Auth } from './login';
 import { policy } from './policy';
 
 export const NAME = 'Gemini CLI';
+
+const KEYS = ['GEMINI_API_KEY', 'GOOGLE_API_KEY'];
 
 export interface Prepared {
   auth: Auth;
@@ -28,11 +31,6 @@ interface Start {
   cwd: string;
   env: Env;
   preface?: string;
-}
-
-export function signedOut({ harness }: ResolvedProfile): FailureError {
-  const message = `${NAME} is not signed in. Sign in, or give the profile a key as "provider.apiKey".`;
-  return new FailureError({ kind: 'signed-out', message, fixes: [{ action: 'sign-in', harness }] });
 }
 
 /** The CLI expands `$NAME` in a server's headers and variables, which would spoil a secret. */
@@ -91,7 +89,7 @@ export async function prepare(launch: Launch): Promise<Prepared & Start & { args
   const { profile, home, folders } = launch;
   const base = { ...homeEnv(launch), ...providerEnv(profile) };
   const prepared = { auth: await authOf(profile, base), config: configFolder(base) };
-  if (prepared.auth.login.state === 'signed-out') throw signedOut(profile);
+  if (prepared.auth.login.state === 'signed-out') throw new FailureError(signedOut(NAME, launch, KEYS));
 
   const instructions = [profile.instructions, await skillCatalogue(profile.skills)].filter(Boolean).join('\n\n');
   const start = await (profile.projectConfig

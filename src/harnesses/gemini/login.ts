@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
-import type { Installation, Login } from '../harness';
+import type { Installation, Login, TerminalCommand } from '../harness';
 
 /** Set when the editor was itself started from inside Gemini CLI, or by its own extension. */
 const OUTER_SESSION = /^GEMINI_CLI(|_IDE_.*|_IN_SHELL|_NESTED_SESSION|_AUTH_OVERRIDE|_TRUST_WORKSPACE)$/;
@@ -19,8 +19,8 @@ export interface Auth {
   /** The CLI's name for the way to sign in, where Hitch must tell it. */
   type?: string;
   login: Login;
-  /** A key in the environment that the login goes before. */
-  unusedKey?: boolean;
+  /** The variable of a key in the environment, whether that or the login pays. */
+  keyVariable?: string;
 }
 
 const hasProvider = ({ provider }: ResolvedProfile) => Boolean(provider?.baseUrl ?? provider?.apiKey);
@@ -37,6 +37,17 @@ export function homeEnv({ profile, env, home }: Installation): Env {
     ...(profile.home !== 'user' && { GEMINI_CLI_HOME: home }),
     // All homes would share the one key in the system's keychain.
     ...(profile.account && { GEMINI_FORCE_FILE_STORAGE: 'true' }),
+  };
+}
+
+/** It has no command for that: started without a login, it offers the ways to sign in. */
+export function signIn(installation: Installation): TerminalCommand {
+  const { command } = installation;
+  return {
+    // In VS Code's terminal it would first offer to install its own extension. An editor may set the variable anew.
+    command: process.platform === 'win32' ? command : ['/usr/bin/env', 'TERM_PROGRAM=hitch', ...command],
+    env: { ...homeEnv(installation), TERM_PROGRAM: 'hitch' },
+    hint: 'Choose a way to sign in, in the terminal. Then leave with /quit.',
   };
 }
 
@@ -90,6 +101,6 @@ export async function authOf(profile: ResolvedProfile, env: Env): Promise<Auth> 
   return {
     type: chosen ? undefined : type,
     login: loginOf(type, env),
-    unusedKey: type === GOOGLE && Boolean(env.GEMINI_API_KEY),
+    keyVariable: [type === VERTEX ? 'GOOGLE_API_KEY' : 'GEMINI_API_KEY'].find((name) => env[name]),
   };
 }

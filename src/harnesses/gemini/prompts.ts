@@ -37,9 +37,13 @@ export class Prompts {
     const isCommand = blocks[0]?.type === 'text' && blocks[0].text.startsWith('/');
     const added = isCommand ? [] : [this.preface, chat.reminder];
     translator.steps = [];
+    translator.retrying = false;
     let result: PromptResult | undefined;
     try {
       result = await send([...added.flatMap((text) => (text ? { type: 'text' as const, text } : [])), ...blocks]);
+      if (result.stopReason === 'end_turn' && translator.retrying) {
+        turn.emit({ type: 'notice', level: 'warning', text: 'The model gave no answer. Send the prompt again.' });
+      }
       return withThinking(result);
     } finally {
       translator.release();

@@ -8,6 +8,7 @@ import { isInside } from '../../runtime/paths';
 import type { Quirks } from '../acp/agent';
 import { wordsOf } from '../acp/failures';
 import type { Launch } from '../harness';
+import { keyPays, signInPays } from '../payer';
 import { providerFailure } from '../provider-failure';
 import { Amendment } from './amend';
 import { openChat } from './chats';
@@ -19,7 +20,10 @@ import { Translator } from './translate';
 /** Google answers a wrong key with 400, and the CLI has no status for a missing one. */
 const BAD_KEY = /API key (not valid|expired)|Could not load the default credentials/i;
 
-const KEY_UNUSED = `${NAME} uses your Google sign-in. The GEMINI_API_KEY in your environment is not billed.`;
+function payerNotices({ login: { payer }, keyVariable }: Prepared['auth']): Quirks['notices'] {
+  if (!payer || !keyVariable) return [];
+  return [{ level: 'info', text: (payer === 'key' ? keyPays : signInPays)(NAME, keyVariable) }];
+}
 
 export function quirks(launch: Launch, { auth, config, preface }: Prepared): Quirks {
   const { profile, folders, env } = launch;
@@ -32,7 +36,7 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
   const action = (call: ToolCallUpdate, standard: Action) => actionOf(call, standard, isWrittenByHitch);
 
   return {
-    notices: auth.unusedKey ? [{ level: 'info', text: KEY_UNUSED }] : [],
+    notices: payerNotices(auth),
     bareErrors: true,
     login: () => auth.login,
     tool: viewOf,
@@ -53,8 +57,10 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
 
     failure(error, standard) {
       const message = wordsOf(error);
-      if (!BAD_KEY.test(message)) return standard;
-      return providerFailure({ name: NAME, profile, canSignIn: true, status: 401, message });
+      const said = { name: NAME, profile, canSignIn: true, message };
+      if (BAD_KEY.test(message)) return providerFailure({ ...said, status: 401 });
+      // The CLI says 500 for any error whose status it has lost. A real one it would have tried again.
+      return error.code === 500 && !translator?.retrying ? providerFailure(said) : standard;
     },
 
     // It never starts a turn by itself, so all else is a replay.

@@ -5,6 +5,7 @@ import type { Diff, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/s
 import * as z from 'zod';
 import type { Action, ToolCall } from '../../core/events';
 import type { ToolView } from '../acp/agent';
+import { mcpTitle } from '../mcp';
 import type { RecordedCall } from './chats';
 
 export const SHELL = 'run_shell_command';
@@ -23,6 +24,12 @@ const ROWS: Record<string, Pick<ToolCall, 'kind' | 'title'>> = {
   enter_plan_mode: { kind: 'other', title: 'Start planning' },
 };
 
+/** Their rows name the file. */
+const FILE_TITLES: Record<string, string> = { read_file: 'Read', write_file: 'Write', replace: 'Edit' };
+
+const mcpSchema = z.object({
+  'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
+});
 const todosSchema = z.object({ todos: z.array(z.object({ description: z.string(), status: z.string() })) });
 const resultSchema = z.tuple(
   [z.object({ functionResponse: z.object({ response: z.object({ output: z.string() }) }) })],
@@ -49,9 +56,21 @@ export function planOf({ args }: RecordedCall): SessionUpdate[] {
   return [{ sessionUpdate: 'plan', entries }];
 }
 
+/** The CLI's own title is all that it tells of an MCP call's arguments, and may leave some out. */
+const argumentsOf = ({ title }: ToolCallUpdate) => (title ?? '').replace(/^[\w.-]+(?=\()/, '');
+
+function mcpRow(call: ToolCallUpdate): ToolCall | undefined {
+  const mcp = mcpSchema.safeParse(call._meta).data?.['gemini-cli'].mcp;
+  return mcp && { kind: 'other', title: mcpTitle(mcp.server_name, mcp.tool_name), subject: argumentsOf(call) };
+}
+
 export function viewOf(call: ToolCallUpdate, standard: ToolView): ToolView | undefined {
   const tool = toolOf(call);
   if (HIDDEN.includes(tool)) return undefined;
+  const mcp = mcpRow(call);
+  if (mcp) return { ...standard, row: mcp };
+  const title = FILE_TITLES[tool];
+  if (title) return { ...standard, row: { ...standard.row, title } };
   // A call that the CLI refuses is never described.
   if (!call.title) return { ...standard, row: { kind: standard.row.kind, title: tool, ...ROWS[tool] } };
   if (tool === 'exit_plan_mode') return { ...standard, row: { kind: 'other', title: 'Propose a plan' } };
@@ -88,6 +107,9 @@ function planText(title: string): string {
 export function actionOf(call: ToolCallUpdate, standard: Action, isWrittenByHitch: (file: string) => boolean): Action {
   const tool = toolOf(call);
   if (tool === 'exit_plan_mode') return { kind: 'plan', text: planText(call.title ?? '') };
+  const mcp = mcpRow(call);
+  // As a detail, the arguments would count as complete, and could be allowed for the session.
+  if (mcp) return { kind: 'other', title: `${mcp.title} ${argumentsOf(call)}`.trim() };
   const diff = call.content?.find((item) => item.type === 'diff');
   if (!diff) return standard;
   const edits = [{ path: diff.path, apply: (text: string | null) => applied(tool, diff, text) }];

@@ -7,6 +7,10 @@ import { exitCodeOf, planOf, SHELL, TODOS, toolOf } from './tools';
 
 const MODE = /^\[MODE_UPDATE\] \w+$/;
 const RETRY = /^\[Retry (\d+)\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
+const REASONS: Record<string, string> = {
+  Error: 'The model gave an answer that could not be used',
+  NO_RESPONSE_TEXT: 'The model gave an empty answer',
+};
 const POLL_MS = 25;
 
 type ToolEnd = ToolCallUpdate & { sessionUpdate: 'tool_call_update' };
@@ -15,7 +19,12 @@ function thought(update: SessionUpdate & { sessionUpdate: 'agent_thought_chunk' 
   if (update.content.type !== 'text') return [update];
   const [, attempt, reason, seconds] = RETRY.exec(update.content.text) ?? [];
   if (reason) {
-    turn.emit({ type: 'retry', attempt: Number(attempt), reason: fromJson(reason), delayMs: Number(seconds) * 1000 });
+    turn.emit({
+      type: 'retry',
+      attempt: Number(attempt),
+      reason: REASONS[reason] ?? fromJson(reason),
+      delayMs: Number(seconds) * 1000,
+    });
   }
   if (reason || update._meta?.retry) return [];
   // Each is a whole thought, under a bold heading even if it has none.
@@ -29,16 +38,23 @@ export class Translator {
   /** The titles of the calls that this turn has made. */
   steps: string[] = [];
 
+  /** Whether the latest news of this turn is a retry. */
+  retrying = false;
+
   constructor(private readonly chat: Chat) {}
 
   translate(update: SessionUpdate, turn: OpenTurn): SessionUpdate[] {
     this.release();
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
+        this.retrying = false;
         return update.content.type === 'text' && MODE.test(update.content.text) ? [] : [update];
       case 'agent_thought_chunk':
+        this.retrying =
+          update.content.type === 'text' && (RETRY.test(update.content.text) || Boolean(update._meta?.retry));
         return thought(update, turn);
       case 'tool_call_update':
+        this.retrying = false;
         if (update.status === 'completed') this.steps.push(`${toolOf(update)}: ${update.title}`);
         if (update.status !== 'completed' || ![SHELL, TODOS].includes(toolOf(update))) return [update];
         this.held = { end: update, turn, timer: setInterval(() => this.release(true), POLL_MS).unref() };

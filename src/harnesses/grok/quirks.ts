@@ -1,26 +1,38 @@
 // What Grok needs beyond the protocol, for one process.
 import { join } from 'node:path';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
 import type { OpenSession, OpenTurn, Quirks, Setup } from '../acp/agent';
 import { ensureFile, generatedFolder } from '../generated';
 import type { Launch } from '../harness';
+import { serverWarning } from '../mcp';
+import { keyPays, signInPays } from '../payer';
+import { outsideMentions } from '../reading';
 import { entryFor, keyVariable, loginOf, modelsOf } from './account';
 import { Activity } from './activity';
 import { approvePlan, askQuestions } from './asking';
 import { agentDefinition, unreadInstructions } from './definition';
 import { errorFailure } from './failures';
 import { CLIENT_HOOKS, Gate } from './gate';
-import { commandLine, homeOf } from './launch';
+import { commandLine, homeOf, NAME } from './launch';
 import { openThread, takeStock } from './points';
-import { requireApi, requireNoUserKey } from './provider';
+import { hasProvider, requireApi, requireNoUserKey } from './provider';
 import { renew } from './renew';
 import { viewOf, type Place } from './tools';
-import { hookSchema, noticeSchema } from './wire';
+import { hookSchema, noticeSchema, serverFailureSchema } from './wire';
+
+/** Grok attaches any file that follows an `@`, unasked. Hitch's context quotes what models and files have said. */
+function defused(block: ContentBlock, launch: Launch): ContentBlock {
+  if (block.type !== 'text') return block;
+  const places = new Set(outsideMentions(block.text, launch));
+  return { ...block, text: block.text.replace(/@/g, (sign, at: number) => (places.has(at) ? '\uFF20' : sign)) };
+}
 
 function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
   const { profile, log } = launch;
   const notices: Quirks['notices'] = [];
+  const failedServers = new Set<string>();
   let session: OpenSession | undefined;
   const beforeEnd = async (turn: OpenTurn) => {
     if (!session || turn.over) return;
@@ -41,9 +53,9 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
       session = opened;
       await renew(opened, launch, systemPrompt);
       const key = keyVariable(place.env);
-      if (!key || loginOf(opened, profile, place.env).payer !== 'subscription') return;
-      const text = `Your Grok sign-in pays for this session, not the key in ${key}. To use the key, give it as a profile's "provider.apiKey".`;
-      notices.push({ level: 'info', text });
+      const { payer } = loginOf(opened, profile, place.env);
+      if (!key || !payer || hasProvider(profile)) return;
+      notices.push({ level: 'info', text: (payer === 'key' ? keyPays : signInPays)(NAME, key) });
     },
     login: (opened) => loginOf(opened, profile, place.env),
     models: (standard, opened) => modelsOf(standard, opened, profile),
@@ -52,7 +64,7 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
 
     async prompt(blocks, send, turn) {
       try {
-        return await send(blocks);
+        return await send(blocks.map((block, index) => (index < blocks.length - 1 ? defused(block, launch) : block)));
       } finally {
         await activity.idle();
         await beforeEnd(turn);
@@ -67,6 +79,13 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
     notification(method, params, turns) {
       const notice = method === '_x.ai/session_notification' && noticeSchema.safeParse(params).data;
       if (notice) activity.notice(notice.sessionId, notice.update, turns);
+      const server = method === '_x.ai/mcp/server_status' && serverFailureSchema.safeParse(params).data;
+      if (!server || failedServers.has(server.name)) return;
+      failedServers.add(server.name);
+      const warning = { level: 'warning', text: serverWarning(server.name, server.detail ?? server.reason) } as const;
+      const turn = turns.running();
+      if (turn) turn.emit({ type: 'notice', ...warning });
+      else notices.push(warning);
     },
 
     tool: (call, standard) => viewOf(call, standard, place),

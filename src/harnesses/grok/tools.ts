@@ -6,6 +6,7 @@ import { expandHome, type Env } from '../../runtime/environment';
 import { isInside, realPath } from '../../runtime/paths';
 import type { ToolView } from '../acp/agent';
 import { textOf } from '../acp/tools';
+import { titleOfTool } from '../mcp';
 import { inputSchema, outputSchema, toolMetaSchema, type Input } from './wire';
 
 export const EDITS = ['search_replace', 'write'];
@@ -42,6 +43,8 @@ export const nameOf = (call: ToolCallUpdate): string =>
   toolMetaSchema.safeParse(call._meta).data?.['x.ai/tool'].name ?? '';
 
 export const inputOf = (call: ToolCallUpdate): Input => inputSchema.safeParse(call.rawInput).data ?? {};
+
+const mcpTitleOf = ({ tool_name: name }: Input) => (name?.includes('__') ? titleOfTool(`mcp__${name}`) : name);
 
 const givenPath = (input: Input) => input.file_path ?? input.target_file ?? input.target_directory ?? input.path;
 
@@ -102,7 +105,7 @@ export function actionFor(call: ToolCallUpdate, place: Place): Action | undefine
     const isOpen = !file || place.readable.some((folder) => isInside(folder, realPath(file)));
     return isOpen ? undefined : { kind: 'read', paths: [file] };
   }
-  return { kind: 'other', title: input.tool_name ?? WEB[name] ?? (name || 'Tool'), detail: inputText(call) };
+  return { kind: 'other', title: mcpTitleOf(input) ?? WEB[name] ?? (name || 'Tool'), detail: inputText(call) };
 }
 
 function inputText({ rawInput }: ToolCallUpdate): string {
@@ -114,13 +117,14 @@ function rowOf(call: ToolCallUpdate, standard: ToolCall, place: Place): ToolCall
   const file = pathOf(input, place);
   const rest = { ...(file && { paths: [file] }), input: inputText(call) };
   if (COMMANDS.includes(name)) return { kind: 'command', title: 'Run', subject: input.command, input: input.command };
-  if (EDITS.includes(name)) return { kind: 'edit', title: name === 'write' ? 'Write' : 'Edit', ...rest };
+  if (EDITS.includes(name))
+    return { kind: 'edit', title: name === 'write' || input.old_string === '' ? 'Write' : 'Edit', ...rest };
   if (name === SPAWN) return { kind: 'agent', title: 'Agent', subject: input.description, input: input.prompt };
   const [read, web] = [READS[name], WEB[name]];
   if (read) return { kind: name === 'read_file' ? 'read' : 'search', title: read, subject: input.pattern, ...rest };
   if (web) return { kind: 'web', title: web, subject: input.query ?? input.url, input: rest.input };
   // Grok adds a hook's name to the title of a call that asks.
-  return { ...standard, title: input.tool_name ?? standard.title.replace(/ — hook '.*/s, ''), input: rest.input };
+  return { ...standard, title: mcpTitleOf(input) ?? standard.title.replace(/ — hook '.*/s, ''), input: rest.input };
 }
 
 export function viewOf(call: ToolCallUpdate, standard: ToolView, place: Place): ToolView | undefined {

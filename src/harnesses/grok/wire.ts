@@ -119,3 +119,10 @@ export const outputSchema = z.object({
 export type Notice = z.infer<typeof noticeSchema>['update'];
 export type Hook = z.infer<typeof hookSchema>;
 export type Input = z.infer<typeof inputSchema>;
+
+export const serverFailureSchema = z.object({
+  name: z.string(),
+  status: z.literal('unavailable'),
+  reason: z.string().regex(/fail/),
+  detail: z.string().nullish(),
+});

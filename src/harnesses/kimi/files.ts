@@ -16,7 +16,7 @@ const MAX_MEGABYTES = 20;
 /** Keeps a BOM, and refuses what it would garble: Kimi writes back what it has read. */
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
-const refusal = (message: string) => new RequestError(INTERNAL_ERROR, message);
+export const refusal = (message: string) => new RequestError(INTERNAL_ERROR, message);
 
 /** Kimi drafts a plan in a file of the session, with its ordinary tools. */
 export function isPlan(sessionFolder: string, file: string): boolean {

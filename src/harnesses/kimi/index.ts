@@ -6,13 +6,19 @@ import { projectServers } from './project';
 import { prepare } from './quirks';
 
 const MIN_NODE = '22.19.0';
+const UNUSED_KEYS = ['KIMI_API_KEY', 'MOONSHOT_API_KEY'];
 
 async function connect(launch: Launch): Promise<Connection> {
   const { profile } = launch;
   const project = profile.projectConfig ? await projectServers(launch) : undefined;
   try {
     return await connectAgent(
-      { name: NAME, canSignIn: true, prepare: (each) => prepare(each, project?.problems ?? []) },
+      {
+        name: NAME,
+        canSignIn: true,
+        unusedKeys: UNUSED_KEYS,
+        prepare: (each) => prepare(each, project?.problems ?? []),
+      },
       { ...launch, profile: { ...profile, mcp: { ...project?.mcp, ...profile.mcp } } },
     );
   } catch (error) {
@@ -36,7 +42,7 @@ export const kimi: Harness = {
   capabilities: {
     slashCommands: true,
     // The reason gets through for an edit, but not for a command or a plan.
-    rejectReasons: false,
+    rejectReasons: 'edits',
     apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
   },
   signIn: (installation) => ({ command: [...installation.command, 'login'], env: loginEnv(installation) }),

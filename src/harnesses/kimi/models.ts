@@ -8,6 +8,7 @@ import { withLock } from '../../runtime/lock';
 import type { OpenSession, Quirks } from '../acp/agent';
 import { ensureFile } from '../generated';
 import type { Launch, Login } from '../harness';
+import { keyPays } from '../payer';
 import { ENV_MODEL, ENV_PROVIDER, NAME } from './launch';
 import type { Thread } from './thread';
 import { optionsSchema } from './wire';
@@ -88,11 +89,8 @@ export function ownModels({ profile }: Launch, env: Env): ModelQuirks {
       current = option.current;
       // A resumed session may name the model of another profile's provider.
       if (ids[0] && !ids.includes(current ?? '')) await session.setOption('model', (current = ids[0]));
-      const keyPays = profile.model ? profile.model === named : current === ENV_MODEL;
-      if (keyPays && !profile.env.KIMI_MODEL_NAME && ids.some((id) => SUBSCRIPTION.test(id))) {
-        const text = `${NAME} bills the key in KIMI_MODEL_API_KEY, not your subscription, because KIMI_MODEL_NAME is set in your environment.`;
-        notices.push({ level: 'warning', text });
-      }
+      const isByKey = profile.model ? profile.model === named : current === ENV_MODEL;
+      if (isByKey) notices.push({ level: 'info', text: keyPays(NAME, 'KIMI_MODEL_API_KEY') });
     },
     models: (models) => models.map((model) => (named && model.id === ENV_MODEL ? { ...model, id: named } : model)),
     async setModel(id, standard) {

@@ -1,21 +1,21 @@
 // All that Kimi needs beyond the protocol, for one process.
 import path from 'node:path';
 import { RequestError } from '@agentclientprotocol/sdk';
+import { userHome } from '../../runtime/environment';
 import { realPath } from '../../runtime/paths';
 import type { Setup } from '../acp/agent';
 import type { Launch } from '../harness';
-import { isPlan, read, write, writeIfAllowed } from './files';
+import { isPlan, read, refusal, write, writeIfAllowed } from './files';
+import { serveHook } from './hook';
 import { environment, hasProvider, homeOf } from './launch';
 import { ownModels, providerModels } from './models';
 import { requireUntrusted } from './project';
 import { Prompts } from './prompts';
+import { Reads, ROW_MS } from './reads';
 import { askForm, permission } from './requests';
 import { Thread } from './thread';
 import { viewOf, withArguments } from './tools';
 import { Watcher } from './watcher';
-
-/** How long a write waits for the record of a sub-agent's call, which gives it its row. */
-const ROW_MS = 300;
 
 /** @param warnings for the first turn */
 export async function prepare(launch: Launch, warnings: string[]): Promise<Setup> {
@@ -25,8 +25,10 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
   const home = realPath(homeOf(env, cwd));
   if (profile.projectConfig === false) await requireUntrusted(launch, home);
 
+  const skillFolders = [home, path.join(userHome(env), '.agents')].map((each) => path.join(each, 'skills'));
+
   let opened: Thread | undefined;
-  let live: { watcher: Watcher; prompts: Prompts; cancel: () => Promise<void> } | undefined;
+  let live: { watcher: Watcher; prompts: Prompts; reads: Reads; cancel: () => Promise<void> } | undefined;
   let gone = false;
   function known<T>(value: T | undefined): T {
     if (!value) throw RequestError.invalidRequest(undefined, 'There is no session yet');
@@ -36,11 +38,16 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
   const isPlanFile = (file: string) => opened !== undefined && isPlan(opened.folder, file);
   const models = hasProvider(profile) ? providerModels(launch, env, home, thread) : ownModels(launch, env);
   const notices: Setup['notices'] = warnings.map((text) => ({ level: 'warning', text }));
+  const hook =
+    profile.home === 'user'
+      ? undefined
+      : await serveHook(home, (call, signal) => known(live).reads.ofCall(call, signal));
+  if (launch.signal.aborted) hook?.close();
 
   return {
     ...models,
     args: ['acp'],
-    env,
+    env: { ...env, ...hook?.env },
     notices,
     endsOwnTurns: true,
 
@@ -56,10 +63,13 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
       if (gone) return;
       const watcher = new Watcher(thread().folder, turns, launch);
       const cancel = () => session.rpc.notify('session/cancel', { sessionId: session.id });
-      live = { watcher, prompts: new Prompts(watcher), cancel };
+      const readable = [...launch.folders, ...(profile.skills ?? []), thread().folder, ...skillFolders];
+      const prompts = new Prompts(watcher, Object.keys(profile.mcp ?? {}).length > 0);
+      live = { watcher, prompts, reads: new Reads(launch, readable, watcher, turns), cancel };
     },
     gone() {
       gone = true;
+      hook?.close();
       live?.watcher.stop();
     },
     closing: () => Promise.resolve(live?.watcher.stop()),
@@ -77,7 +87,7 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
       if (update.sessionUpdate === 'usage_update') live.prompts.contextTold = true;
       // A sub-agent's last steps go before the end of the call that started it.
       if ('status' in update && update.status === 'completed') live.watcher.catchUp();
-      return [withArguments(update)];
+      return live.prompts.shown(withArguments(update));
     },
     tool(call, standard) {
       const view = viewOf(call, standard, cwd);
@@ -100,7 +110,12 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
         return response;
       });
     },
-    read: (request) => read(request.path, isPlanFile(request.path)),
+    async read(request) {
+      const file = path.resolve(cwd, request.path);
+      const refused = await live?.reads.ofFile(file);
+      if (refused !== undefined) throw refusal(refused);
+      return read(file, isPlanFile(file));
+    },
     async write(request, _standard, turns, withdrawn) {
       const file = path.resolve(cwd, request.path);
       if (isPlanFile(file)) return write(file, request.content);

@@ -4,6 +4,7 @@ import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../../core/events';
 import type { ToolView } from '../acp/agent';
 import { asText, textOf } from '../acp/tools';
+import { titleOfTool } from '../mcp';
 import { argumentsSchema, parseJson, type Step } from './wire';
 
 /** The chat shows these as a list and as a question. */
@@ -47,7 +48,7 @@ function rowOf({ name, rawInput }: ToolCallUpdate, cwd: string): ToolCall | unde
     case 'ExitPlanMode':
       return { kind: 'other', title: 'Propose a plan' };
     default:
-      return name ? { kind: 'other', title: name, subject: args.skill, input } : undefined;
+      return name ? { kind: 'other', title: titleOfTool(name), subject: args.skill, input } : undefined;
   }
 }
 

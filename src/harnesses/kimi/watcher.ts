@@ -113,6 +113,11 @@ export class Watcher {
     return this.stateOf(agent).parent;
   }
 
+  /** The protocol's id for a call of the main agent, from the model's own. */
+  mainCallId(toolCallId: string): string {
+    return callId(MAIN, this.stateOf(MAIN).turnId, toolCallId);
+  }
+
   /** Call just before a turn ends. */
   nameThePoint(turn: OpenTurn): void {
     const id = this.turns.sessionId();
@@ -193,7 +198,7 @@ export class Watcher {
 
   private outcomeOf({ reason, error }: Extract<Activity, { type: 'turn.ended' }>): TurnEnd {
     if (reason !== 'failed') return { status: 'completed' };
-    return { status: 'failed', error: turnFailure(error ?? { message: 'It gave no reason' }, this.launch.profile) };
+    return { status: 'failed', error: turnFailure(error ?? { message: 'It gave no reason' }, this.launch) };
   }
 
   private count({ usage }: Extract<Activity, { type: 'usage.record' }>): void {

@@ -118,3 +118,6 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export const hookSchema = z.object({ tool_name: z.string(), tool_input: z.unknown(), tool_call_id: z.string() });
+export type HookCall = z.infer<typeof hookSchema>;

@@ -1,6 +1,7 @@
 // What opencode has made of Hitch's setup. It goes on in silence if a plugin or a server does not load.
 import { FailureError } from '../../core/failure';
 import type { Launch } from '../harness';
+import { serverWarning } from '../mcp';
 import type { Server } from './server';
 import { agentsSchema, serversSchema } from './wire';
 
@@ -28,5 +29,5 @@ export async function failedServers(server: Server, { profile: { mcp = {} } }: L
   if (Object.keys(mcp).length === 0) return [];
   return Object.entries(serversSchema.parse(await server.get('/mcp')))
     .filter(([name, { status }]) => name in mcp && status !== 'connected')
-    .map(([name, { status, error = status }]) => `The MCP server "${name}" did not start: ${error}`);
+    .map(([name, { status, error = status }]) => serverWarning(name, error));
 }

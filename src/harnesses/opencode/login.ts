@@ -1,6 +1,7 @@
 // Who pays, as far as opencode's list of providers shows it.
 import type { ResolvedProfile } from '../../core/profile';
 import type { Login } from '../harness';
+import { keyPays, signInPays } from '../payer';
 import type { Provider } from './wire';
 
 /** `providerID` is that of the chosen model. Without one, opencode may use any. */
@@ -13,8 +14,13 @@ export function loginOf(profile: ResolvedProfile, providers: Provider[], provide
   return { state: 'signed-in', ...(payer && { payer }), detail: usable.map(({ name }) => name).join(', ') };
 }
 
-/** Words for the user, if the provider has both a subscription and a key in the environment. */
-export function payerNotice({ name, access, env: names }: Provider, env: Record<string, string>): string | undefined {
-  const variable = access === 'subscription' && names.find((each) => env[each]);
-  return variable ? `opencode bills your ${name} subscription, not the key in ${variable}.` : undefined;
+/** Words for the user, if the provider has a key in the environment. */
+export function payerNotice(
+  { access, usesKey, env: names }: Provider,
+  env: Record<string, string>,
+): string | undefined {
+  const variable = names.find((each) => /KEY|TOKEN/.test(each) && env[each]);
+  if (!variable || access === 'free') return undefined;
+  if (access === 'subscription') return signInPays('opencode', variable);
+  return usesKey(env[variable] ?? '') ? keyPays('opencode', variable) : undefined;
 }

@@ -34,7 +34,7 @@ export class Requests {
     for (const [id, { request, phase }] of this.permissions) {
       const part = this.translator.toolOf(request);
       if (phase !== 'early' || (request.tool && !part)) continue;
-      const action = actionOf(request, part, this.folders);
+      const action = actionOf(request, part, this.folders, this.translator.servers);
       this.permissions.set(id, { request, phase: 'open', file: action && amendableFile(action) });
       if (action) this.emit({ type: 'approval', id, ...(part && { toolId: part.id }), action });
       else this.decide(id, { allow: true });

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
 import { isInside, realPath } from '../../runtime/paths';
+import { mcpTitle } from '../mcp';
 import { proposedEdits } from './edits';
 import { PLAN_TOOL } from './plugin';
 import type { PermissionRequest, ToolPart } from './wire';
@@ -26,8 +27,22 @@ function field(part: ToolPart | undefined, name: string | undefined): string | u
   return typeof value === 'string' ? value : undefined;
 }
 
-export function toolCall(part: ToolPart, cwd: string): ToolCall {
-  const { kind = 'other', title = part.tool, subject: subjectField } = TOOLS[part.tool] ?? {};
+/** opencode joins the names of a server and its tool with "_", which either may hold too. */
+function titleOf(part: ToolPart, servers: string[]): string {
+  const patch = field(part, 'patchText');
+  const isNew = patch ? !/^\*{3} (Update|Delete) File/m.test(patch) : field(part, 'oldString') === '';
+  const own = TOOLS[part.tool];
+  if (own) return own.kind === 'edit' && isNew ? 'Write' : own.title;
+  const [server] = servers
+    .filter((name) => part.tool.startsWith(`${name.replace(/[^\w-]/g, '_')}_`))
+    .sort((a, b) => b.length - a.length);
+  return server ? mcpTitle(server, part.tool.slice(server.length + 1)) : part.tool;
+}
+
+/** @param servers the names of the profile's MCP servers */
+export function toolCall(part: ToolPart, cwd: string, servers: string[]): ToolCall {
+  const { kind = 'other', subject: subjectField } = TOOLS[part.tool] ?? {};
+  const title = titleOf(part, servers);
   if (part.state.status === 'pending') return { kind, title };
   const subject = field(part, subjectField);
   const file = field(part, 'filePath');
@@ -47,9 +62,10 @@ export function actionOf(
   { permission, patterns, metadata }: PermissionRequest,
   part: ToolPart | undefined,
   folders: [string, ...string[]],
+  servers: string[],
 ): Action | undefined {
   const [cwd] = folders;
-  const call = part && toolCall(part, cwd);
+  const call = part && toolCall(part, cwd, servers);
   if (permission === 'external_directory') {
     // The request for the edit or the command itself follows.
     if (call?.kind === 'edit' || call?.kind === 'command') return undefined;

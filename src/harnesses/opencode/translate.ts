@@ -34,6 +34,7 @@ export class Translator {
     private readonly sessionID: string,
     private readonly cwd: string,
     private readonly models: KnownModel[],
+    readonly servers: string[],
   ) {}
 
   /** The call that a request is about, once its input is known. */
@@ -118,7 +119,12 @@ export class Translator {
 
     const events: ContentEvent[] = [];
     if (!before || (before.state.status === 'pending' && state.status !== 'pending')) {
-      events.push({ type: 'tool-start', id, call: toolCall(part, this.cwd), ...this.parentOf(part.sessionID) });
+      events.push({
+        type: 'tool-start',
+        id,
+        call: toolCall(part, this.cwd, this.servers),
+        ...this.parentOf(part.sessionID),
+      });
     }
     const { output = '', exit } = state.metadata;
     if (isOver(part) && tool.rejected) {

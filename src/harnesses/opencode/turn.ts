@@ -3,6 +3,7 @@
 import type { Event, TurnEnd } from '../../core/events';
 import type { Failure } from '../../core/failure';
 import type { Launch } from '../harness';
+import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
 import type { KnownModel } from './models';
 import { Requests } from './requests';
@@ -31,7 +32,7 @@ export class Turn {
 
   constructor(private readonly context: TurnContext) {
     const { launch, sessionID, models, emit, send } = context;
-    this.translator = new Translator(sessionID, launch.folders[0], models);
+    this.translator = new Translator(sessionID, launch.folders[0], models, Object.keys(launch.profile.mcp ?? {}));
     this.requests = new Requests(this.translator, launch.folders, emit, send);
   }
 
@@ -108,9 +109,11 @@ export class Turn {
   }
 
   private failure({ name, data }: WireError): Failure {
+    const { launch } = this.context;
+    if (name === 'ProviderAuthError' && !launch.profile.provider) return signedOut('opencode', launch);
     return providerFailure({
       name: 'opencode',
-      profile: this.context.launch.profile,
+      profile: launch.profile,
       canSignIn: true,
       status: data.statusCode ?? (name === 'ProviderAuthError' ? 401 : undefined),
       // Some end in a stack trace.

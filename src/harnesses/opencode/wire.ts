@@ -149,6 +149,8 @@ const providerSchema = z
   .transform(({ source, key, options, ...provider }) => ({
     ...provider,
     access: accessOf(source, key, options.apiKey),
+    /** A key that the user has saved goes before one in the environment. Of several variables, opencode tells none. */
+    usesKey: (value: string) => (options.apiKey ?? key ?? value) === value,
   }));
 
 export const providersSchema = z.object({ providers: z.array(providerSchema) });

@@ -153,7 +153,12 @@ class Conversation implements Connection {
   private send({ context, text, images }: Prompt): Promise<unknown> {
     // Only Pi's terminal knows this command. Here it would go to the model.
     const compact = /^\/compact(?:\s+([^]*))?$/.exec(text);
-    if (compact) return this.channel.request('compact', { customInstructions: compact[1] });
+    if (compact) {
+      return this.channel.request('compact', { customInstructions: compact[1] }).catch((error: unknown) => {
+        // Pi has said so in a notice, and nothing has gone wrong.
+        if (!/Nothing to compact|Already compacted/.test(messageOf(error))) throw error;
+      });
+    }
     if (context.length > 0) {
       this.channel.order({ context }).catch((error: unknown) => this.launch.log.warn(messageOf(error)));
     }

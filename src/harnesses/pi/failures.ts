@@ -2,8 +2,9 @@
 import * as z from 'zod';
 import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
+import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
-import { ID, NAME } from './launch';
+import { NAME } from './launch';
 
 const said = z.object({ message: z.string() });
 const bodySchema = z.union([z.object({ error: said }).transform(({ error }) => error), said]);
@@ -20,7 +21,8 @@ function wordsIn(body: string): string | undefined {
 function readError(text: string): { status?: number; message: string } {
   const [, status, rest = text] = /^(?:.*? API error \()?([45]\d\d)\)?:? ([^]*)$/.exec(text) ?? [];
   const message = rest.replace(/\{.*\}/, (body) => wordsIn(body) ?? body);
-  return { status: status ? Number(status) : undefined, message };
+  // It joins an error and its cause.
+  return { status: status ? Number(status) : undefined, message: message.replace('.: ', ': ') };
 }
 
 export function retryReason(text: string): string {
@@ -28,19 +30,10 @@ export function retryReason(text: string): string {
   return status ? `The model server answered ${status}` : message;
 }
 
-export function signedOut({ home }: ResolvedProfile, to = 'any provider'): Failure {
-  const otherwise = home === 'user' ? '' : `, or give the profile "home": "user" to use your own ${NAME}'s login`;
-  return {
-    kind: 'signed-out',
-    message: `${NAME} is not signed in to ${to}. Choose Sign In and type /login${otherwise}.`,
-    fixes: [{ action: 'sign-in', harness: ID }, { action: 'edit-profiles' }],
-  };
-}
-
 /** @param variable the variable that holds the key, if the key came from the environment */
 export function turnFailure(text: string, profile: ResolvedProfile, variable?: string): Failure {
   const lapsed = /^(No API key|Authentication failed for|OAuth refresh failed)/i.test(text);
-  if (lapsed && !profile.provider) return signedOut(profile, "the model's provider");
+  if (lapsed && !profile.provider) return signedOut(NAME, { profile });
   const error = readError(text);
   const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error });
   if (failure.kind !== 'signed-out' || !variable) return failure;

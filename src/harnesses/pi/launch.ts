@@ -85,6 +85,7 @@ function homeEnv({ profile, env, home }: Installation): Env {
 export const signIn = (installation: Installation): TerminalCommand => ({
   command: [...installation.command, '--no-session', '--no-approve', '--no-tools'],
   env: homeEnv(installation),
+  hint: 'Type /login in the terminal and choose a provider. Then leave with /quit.',
 });
 
 /** The repository's skills, which the switch against those in ~/.agents also turns off. */

@@ -3,8 +3,9 @@
 import { FailureError, type Failure } from '../../core/failure';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import type { Login, Model } from '../harness';
+import { keyPays, signedOut, signInPays } from '../payer';
 import type { Channel } from './channel';
-import { signedOut, turnFailure } from './failures';
+import { turnFailure } from './failures';
 import { ID, MARKER, NAME, vendorOf } from './launch';
 import type { ReportedModel } from './wire';
 
@@ -22,7 +23,7 @@ export class Models {
   async start(): Promise<void> {
     const { model, effort } = this.profile;
     if (model) await this.setModel(model);
-    else if ((await this.available()).length === 0) throw new FailureError(signedOut(this.profile));
+    else if ((await this.available()).length === 0) throw new FailureError(signedOut(NAME, { profile: this.profile }));
     if (effort) await this.setEffort(effort);
   }
 
@@ -71,11 +72,9 @@ export class Models {
 
   /** Says who pays, where a key in the environment could surprise the user. */
   payerNotice(): string | undefined {
-    const { credential, providerName, variable } = this.current ?? {};
+    const { credential, variable } = this.current ?? {};
     if (!variable || this.profile.provider || credential === 'key') return undefined;
-    return credential === 'account'
-      ? `${NAME} bills your ${providerName} sign-in, not the key in ${variable}.`
-      : `${NAME} bills the key in ${variable}, not a subscription.`;
+    return (credential === 'account' ? signInPays : keyPays)(NAME, variable);
   }
 
   failure(text: string): Failure {
@@ -102,7 +101,7 @@ export class Models {
       const wire = provider.api ? ` that speaks "${provider.api}"` : '';
       return badProfile(name, `${NAME} knows no "model" called "${id}"${wire}, and there is no "provider.baseUrl"`);
     }
-    if (models.length === 0) return new FailureError(signedOut(this.profile, `a provider of the model "${id}"`));
+    if (models.length === 0) return new FailureError(signedOut(NAME, { profile: this.profile }));
     const providers = [...new Set(models.map((model) => model.provider))].join(', ');
     const { failure } = badProfile(
       name,

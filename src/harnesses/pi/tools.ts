@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
+import { titleOfTool } from '../mcp';
 import type { Settings } from './extension/api';
 import { planInput, questionsInput, todosInput, type CallRequest, type ToolInput } from './wire';
 
@@ -55,7 +56,7 @@ function field(input: ToolInput, name: string | undefined): string | undefined {
 
 /** @param path the input's path as Pi reads it, once that is known */
 export function toolCall(name: string, input: ToolInput, cwd: string, path = field(input, 'path')): ToolCall {
-  const tool = TOOLS.get(name) ?? { kind: 'other', title: name.replace(/^mcp__(.+?)__/, '$1: ') };
+  const tool = TOOLS.get(name) ?? { kind: 'other', title: titleOfTool(name) };
   const subject = field(input, tool.subject);
   return {
     kind: tool.kind,

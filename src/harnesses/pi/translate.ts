@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { ContentEvent, ToolCall } from '../../core/events';
 import { deniedEnd, type Declined } from '../amend';
+import { serverWarning } from '../mcp';
 import { retryReason } from './failures';
 import { TODOS, toolCall } from './tools';
 import { todosInput, type CallRequest, type Message, type MessageOf, type Tokens } from './wire';
@@ -22,13 +23,20 @@ export const notice = (level: 'info' | 'warning', text: string): ContentEvent =>
   text: stripVTControlCharacters(text),
 });
 
+/** Pi's report on its MCP servers ends in advice for its own screen. */
+function inOwnWords(remark: string): string {
+  if (!remark.startsWith('MCP servers need attention:')) return remark;
+  const servers = [...remark.matchAll(/^ {2}(\S+): (?:failed: )?(.*)$/gm)];
+  return servers.map(([, server = '', reason = '']) => serverWarning(server, reason)).join('\n') || remark;
+}
+
 /** What extensions have to say, which they also do between turns. */
 export function remarkOf(message: Message): ContentEvent | undefined {
   if (message.type === 'extension_error') {
     return notice('warning', `The extension ${message.extensionPath} failed: ${message.error}`);
   }
   if (message.type === 'extension_ui_request' && message.method === 'notify' && message.message) {
-    return notice((message.notifyType ?? 'info') === 'info' ? 'info' : 'warning', message.message);
+    return notice((message.notifyType ?? 'info') === 'info' ? 'info' : 'warning', inOwnWords(message.message));
   }
   const own = message.type === 'message_end' && message.message.role === 'custom' ? message.message : undefined;
   return own?.display && own.content ? notice('info', own.content) : undefined;

@@ -18,13 +18,15 @@
  * @property {Canaries} [canaries]  Absent only if it lacks a private home.
  * @property {Limits} [limits]
  *
- * The first four give one call. The others give a list of script steps, and are absent if `limits` says why.
+ * The first six give one call. The others give a list of script steps, and are absent if `limits` says why.
  *
  * @typedef {object} Tools
  * @property {(path: string) => object} read
  * @property {(path: string, old: string, next: string) => object} edit
  * @property {(path: string, content: string) => object} write
  * @property {(command: string) => object} shell
+ * @property {(pattern: string, folder: string) => object} search
+ * @property {(url: string) => object} [fetch]  Absent if it has no such tool by default.
  * @property {(server: string, tool: string, input: object) => object[]} mcp
  * @property {(question: string, labels: string[]) => object[]} [ask]
  * @property {(todos: { text: string, status: 'pending' | 'active' | 'done' }[]) => object[]} [todos]
@@ -57,7 +59,9 @@
  * @property {string} [usage]  It reports no token counts.
  * @property {string} [resume]  It cannot go on with a conversation after a restart.
  * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
- * @property {string} [outsideEdits]  It refuses an edit outside the workspace by itself, without asking.
+ * @property {string} [outsideEdits]  It refuses an edit or a read outside the workspace by itself, without asking.
+ * @property {string} [mentions]  It attaches a file that the user names after an `@`, unasked.
+ * @property {string} [serverFailures]  It gives no sign of an MCP server that does not start.
  * @property {string} [questions]
  * @property {string} [todos]
  * @property {string} [plans]
@@ -67,6 +71,7 @@
  * @property {string} [retries]  It retries without a sign that Hitch could show.
  * @property {string} [images]  A prompt with an image fails, and says so.
  * @property {string} [userRules]  With `home: "user"`, the user's own allow rules go before Hitch's mode.
+ * @property {string} [userReads]  With `home: "user"`, some reads outside the workspace and of the web do not ask.
  * @property {string} [projectRules]  With `projectConfig`, the repository's allow rules go before Hitch's mode.
  */
 export {};

@@ -70,6 +70,7 @@ export const gemini = {
     }),
   },
   limits: {
+    serverFailures: 'It gives no sign of a server that does not start.',
     outsideEdits: 'Its tools refuse files outside the workspace.',
     questions: 'It has no tool for questions when an editor runs it.',
     subAgents: 'When an editor runs it, it starts only its own sub-agents that read.',

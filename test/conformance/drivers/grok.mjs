@@ -41,6 +41,7 @@ export const grok = {
     const more = { GROK_AUTH_PROVIDER_COMMAND: `echo ${LOGIN}`, GROK_CLI_CHAT_PROXY_BASE_URL: `${vendor.url}/v1` };
     await promisify(execFile)(program, args, { env: { ...env, ...more } }).finally(vendor.close);
   },
+  limits: { mentions: 'It attaches any file that you name after an `@`, in every mode.' },
   canaries: {
     home: (canary) => ({
       '.grok/AGENTS.md': canary.instructions('grok-agents'),

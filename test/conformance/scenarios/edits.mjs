@@ -34,8 +34,18 @@ export function edits(driver, shared) {
     expect(existsSync(file)).toBe(false);
 
     agent.connection.decide(id, { allow: true });
-    expect((await turn.done()).end).toEqual(COMPLETED);
+    expect(await turn.done()).toMatchObject({ end: COMPLETED, tools: [{ title: 'Write' }] });
     expect(action.edits[0].apply(null)).toBe(await readFile(file, 'utf8'));
+  });
+
+  it('that does not fit the file leaves a failed row with the reason', async () => {
+    const { bench, agent } = await shared();
+    const file = await bench.file('no fit.txt', 'one\n');
+    bench.model.script('miss it', [{ tool: tools.read(file) }, { tool: tools.edit(file, 'absent words', 'two') }]);
+    const { end, tools: rows } = await agent.turn('miss it');
+    expect(end).toEqual(COMPLETED);
+    expect(rows).toMatchObject([{ kind: 'read' }, { kind: 'edit', title: 'Edit', status: 'failed', paths: [file] }]);
+    expect(rows[1].output).not.toBe('');
   });
 
   it('previews the whole file, whatever its line endings and BOM, also where it is overwritten', async () => {

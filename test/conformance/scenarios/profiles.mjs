@@ -27,7 +27,7 @@ const SAMPLES = {
 };
 
 export function profiles(driver) {
-  const { tools, webTools } = driver;
+  const { tools, webTools, limits = {} } = driver;
   const { lacks = {}, name } = harnessById(driver.harness);
   const ifAble = (demand, fields = SAMPLES[demand]) => (lacks[demand] ? {} : fields);
 
@@ -53,27 +53,39 @@ export function profiles(driver) {
     const far = await startMcpServer();
     onTestFinished(far.close);
     const skill = '---\nname: plover\ndescription: Counts the plovers on a beach\n---\nCount them twice.\n';
-    await bench.file(path.join(bench.sandbox.home, 'my skills/plover/SKILL.md'), skill);
+    const skillFile = await bench.file(path.join(bench.sandbox.home, 'my skills/plover/SKILL.md'), skill);
     const near = { command: ['node', MCP_SERVER], env: { SHOUT_SECRET: VARIABLE } };
+    const broken = { command: ['node', '--version'], env: {} };
     const rich = await bench.start({
       ...ifAble('instructions'),
       ...ifAble('skills', { skills: ['~/my skills'] }),
       ...ifAble('tools.web: false'),
-      mcp: { far: { url: far.url, headers: { Authorization: HEADER } }, near },
+      mcp: { far: { url: far.url, headers: { Authorization: HEADER } }, near, broken },
     });
     // On the same home, and before the first has had a prompt.
     const bare = await bench.start({ ...ifAble('systemPrompt'), ...ifAble('tools.builtin: false'), mcp: { near } });
     const shout = (server, word) => tools.mcp(server, 'shout', { word });
 
-    bench.model.script('call both', [...shout('far', 'hello'), ...shout('near', 'again')]);
+    bench.model.script('call both', [
+      { tool: tools.read(skillFile) },
+      ...shout('far', 'hello'),
+      ...shout('near', 'again'),
+    ]);
     const both = await rich.turn('call both');
     const first = bench.lastRequest();
     const sent = JSON.stringify(first.body);
     expect(both.end).toEqual(COMPLETED);
     expect(textsOf(first, 'tool').join()).toContain(shouted('hello', HEADER));
     expect(textsOf(first, 'tool').join()).toContain(shouted('again', VARIABLE));
-    expect(both.tools.at(-1)).toMatchObject({ status: 'completed' });
-    expect(ofType(both.events, 'approval').map(({ action }) => action.kind)).toEqual(['other', 'other']);
+    expect(both.tools.at(-1)).toMatchObject({ title: 'near: shout', status: 'completed' });
+    expect(textsOf(first, 'tool').join()).toContain('Count them twice');
+    expect(ofType(both.events, 'approval').map(({ action }) => action)).toMatchObject(
+      ['far', 'near'].map((server) => ({ kind: 'other', title: expect.stringMatching(`^${server}: shout`) })),
+    );
+    expect(ofType(both.events, 'notice').map(({ text }) => text)).toEqual(
+      limits.serverFailures ? [] : [expect.stringMatching(/^The MCP server "broken" did not start: .{1,201}$/)],
+    );
+    expect(both.text).toBe('OK');
     expect(sent.includes(JSON.stringify(SAMPLES.instructions.instructions).slice(1, -1))).toBe(!lacks.instructions);
     expect(sent.includes('Counts the plovers')).toBe(!lacks.skills);
     expect(sent).not.toContain('egret');
@@ -114,6 +126,9 @@ export function profiles(driver) {
     const [work, other] = await Promise.all([loginOf('work'), loginOf('Work')]);
     expect(work).toMatchObject({ state: 'signed-in', payer: expect.stringMatching(/^(key|subscription)$/) });
     expect(other).toMatchObject({ state: 'signed-out' });
+    // Some open a session all the same.
+    const advice = 'Sign in, or give a profile a key with "Hitch: New Profile".';
+    if (other.failure) expect(other.failure.message).toBe(`${name} is not signed in. ${advice}`);
     expect(Object.keys(readTree(bench.sandbox.home)).filter((file) => !file.endsWith('/'))).toEqual([]);
   });
 }

@@ -52,6 +52,14 @@ export function turns(driver, shared) {
     expect(await readdir(bench.sandbox.workspace)).toEqual(files);
   });
 
+  it('gives the model a prompt that only looks like a command', async () => {
+    const { bench, agent } = await shared();
+    for (const text of ['/login is broken, fix that route', '/orders\nis slow']) {
+      bench.model.script(text, [{ text: 'On it.' }]);
+      expect(await agent.turn(text)).toMatchObject({ end: COMPLETED, text: 'On it.' });
+    }
+  });
+
   it(limits.usage ? 'leaves usage unknown' : "reports each turn's own usage", async () => {
     const { bench, agent } = await shared();
     const read = tools.read(await bench.file('a.txt', 'a\n'));

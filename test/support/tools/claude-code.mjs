@@ -11,6 +11,8 @@ export const claudeCode = {
   edit: (path, old, next) => call('Edit', { file_path: path, old_string: old, new_string: next }),
   write: (path, content) => call('Write', { file_path: path, content }),
   shell: (command) => call('Bash', { command, description: 'Run a command' }),
+  fetch: (url) => call('WebFetch', { url, prompt: 'Sum it up' }),
+  search: (pattern, path) => call('Bash', { command: `grep -r '${pattern}' '${path}'`, description: 'Search' }),
   mcp: (server, tool, input) => [{ tool: call(`mcp__${server}__${tool}`, input) }],
   ask(question, labels) {
     const options = labels.map((label) => ({ label, description: 'An option' }));

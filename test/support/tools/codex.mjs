@@ -36,6 +36,7 @@ export const codex = {
   edit,
   write,
   shell,
+  search: (pattern, path) => shell(`grep -r ${quoted(pattern)} ${quoted(path)}`),
   mcp: (server, tool, input) => [{ tool: nested(`mcp__${server}__${tool}`.replaceAll('-', '_'), input) }],
   ask(question, labels) {
     const options = labels.map((label) => ({ label, description: 'A choice' }));

@@ -8,6 +8,8 @@ export const gemini = {
     call('replace', { file_path: path, old_string: old, new_string: next, instruction: 'Make the change' }),
   write: (path, content) => call('write_file', { file_path: path, content }),
   shell: (command) => call('run_shell_command', { command }),
+  fetch: (url) => call('web_fetch', { prompt: `Sum up ${url}` }),
+  search: (pattern, path) => call('grep_search', { pattern, dir_path: path }),
   mcp: (server, tool, input) => [{ tool: call(`mcp_${server}_${tool}`, input) }],
   todos: (todos) => [
     {

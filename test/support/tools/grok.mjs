@@ -14,6 +14,7 @@ export const grok = {
   edit: (path, old, next) => call('search_replace', { file_path: path, old_string: old, new_string: next }),
   write,
   shell,
+  search: (pattern, path) => call('grep', { pattern, path }),
   mcp: (server, tool, input) => [{ tool: call('use_tool', { tool_name: `${server}__${tool}`, tool_input: input }) }],
   ask(question, labels) {
     const options = labels.map((label) => ({ label, description: 'An option' }));

@@ -12,6 +12,8 @@ export const kimi = {
     old ? call('Edit', { path, old_string: old, new_string: next }) : call('Write', { path, content: next }),
   write: (path, content) => call('Write', { path, content }),
   shell: (command) => call('Bash', { command }),
+  fetch: (url) => call('FetchURL', { url }),
+  search: (pattern, path) => call('Grep', { pattern, path, output_mode: 'content' }),
   mcp: (server, tool, input) => [{ tool: call(`mcp__${server}__${tool}`, input) }],
   ask: (question, labels) => [
     { tool: call('AskUserQuestion', { questions: [{ question, options: labels.map((label) => ({ label })) }] }) },

@@ -7,6 +7,8 @@ export const opencode = {
   edit: (path, old, next) => call('edit', { filePath: path, oldString: old, newString: next }),
   write: (path, content) => call('write', { filePath: path, content }),
   shell: (command) => call('bash', { command, description: 'Run a command' }),
+  fetch: (url) => call('webfetch', { url, format: 'text' }),
+  search: (pattern, path) => call('grep', { pattern, path }),
   mcp: (server, tool, input) => [{ tool: call(`${server}_${tool}`, input) }],
   ask(question, labels) {
     const options = labels.map((label) => ({ label, description: 'An option' }));

@@ -11,6 +11,7 @@ export const pi = {
     oldText === '' ? write(path, newText) : call('edit', { path, edits: [{ oldText, newText }] }),
   write,
   shell: (command) => call('bash', { command }),
+  search: (pattern, path) => call('grep', { pattern, path }),
   mcp: (server, tool, input) => step(`mcp__${server}__${tool}`, input),
   ask: (question, labels) =>
     step('ask_user', { questions: [{ question, options: labels.map((label) => ({ label })) }] }),
