@@ -56,7 +56,6 @@ const ROWS = {
   '`tools.builtin`': field('tools.builtin: false'),
   '`tools.web`': field('tools.web: false'),
   "Modes go before your home's allow rules": limit('userRules'),
-  'Outside reads and the web ask in your home': limit('userReads'),
   "Modes go before a repository's allow rules": limit('projectRules'),
   'Home and repository shut out': ({ driver }) => ({
     no: [...new Set(Object.values(driver.canaries.leaks ?? {}))].join(' '),

@@ -278,7 +278,8 @@ describe("Kimi Code's setup", () => {
     const far = await bench.file('../far.txt', 'Far.\n');
     bench.model.script('roam', [{ tool: tools.read(far) }, { tool: tools.fetch(bench.model.url) }]);
     const asked = actions((await agent.turn('roam', REJECT)).events).map(({ kind }) => kind);
-    expect(asked).toEqual(kimi.limits.userReads ? ['read'] : ['read', 'other']);
+    // Hitch adds no hook to the user's config, so the fetch does not ask.
+    expect(asked).toEqual(['read']);
     await expect(connection.setModel('absent')).rejects.toMatchObject(failure('bad-profile', '"absent"'));
     await connection.setModel('kimi-code/two');
     await connection.setEffort('low');

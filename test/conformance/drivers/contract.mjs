@@ -71,7 +71,6 @@
  * @property {string} [retries]  It retries without a sign that Hitch could show.
  * @property {string} [images]  A prompt with an image fails, and says so.
  * @property {string} [userRules]  With `home: "user"`, the user's own allow rules go before Hitch's mode.
- * @property {string} [userReads]  With `home: "user"`, some reads outside the workspace and of the web do not ask.
  * @property {string} [projectRules]  With `projectConfig`, the repository's allow rules go before Hitch's mode.
  */
 export {};

@@ -52,7 +52,6 @@ export const kimi = {
   impatient: { KIMI_LOOP_MAX_ATTEMPTS_PER_STEP: '2' },
   webTools: /^(FetchURL|WebSearch)$/,
   signIn: ({ env }) => leaveLogin(env.KIMI_CODE_HOME),
-  limits: { userReads: 'With your home, its searches, image reads and web tools run without asking.' },
   canaries: {
     home: (canary) => ({
       '.kimi-code/AGENTS.md': canary.instructions('home-instructions'),
