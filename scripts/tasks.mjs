@@ -44,9 +44,11 @@ async function runLayers(names, before = []) {
   const { prefix, note } = await offlineWrapper();
   const layers = names.map((name) => ({
     name: `${name} tests`,
-    async run() {
+    // An editor often waits, and leaves time for the other layers.
+    aside: names.length > 1 && LAYERS[name].includes(vsix),
+    async run(options) {
       for (const need of LAYERS[name]) await need();
-      return run([...prefix, ...tool('vitest'), 'run', '--project', name, ...args]);
+      return run([...prefix, ...tool('vitest'), 'run', '--project', name, ...args], options);
     },
   }));
   console.log(note);

@@ -1,28 +1,70 @@
+import { mkdtemp, open, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { SetupError } from './process.mjs';
 
 const seconds = (since) => `${((performance.now() - since) / 1000).toFixed(1)} s`.padStart(9);
 
 /**
+ * @typedef {object} Step
+ * @property {string} name
+ * @property {(options?: object) => Promise<number>} run  Takes options for `spawn`, and resolves to an exit code.
+ * @property {boolean} [aside]  Such steps run one after another, beside the rest.
+ */
+
+async function runStep({ name, run }, options) {
+  const since = performance.now();
+  const code = await run(options).catch((error) => {
+    console.error(error instanceof SetupError ? error.message : error);
+    return 1;
+  });
+  return { code, row: `${code === 0 ? 'ok    ' : 'FAILED'}  ${name.padEnd(20)}${seconds(since)}` };
+}
+
+async function runInView(steps) {
+  const results = [];
+  for (const step of steps) {
+    console.log(`\n=== ${step.name}`);
+    results.push(await runStep(step));
+  }
+  return results;
+}
+
+/** Keeps their output until it can be shown in one piece. */
+async function runAside(steps) {
+  const folder = await mkdtemp(join(tmpdir(), 'hitch-steps-'));
+  const path = join(folder, 'output');
+  const file = await open(path, 'a');
+  const results = [];
+  for (const step of steps) {
+    await file.write(`\n=== ${step.name}\n`);
+    results.push(await runStep(step, { stdio: ['ignore', file.fd, file.fd] }));
+  }
+  await file.close();
+  const output = await readFile(path, 'utf8');
+  await rm(folder, { recursive: true });
+  return { results, output };
+}
+
+/**
  * Runs every step, also after one has failed, and prints a summary. Resolves to the exit code.
- * @param {{ name: string, run: () => Promise<number> }[]} steps each resolves to an exit code
+ * @param {Step[]} steps
  * @param {string} [footnote]
  */
 export async function runSteps(steps, footnote) {
   const start = performance.now();
-  const rows = [];
-  let failed = 0;
-  for (const { name, run } of steps) {
-    console.log(`\n=== ${name}`);
-    const since = performance.now();
-    const code = await run().catch((error) => {
-      console.error(error instanceof SetupError ? error.message : error);
-      return 1;
-    });
-    if (code !== 0) failed++;
-    rows.push(`${code === 0 ? 'ok    ' : 'FAILED'}  ${name.padEnd(20)}${seconds(since)}`);
+  const others = steps.filter((step) => step.aside);
+  const aside = others.length > 0 && runAside(others);
+  const results = await runInView(steps.filter((step) => !step.aside));
+  if (aside) {
+    console.log(`\nWaiting for the ${others.map(({ name }) => name).join(' and the ')}.`);
+    const done = await aside;
+    console.log(done.output);
+    results.push(...done.results);
   }
+  const failed = results.filter(({ code }) => code !== 0).length;
   const total = `${'total'.padStart(13).padEnd(28)}${seconds(start)}`;
   const count = `Steps: ${steps.length - failed} passed, ${failed} failed`;
-  console.log(['\n=== Summary', ...rows, total, footnote, count].filter(Boolean).join('\n'));
+  console.log(['\n=== Summary', ...results.map(({ row }) => row), total, footnote, count].filter(Boolean).join('\n'));
   return failed === 0 ? 0 : 1;
 }
