@@ -16,6 +16,7 @@ import {
   sessionIn,
   stopSession,
 } from './session-commands';
+import { settings } from './settings';
 import { setup } from './setup/commands';
 import { plain, say } from './words';
 
@@ -84,7 +85,8 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   sendComments,
   editProfiles: () =>
     commands.executeCommand('workbench.action.openSettingsJson', {
-      revealSetting: { key: 'hitch.profiles', edit: true },
+      // To edit is to add the setting if it is absent, and else to add a blank line to it.
+      revealSetting: { key: 'hitch.profiles', edit: settings.profiles() === undefined },
     }),
   newProfile: ({ newProfile }, use) => newProfile.run(use === true),
   ...setup,

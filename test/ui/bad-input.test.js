@@ -24,6 +24,8 @@ it('an untrusted workspace, and then no folder', async () => {
   await ui.openChat();
   await refuses(ui, 'untrusted workspace', 'Manage Workspace Trust');
   await ui.shot('untrusted');
+  await ui.runCommand('Hitch: Focus on Harnesses View');
+  await ui.page.getByText('looks for no agent in an untrusted workspace').waitFor();
   await ui.button('Manage Workspace Trust').click();
   await ui.page
     .locator('.workspace-trust-editor')

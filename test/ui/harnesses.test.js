@@ -273,6 +273,27 @@ it('offers the secret that an MCP server lacks, and masks it in the chat, the jo
   for (const secret of [MCP_SECRET, KEY]) expect(everything.map((text) => text.includes(secret))).not.toContain(true);
 });
 
+it('asks for the name of the model where an agent lists none for a key', async () => {
+  await ui.runCommand('Hitch: New Profile...');
+  await ui.page.getByText('New Profile for Codex').waitFor();
+  await ui.page.locator('.quick-input-titlebar [aria-label^="Back"]').click();
+  await ui.pick('Kimi Code');
+  await ui.pick('An API key');
+  await answer('API key', KEY);
+  await ui.toast('Kimi Code lists no models for a key. Type the name').waitFor();
+  await box().press('Escape');
+  await ui.runCommand('Notifications: Clear All Notifications');
+});
+
+it('opens the profiles without changing them', async () => {
+  await ui.runCommand('Hitch: Edit Profiles');
+  const line = ui.page.locator('.editor-instance .view-line', { hasText: 'hitch.profiles' });
+  await line.waitFor();
+  await ui.page.locator('.monaco-modal-editor-block .action-label[aria-label^="Close"]').first().click();
+  // A changed file would stay open, and ask to be saved.
+  await line.waitFor({ state: 'detached' });
+});
+
 it('fits seven agents and an effort into 250 px', async () => {
   await ui.newSession('claude-code');
   await ui.runCommand('Hitch: Choose Effort...');

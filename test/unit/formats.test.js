@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
+import { ensureHome } from '../../src/runtime/homes';
 import { folderKey } from '../../src/runtime/paths';
 import { outputPath } from '../../src/sessions/content';
 import { redo, redoables } from '../../src/sessions/rewind';
@@ -180,6 +181,15 @@ describe('version 1', () => {
       'write fresh.txt text',
     ]);
     expect(await project.pending(REVIEWED)).toContain('added fresh.txt');
+  });
+
+  it('of a private home stays at its path, after which a CLI may have named its login', async () => {
+    const { base } = createWindow().project;
+    const homes = await Promise.all(
+      [undefined, 'work', 'Work', '../Me @ Home'].map((name) => ensureHome(base, 'codex', name)),
+    );
+    const names = ['default', 'work-00e13ed7', 'work-104ab921', '-me-home-178e8dec'];
+    expect(homes).toEqual(names.map((name) => join(base, 'codex', name)));
   });
 
   it('of a store opens without its format file, which the first ones lack', async () => {

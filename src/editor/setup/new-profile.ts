@@ -1,6 +1,6 @@
 // "New Profile": a question at a time. Nothing is stored before the last answer, and none is lost on the way.
 import { commands, window } from 'vscode';
-import { messageOf } from '../../core/failure';
+import { failureOf, messageOf } from '../../core/failure';
 import { MODE_TEXT, MODES } from '../../core/mode';
 import { HARNESSES, harnessById, inspect } from '../../harnesses';
 import type { Model } from '../../harnesses/harness';
@@ -48,7 +48,9 @@ export class NewProfile {
       const at = this.at;
       const back = () =>
         (this.at = this.questions().findLastIndex(({ applies = true }, index) => applies && index < at));
-      const step = { title: 'New Profile', onBack: at > 0 ? back : undefined };
+      // After Escape it goes on in the middle, and must say with what.
+      const title = at > 0 ? `New Profile for ${this.draft.harness?.name}` : 'New Profile';
+      const step = { title, onBack: at > 0 ? back : undefined };
       if (question.applies === false || (await question.ask(step))) this.at++;
       else if (this.at === at) return;
     }
@@ -155,7 +157,10 @@ export class NewProfile {
       if (!baseUrl) return (await inspect(harnesses, { ...profile, model: undefined }, signal)).models;
       return (await serverModels({ ...profile.provider, baseUrl }, signal)).map((id) => ({ id, label: id }));
     } catch (error) {
-      throw new Error(redactor.text(messageOf(error)), { cause: error });
+      // All that the profile can lack so far is the model.
+      const needsModel = failureOf(error).kind === 'bad-profile' && profile.provider;
+      const advice = `${this.draft.harness?.name} lists no models for a key. Type the name that its vendor uses.`;
+      throw new Error(needsModel ? advice : redactor.text(messageOf(error)), { cause: error });
     }
   }
 
