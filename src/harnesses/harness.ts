@@ -43,6 +43,8 @@ export interface Connection {
   setEffort(effort: string): Promise<void>;
   /** Makes no model call. */
   login(): Promise<Login>;
+  /** Whether "/name" is one of the harness's own commands, or may be. Such a prompt is sent without context. */
+  isCommand?(name: string): boolean;
   /** Call only between turns. A `turn-start` follows, then a `turn-end` or `closed`, whatever goes wrong. */
   prompt(prompt: Prompt): void;
   /** Ids that are no longer open are ignored, here and in `answer`. */
@@ -91,7 +93,7 @@ export interface TerminalCommand {
 }
 
 export interface Capabilities {
-  /** Prompts that start with "/" are the harness's own commands, and are sent without context. */
+  /** It has commands of its own, and its connection has `isCommand`. */
   slashCommands: boolean;
   /** The reason for a rejection reaches the model at once, or only that for an edit. Others go with the next prompt. */
   rejectReasons: boolean | 'edits';

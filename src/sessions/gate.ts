@@ -1,6 +1,6 @@
 // One turn's approvals and questions: answered by the mode where it says so, else by the user.
 import type { Recording } from '../changes/session-changes';
-import type { Answers, Decision, Event } from '../core/events';
+import type { Answers, ContentEvent, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
 import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/approval';
 import type { Mode } from '../core/mode';
@@ -34,6 +34,7 @@ export interface GateOptions {
   mode(): Mode;
   /** Answers in the user's place. */
   approver(): Approver | undefined;
+  show(event: ContentEvent): void;
   onChange(): void;
 }
 
@@ -44,6 +45,7 @@ const REASONS = {
   stale:
     'The user changed this file while the edit was waiting, so it was not applied. Read the file again and redo the edit.',
   plan: 'The user has chosen plan mode, so files cannot be edited. Give your plan as your answer.',
+  planShown: 'The user has chosen plan mode, and has now read your plan. Do not begin or repeat it. End your turn.',
 };
 
 /** Only what took effect. */
@@ -74,6 +76,11 @@ export class Gate {
     try {
       const recording = await this.options.recording;
       const verdict = judge(this.options.mode(), action, folders);
+      if (verdict === 'refuse' && action.kind === 'plan') {
+        // The agent may not begin, but its plan is the answer that the user asked for.
+        this.options.show({ type: 'text', id: `plan ${id}`, delta: action.text });
+        return this.reply(id, REASONS.planShown);
+      }
       if (verdict === 'refuse') return this.reply(id, REASONS.plan);
       const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
       if (await this.saveTyping(files)) return this.reply(id, REASONS.stale);

@@ -80,6 +80,7 @@ export class Turn {
       carriesReasons: () => harnessById(agent.live?.profile.harness ?? '')?.capabilities.rejectReasons ?? false,
       mode: () => options.settings().mode ?? this.profileMode,
       approver: () => options.approver(),
+      show: (event) => this.content.add(event),
       onChange: () => options.onPhase(),
     });
   }
@@ -221,13 +222,11 @@ export class Turn {
     this.stopping.signal.throwIfAborted();
     if (!this.listening) return;
     this.prompted = true;
-    const harness = harnessById(live.profile.harness);
-    if (/^\/[\w:-]+(\s|$)/.test(text) && harness?.capabilities.slashCommands) {
-      return live.connection.prompt({ context: [], text });
-    }
+    const command = /^\/([\w:-]+)(\s|$)/.exec(text)?.[1];
+    if (command && live.connection.isCommand?.(command)) return live.connection.prompt({ context: [], text });
     const { transcript } = journal;
     const brief = live.informed ? undefined : briefOf(history, transcript.folders);
-    if (brief) this.notice('info', `${live.profile.name} does not have this conversation, so Hitch gave it a summary.`);
+    if (brief) this.notice('info', 'This agent does not have the conversation so far, so Hitch gave it a summary.');
     const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode)];
     if (isNews(transcript.untold.news())) journal.add({ type: 'told' });
     agent.informed(live);

@@ -5,6 +5,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { HARNESSES, inspect, installedCopy } from '../../src/harnesses';
 import { startModel } from '../support/model.mjs';
 import { createSandbox, profileFor } from '../support/sandbox.mjs';
+import { tools } from '../support/tools.mjs';
 import { asked, createWindow, rows } from '../support/window.mjs';
 
 /** @param fields added to the profile "real" */
@@ -131,4 +132,27 @@ it('asks a CLI about an account without its MCP servers, and leaves no trace in 
   expect([login.state, models.length > 0, existsSync(marker)]).toEqual(['signed-out', true, false]);
   expect(log.findLast((line) => /^Claude Code ended|^Started Claude Code/.test(line))).toMatch(/ended/);
   expect(readdirSync(sandbox.home)).toEqual([]);
+});
+
+it("sends a command alone, and Hitch's notes with a prompt that only looks like one", async () => {
+  const { model, window } = await setUp('claude-code', {});
+  const session = await window.start({ profile: 'real', mode: 'plan' });
+  expect([(await session.send('/cost')).text, model.requests]).toEqual([expect.stringMatching(/cost/i), []]);
+  await session.send('/orders is slow');
+  expect(model.requests.at(-1).messages.at(-1).text).toMatch(/the user wants a plan[^]*\/orders is slow/);
+});
+
+it('shows a plan that is proposed in plan mode, and lets the agent begin only in another', async () => {
+  const { model, window } = await setUp('pi', {});
+  const write = { tool: tools.pi.write(window.project.path('made.txt'), 'x') };
+  model.script('think it over', [...tools.pi.plan('# The plan\n\nWrite one file.'), write]);
+  model.script('go ahead', [write]);
+  const session = await window.start({ profile: 'real', mode: 'plan' });
+  await session.send('think it over');
+  expect(rows(session, 'text')[0].text).toBe('# The plan\n\nWrite one file.');
+  expect([rows(session, 'approval'), window.project.exists('made.txt')]).toEqual([[], false]);
+
+  session.configure({ profile: 'real', mode: 'edit' });
+  await session.send('go ahead');
+  expect(window.project.exists('made.txt')).toBe(true);
 });

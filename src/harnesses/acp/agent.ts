@@ -44,6 +44,8 @@ export interface Quirks {
   sessionParams?: Partial<NewSessionRequest>;
   /** Whether images reach the model, whatever the agent advertises. */
   images?: boolean;
+  /** The mode to put it back in before each prompt, where its model can enter a planning mode that outlasts the turn. */
+  plainMode?: string;
   /** A hook ends the turns that the agent begins by itself, also after Stop. Otherwise silence does. */
   endsOwnTurns?: boolean;
   /** The agent's model is told an error of Hitch's only if that is bare text. */

@@ -34,6 +34,7 @@ class AcpConnection implements Connection {
     private readonly launch: Launch,
     private readonly quirks: Quirks,
     private readonly judge: Judge,
+    readonly isCommand: (name: string) => boolean,
   ) {
     if (!session.resumed) this.costUsd = 0;
     void peer.gone.then(({ crashed }) => {
@@ -86,6 +87,8 @@ class AcpConnection implements Connection {
       ...images.map((image) => ({ type: 'image' as const, ...image })),
       { type: 'text', text },
     ];
+    const { plainMode: modeId } = this.quirks;
+    if (modeId) await this.peer.rpc.request('session/set_mode', { sessionId: this.session.id, modeId });
     const send: Send = async (prompt) => {
       // A Stop that came while a hook was at work found nothing to cancel.
       if (turn.stopping || turn.over) return { stopReason: 'cancelled' };
@@ -173,6 +176,9 @@ export async function connect(agent: Agent, launch: Launch): Promise<Connection>
 
   let session: Session | undefined;
   let connection: AcpConnection | undefined = undefined;
+  /** An agent may list them before its session is open, much later, or never. */
+  let commands: string[] | undefined;
+  const isCommand = (name: string) => commands?.includes(name) ?? true;
   const turns = {
     sessionId: () => session?.id,
     running: () => connection?.running(),
@@ -187,6 +193,9 @@ export async function connect(agent: Agent, launch: Launch): Promise<Connection>
       if (!connection?.closed) launch.emit(event);
     },
     update(notification) {
+      if (notification.update.sessionUpdate === 'available_commands_update') {
+        commands = notification.update.availableCommands.map(({ name }) => name);
+      }
       const own = notification.sessionId === session?.id ? [notification.update] : [];
       for (const update of setup.updates?.(notification, turns) ?? own) connection?.update(update);
     },
@@ -230,6 +239,7 @@ export async function connect(agent: Agent, launch: Launch): Promise<Connection>
       throw failure ? new FailureError(failure) : error;
     }
   };
-  connection = new AcpConnection(peer, await whileStarting(peer.child, signal, open()), launch, setup, judge);
+  const opened = await whileStarting(peer.child, signal, open());
+  connection = new AcpConnection(peer, opened, launch, setup, judge, isCommand);
   return connection;
 }

@@ -101,6 +101,11 @@ class Conversation implements Connection {
     return Promise.resolve(loginOf(this.launch.profile, this.greeting.account));
   }
 
+  isCommand(name: string): boolean {
+    // Its list lacks the commands of servers that start later.
+    return name.startsWith('mcp__') || this.greeting.commands.includes(name);
+  }
+
   prompt(prompt: Prompt): void {
     const uuid = randomUUID();
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
@@ -136,8 +141,7 @@ class Conversation implements Connection {
   /** The CLI attaches a file that follows an `@` unasked, and keeps from the model the commands of its own screen. */
   private mustStayAsTyped(text: string): boolean {
     const word = /^\/([\w:-]+)(\s|$)/.exec(text)?.[1];
-    // Its list lacks the commands of servers that start later.
-    if (word) return !word.startsWith('mcp__') && !this.greeting.commands.includes(word);
+    if (word) return !this.isCommand(word);
     return outsideMentions(text, this.launch).length > 0;
   }
 

@@ -46,7 +46,8 @@ export function signIn(installation: Installation): TerminalCommand {
   return {
     // In VS Code's terminal it would first offer to install its own extension. An editor may set the variable anew.
     command: process.platform === 'win32' ? command : ['/usr/bin/env', 'TERM_PROGRAM=hitch', ...command],
-    env: { ...homeEnv(installation), TERM_PROGRAM: 'hitch' },
+    // It starts in an empty folder of Hitch's, and would ask whether that is to be trusted.
+    env: { ...homeEnv(installation), TERM_PROGRAM: 'hitch', GEMINI_CLI_TRUST_WORKSPACE: 'true' },
     hint: 'Choose a way to sign in, in the terminal. Then leave with /quit.',
   };
 }

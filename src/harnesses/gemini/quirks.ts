@@ -38,6 +38,7 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
   return {
     notices: payerNotices(auth),
     bareErrors: true,
+    plainMode: 'default',
     login: () => auth.login,
     tool: viewOf,
     action,

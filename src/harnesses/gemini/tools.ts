@@ -20,7 +20,7 @@ const ROWS: Record<string, Pick<ToolCall, 'kind' | 'title'>> = {
   list_directory: { kind: 'search', title: 'List' },
   google_web_search: { kind: 'web', title: 'Search the web' },
   web_fetch: { kind: 'web', title: 'Fetch' },
-  invoke_agent: { kind: 'agent', title: 'Agent' },
+  invoke_agent: { kind: 'agent', title: 'Delegate' },
   enter_plan_mode: { kind: 'other', title: 'Start planning' },
 };
 

@@ -46,6 +46,7 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
 
   return {
     images: true,
+    plainMode: 'default',
     endsOwnTurns: true,
     notices,
     open: (standard, rpc) => openThread(launch, standard, rpc),

@@ -119,7 +119,7 @@ function rowOf(call: ToolCallUpdate, standard: ToolCall, place: Place): ToolCall
   if (COMMANDS.includes(name)) return { kind: 'command', title: 'Run', subject: input.command, input: input.command };
   if (EDITS.includes(name))
     return { kind: 'edit', title: name === 'write' || input.old_string === '' ? 'Write' : 'Edit', ...rest };
-  if (name === SPAWN) return { kind: 'agent', title: 'Agent', subject: input.description, input: input.prompt };
+  if (name === SPAWN) return { kind: 'agent', title: 'Delegate', subject: input.description, input: input.prompt };
   const [read, web] = [READS[name], WEB[name]];
   if (read) return { kind: name === 'read_file' ? 'read' : 'search', title: read, subject: input.pattern, ...rest };
   if (web) return { kind: 'web', title: web, subject: input.query ?? input.url, input: rest.input };

@@ -50,6 +50,7 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     env: { ...env, ...hook?.env },
     notices,
     endsOwnTurns: true,
+    plainMode: 'default',
 
     async open(standard, rpc) {
       opened = await Thread.open(launch, home, rpc, standard);

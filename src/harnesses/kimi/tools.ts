@@ -42,7 +42,7 @@ function rowOf({ name, rawInput }: ToolCallUpdate, cwd: string): ToolCall | unde
       return { kind: 'web', title: 'Search the web', subject: args.query, input };
     case 'Agent':
     case 'AgentSwarm':
-      return { kind: 'agent', title: 'Agent', subject: args.description, input };
+      return { kind: 'agent', title: 'Delegate', subject: args.description, input };
     case 'EnterPlanMode':
       return { kind: 'other', title: 'Start planning' };
     case 'ExitPlanMode':

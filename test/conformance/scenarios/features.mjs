@@ -61,6 +61,20 @@ function plans({ tools }, shared) {
     ]);
     expect(existsSync(file)).toBe(true);
   });
+
+  it('is not left in a planning mode of its own by a plan that is rejected, or never proposed', async () => {
+    const { bench, agent } = await shared();
+    const steps = tools.plan('# A poor plan');
+    const onApproval = ({ action }) => ({ allow: action.kind !== 'plan', reason: 'No.' });
+    for (const [name, planning] of Object.entries({ rejected: steps, dropped: steps.slice(0, -1) })) {
+      const file = await bench.file(`after-${name}.txt`);
+      bench.model.script(`a plan to be ${name}`, planning);
+      bench.model.script(`work after it was ${name}`, [{ tool: tools.write(file, 'x\n') }]);
+      expect((await agent.turn(`a plan to be ${name}`, { onApproval })).end).toEqual(COMPLETED);
+      const { events } = await agent.turn(`work after it was ${name}`);
+      expect([ofType(events, 'approval').length, existsSync(file)], name).toEqual([1, true]);
+    }
+  });
 }
 
 function subAgents({ tools, limits = {} }, shared) {
@@ -79,7 +93,7 @@ function subAgents({ tools, limits = {} }, shared) {
     const own = events.filter(({ parent }) => !parent);
     expect(joined(own, 'text')).toContain('It is back.');
     expect(joined(own, 'text')).not.toContain('Errand done.');
-    expect(rows[0]).toMatchObject({ kind: 'agent', status: 'completed' });
+    expect(rows[0]).toMatchObject({ kind: 'agent', title: 'Delegate', status: 'completed' });
     const nested = rows.filter(({ parent }) => parent === rows[0].id);
     expect(nested).toMatchObject(limits.subAgentSteps ? [] : [{ kind: 'command', status: 'completed' }]);
     // Its tokens are the user's too, but only once.

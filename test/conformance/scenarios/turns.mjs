@@ -1,5 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { expect, it } from 'vitest';
+import { harnessById } from '../../../src/harnesses';
 import { joined, ofType } from '../bench.mjs';
 import { COMPLETED, expectToGoOn, textsOf } from './steps.mjs';
 
@@ -58,6 +59,9 @@ export function turns(driver, shared) {
       bench.model.script(text, [{ text: 'On it.' }]);
       expect(await agent.turn(text)).toMatchObject({ end: COMPLETED, text: 'On it.' });
     }
+    // Hitch's own context goes with all but the real commands.
+    const known = ['login', 'compact', 'about'].map((name) => agent.connection.isCommand?.(name) ?? false);
+    expect([known[0], known.includes(true)]).toEqual([false, harnessById(driver.harness).capabilities.slashCommands]);
   });
 
   it(limits.usage ? 'leaves usage unknown' : "reports each turn's own usage", async () => {
