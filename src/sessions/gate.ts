@@ -76,14 +76,12 @@ export class Gate {
     try {
       const recording = await this.options.recording;
       const verdict = judge(this.options.mode(), action, folders);
-      if (verdict === 'refuse' && action.kind === 'plan') {
-        // The agent may not begin, but its plan is the answer that the user asked for.
+      // A plan that gets no card is still for the user to read.
+      if (action.kind === 'plan' && verdict !== 'ask')
         this.options.show({ type: 'text', id: `plan ${id}`, delta: action.text });
-        return this.reply(id, REASONS.planShown);
-      }
-      if (verdict === 'refuse') return this.reply(id, REASONS.plan);
+      if (verdict === 'refuse') return this.reply(id, action.kind === 'plan' ? REASONS.planShown : REASONS.plan);
       const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
-      if (await this.saveTyping(files)) return this.reply(id, REASONS.stale);
+      if (await this.saveTyping(files)) return this.refuseAsStale(id, files);
       if (action.kind === 'edit') for (const file of garbledBy(action.edits)) this.warnOfEncoding(file);
       const grant = grantFor(action, folders);
       if (verdict === 'allow' || this.isGranted(grant?.keys)) {
@@ -187,11 +185,10 @@ export class Gate {
         text: `Your changes in ${names} could not be saved, so the agent's edit was refused.`,
       });
     } else if (tell) {
-      journal.add({
-        type: 'notice',
-        level: 'info',
-        text: `Saved your changes in ${names}, and asked the agent to redo its edit on top of them.`,
-      });
+      const next = this.options.carriesReasons()
+        ? 'and asked the agent to redo its edit on top of them.'
+        : "so the agent's edit was not applied. Your next prompt tells it to redo the edit.";
+      journal.add({ type: 'notice', level: 'info', text: `Saved your changes in ${names}, ${next}` });
     }
     return true;
   }
@@ -223,7 +220,12 @@ export class Gate {
     if (remark && !approval.request.fromHitch) this.note(approval.request, remark);
     if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
     else if (remark?.reason) this.reply(id, `${REASONS.rejected} They said: ${remark.reason}`);
-    else if (outcome !== 'withdrawn') this.reply(id, REASONS[outcome]);
+    else if (outcome === 'stale')
+      this.refuseAsStale(
+        id,
+        approval.previews.map(({ path }) => path),
+      );
+    else if (outcome === 'rejected') this.reply(id, REASONS.rejected);
     this.options.onChange();
   }
 
@@ -244,6 +246,16 @@ export class Gate {
         text: 'This agent may not get your reason before the next prompt.',
       });
     }
+  }
+
+  /** An agent that hears only "no" would take it for the user's. */
+  private refuseAsStale(id: string, files: string[]): void {
+    const { journal } = this.options;
+    if (!this.options.carriesReasons()) {
+      const paths = files.map((path) => labelOf(journal.transcript.folders, path)).join(', ');
+      journal.add({ type: 'note', text: `About your edit of ${paths}: ${REASONS.stale}` });
+    }
+    this.reply(id, REASONS.stale);
   }
 
   private reply(id: string, refusal?: string): void {

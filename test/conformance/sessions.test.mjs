@@ -146,13 +146,14 @@ it('shows a plan that is proposed in plan mode, and lets the agent begin only in
   const { model, window } = await setUp('pi', {});
   const write = { tool: tools.pi.write(window.project.path('made.txt'), 'x') };
   model.script('think it over', [...tools.pi.plan('# The plan\n\nWrite one file.'), write]);
-  model.script('go ahead', [write]);
+  model.script('go ahead', [...tools.pi.plan('# A better plan'), write]);
   const session = await window.start({ profile: 'real', mode: 'plan' });
   await session.send('think it over');
   expect(rows(session, 'text')[0].text).toBe('# The plan\n\nWrite one file.');
   expect([rows(session, 'approval'), window.project.exists('made.txt')]).toEqual([[], false]);
 
-  session.configure({ profile: 'real', mode: 'edit' });
+  session.configure({ profile: 'real', mode: 'auto' });
   await session.send('go ahead');
+  expect(rows(session, 'text').map(({ text }) => text)).toContain('# A better plan');
   expect(window.project.exists('made.txt')).toBe(true);
 });

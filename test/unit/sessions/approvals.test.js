@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { judge, pathWithin } from '../../../src/sessions/policy';
 import { describeApproval } from '../../../src/sessions/preview';
 import { createProject } from '../../support/project.mjs';
-import { asked, createWindow, echoed, rows } from '../../support/window.mjs';
+import { asked, createWindow, echoed, rows, told } from '../../support/window.mjs';
 
 describe('modes', () => {
   it.each([
@@ -75,6 +75,8 @@ describe('an edit that asks', () => {
     await result;
     expect(project.read('file')).toBe('mine\n');
     expect(rows(session, 'approval')).toMatchObject([{ outcome: 'stale' }]);
+    // The protocol carries no reason, so this agent hears it late.
+    expect(await told(session)).toMatch(/your edit of file: .*redo the edit/);
   });
 
   it('is withdrawn by Stop', async () => {

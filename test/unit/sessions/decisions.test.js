@@ -124,7 +124,9 @@ describe('an edit that the user changes', () => {
     const { project, session } = await started();
     const change = () => project.write('file', 'by hand\n');
     expect((await answer(session, 'put file new', { allow: true, content: 'mine\n' }, change)).outcome).toBe('stale');
-    expect([project.read('file'), await told(session)]).toEqual(['by hand\n', '']);
+    const note = await told(session);
+    expect([project.read('file'), note]).toEqual(['by hand\n', expect.stringContaining('was not applied')]);
+    expect(note).not.toContain('before allowing it');
   });
 
   it('is neither reported nor granted if the turn is stopped at that moment', async () => {
