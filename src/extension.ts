@@ -1,5 +1,6 @@
 import type { ExtensionContext } from 'vscode';
 import type { HitchApi } from './api';
+import { registerActions } from './editor/actions';
 import { createApi } from './editor/api';
 import { ApprovalDiffs } from './editor/approval-diffs';
 import { Badges } from './editor/badges';
@@ -9,6 +10,7 @@ import { Chat } from './editor/chat';
 import { ChatView } from './editor/chat-view';
 import { registerCommands } from './editor/commands';
 import { Comments } from './editor/comments';
+import { Composer } from './editor/composer';
 import { Hitch } from './editor/hitch';
 import { Decorations } from './editor/inline/decorations';
 import { Lenses } from './editor/inline/lenses';
@@ -29,7 +31,7 @@ export function activate(context: ExtensionContext): HitchApi {
   const chat = new Chat(hitch, pending, status);
   const approvals = new ApprovalDiffs(hitch, chat);
   const diffs = new ChangeDiffs(hitch, pending);
-  const view = new ChatView(hitch, chat, approvals);
+  const view = new ChatView(hitch, chat, approvals, new Composer(hitch));
   const tree = new ChangesTree(hitch, pending, chat);
   const inline = new InlineModel(hitch, pending);
   const removed = new RemovedLines(hitch, inline);
@@ -40,7 +42,7 @@ export function activate(context: ExtensionContext): HitchApi {
   new Badges(hitch, pending);
   new SessionsTree(hitch, pending, chat);
   new HarnessesTree(hitch, status);
-  registerCommands({
+  const parts = {
     hitch,
     pending,
     chat,
@@ -53,7 +55,9 @@ export function activate(context: ExtensionContext): HitchApi {
     comments,
     status,
     newProfile,
-  });
+  };
+  registerCommands(parts);
+  registerActions(parts);
   return createApi(hitch);
 }
 

@@ -33,7 +33,8 @@ export type Action =
   | { kind: 'read'; paths: string[] }
   /** The agent wants to leave its own planning and begin. The text is Markdown. */
   | { kind: 'plan'; text: string }
-  | { kind: 'other'; title: string; detail?: string };
+  /** `mcp` is set only where the harness itself says which server's tool this is. */
+  | { kind: 'other'; title: string; detail?: string; mcp?: { server: string; tool: string } };
 
 /** `content` is the whole text that the file must hold, line endings and BOM included, in place of the proposal. */
 export type Decision = { allow: true; content?: string } | { allow: false; reason: string };
@@ -52,6 +53,13 @@ export interface Todo {
   status: 'pending' | 'active' | 'done';
 }
 
+export interface Limits {
+  /** In tokens. `size` is absent if the harness does not know the model's window. */
+  context?: { used: number; size?: number };
+  /** The subscription's limit that is nearest to its end. `resetsAt` is in epoch milliseconds. */
+  plan?: { usedPercent?: number; resetsAt?: number };
+}
+
 export type TurnEnd = { status: 'completed' | 'stopped' } | { status: 'failed'; error: Failure };
 
 /** Events that are only shown. They go into the journal as they are. `parent` is the call of a sub-agent. */
@@ -67,8 +75,8 @@ export type ContentEvent =
   | { type: 'plan'; todos: Todo[] }
   /** Usage since the last such event: a turn's usage is their sum. */
   | { type: 'usage'; usage: Usage }
-  /** How full the context window is, and how much of the subscription is used. Times are epoch milliseconds. */
-  | { type: 'limits'; context?: { used: number; size: number }; plan?: { usedPercent?: number; resetsAt?: number } }
+  /** A part that is absent stays as it was. */
+  | ({ type: 'limits' } & Limits)
   | { type: 'retry'; attempt: number; reason: string; delayMs?: number }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };
 

@@ -1,24 +1,46 @@
 // The rows of a transcript. A row's index is its identity: rows are added at the end, and a rewind starts afresh.
 import type { Answers, Question, Todo, ToolCall, ToolStatus, TurnEnd } from './events';
 import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
+import type { Attachment } from './attachments';
 import { plural } from './plural';
 import type { Usage } from './usage';
 
-export interface ToolItem {
+/** The start of what an edit does to one file. Each line begins with "+", "-" or " ", or is "…" between hunks. */
+export interface SmallDiff {
+  path: string;
+  added: number;
+  removed: number;
+  /** The first changed line in the new file, from 1. */
+  line: number;
+  lines: string[];
+  /** More follows. */
+  cut?: true;
+}
+
+/** The work of a sub-agent. `parent` is the row of the call that started it, where that is known. */
+export interface Nesting {
+  nested?: boolean;
+  parent?: number;
+}
+
+export interface ToolItem extends Nesting {
   kind: 'tool';
   call: ToolCall;
   status: 'running' | ToolStatus;
   /** All of the output, or its start if `outputFile` is set. */
   output: string;
   outputFile?: { file: string; bytes: number };
+  /** With `outputFile`: the end of the output. */
+  tail?: string;
   exitCode?: number;
-  nested?: boolean;
+  diffs?: SmallDiff[];
 }
 
-/** `nested` marks the work of a sub-agent. */
 export type Item =
-  | { kind: 'prompt'; text: string; turn: string }
-  | { kind: 'text' | 'thinking'; text: string; nested?: boolean }
+  | { kind: 'prompt'; text: string; attachments?: Attachment[]; turn: string }
+  /** A message that joined a running turn. */
+  | { kind: 'steer'; text: string; attachments?: Attachment[] }
+  | ({ kind: 'text' | 'thinking'; text: string } & Nesting)
   | ToolItem
   | { kind: 'approval'; request: ApprovalRequest; outcome?: ApprovalOutcome; remark?: Remark }
   | { kind: 'question'; id: string; questions: Question[]; open: boolean; answers?: Answers }

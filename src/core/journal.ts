@@ -1,7 +1,8 @@
 // The records of a session's journal. Users keep these on disk: add to them, and never change what one means.
 import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
+import type { Attachment, Message, QueuedMessage } from './attachments';
 import type { Answers, ContentEvent, Question, TurnEnd } from './events';
-import type { Item } from './items';
+import type { Item, SmallDiff } from './items';
 import type { Mode } from './mode';
 
 export const JOURNAL_VERSION = 1;
@@ -54,7 +55,12 @@ export type JournalRecord =
   | { type: 'settings'; settings: Settings }
   | ({ type: 'thread' } & Thread)
   /** Without a prompt, the agent woke by itself. */
-  | { type: 'turn-start'; turn: string; at: number; profile: string; prompt?: string }
+  | { type: 'turn-start'; turn: string; at: number; profile: string; prompt?: string; attachments?: Attachment[] }
+  | ({ type: 'steer' } & Message)
+  /** All the messages that wait for the end of a turn. */
+  | { type: 'queue'; messages: QueuedMessage[] }
+  /** The harness's own conversation is given up, and the next prompt begins one with a summary. */
+  | { type: 'thread-dropped' }
   /** `cut`: the window went away during the turn. */
   | ({ type: 'turn-end'; at: number; cut?: true } & TurnEnd)
   | { type: 'approval'; request: ApprovalRequest }
@@ -78,6 +84,8 @@ export type JournalRecord =
   | { type: 'question-end'; id: string; answers?: Answers }
   /** The tool's whole output is in this file, beside the journal. */
   | { type: 'output-file'; id: string; file: string; bytes: number }
+  | { type: 'output-tail'; id: string; text: string }
+  | { type: 'tool-diffs'; id: string; diffs: SmallDiff[] }
   /** The user undid the agent's work in these files. The next prompt says so. */
   | { type: 'undone'; paths: string[]; op?: string }
   | { type: 'redone'; paths: string[]; op?: string }

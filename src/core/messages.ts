@@ -1,14 +1,20 @@
 // What the extension host and the chat page say to each other. The host owns all state.
+import type { QueuedMessage } from './attachments';
+import type { ComposerRequest, ComposerUpdate } from './composer';
 import type { Answers } from './events';
 import type { Failure, Fix } from './failure';
 import type { Item, Patch } from './items';
 import type { ChangeCount } from './journal';
+import type { Meter } from './meter';
 import type { Mode } from './mode';
+import type { RowRequest } from './row-actions';
 
 /** `queued`: another turn has the folder. `waiting`: for the user's answer. */
 export type Phase = 'idle' | 'queued' | 'starting' | 'working' | 'waiting' | 'stopping';
 
 export interface ChatState {
+  /** The session's id. Absent without a folder. */
+  session?: string;
   phase: Phase;
   /** While `queued`: the session whose turn has the folder, if it runs in this window. */
   waitsFor?: { id: string; title: string };
@@ -28,6 +34,9 @@ export interface ChatState {
   changes: ChangeCount;
   /** How many review comments wait to be sent. */
   comments: number;
+  /** While the phase is `idle`, these wait for the user: the last turn was stopped, failed or was cut off. */
+  queue: QueuedMessage[];
+  meter: Meter;
 }
 
 export type HostMessage =
@@ -35,14 +44,19 @@ export type HostMessage =
   | { type: 'reset'; items: Item[]; state: ChatState }
   | { type: 'patches'; patches: Patch[] }
   | { type: 'state'; state: ChatState }
-  /** Gives a prompt back to the composer, ahead of whatever is typed there, because it was not delivered. */
-  | { type: 'restore'; text: string }
-  | { type: 'focus' };
+  | { type: 'focus' }
+  /** Opens the find box, and goes to the first match of `query` if there is one. */
+  | { type: 'find'; query?: string }
+  | ComposerUpdate;
 
-export type PageMessage =
+export type PageMessage = ChatRequest | ComposerRequest | RowRequest;
+
+export type ChatRequest =
   | { type: 'ready' }
-  | { type: 'send'; text: string }
   | { type: 'stop' }
+  /** Runs the last turn, which failed, again. */
+  | { type: 'retry' }
+  | { type: 'compact' }
   | { type: 'decide'; id: string; allow: boolean; always?: boolean; reason?: string }
   /** `resend` is the prompt as the user has edited it. */
   | { type: 'rewind'; turn: string; resend?: string }
@@ -54,9 +68,4 @@ export type PageMessage =
   | { type: 'review'; what: 'open' | 'keep' | 'undo' | 'comments' }
   | { type: 'fix'; fix: Fix }
   | { type: 'open-preview'; id: string; path: string }
-  | { type: 'open-session'; id: string }
-  | { type: 'open-file'; path: string }
-  | { type: 'open-output'; file: string }
-  /** An http, https or mailto link. */
-  | { type: 'open-link'; url: string }
-  | { type: 'copy'; text: string };
+  | { type: 'open-session'; id: string };

@@ -83,6 +83,10 @@ export const profileSchema = (harnesses: readonly string[]) =>
           .boolean()
           .optional()
           .describe("false takes away the harness's tools for fetching and searching the web."),
+        editor: z
+          .boolean()
+          .optional()
+          .describe("false takes away Hitch's tools for the editor's diagnostics, selection and symbols."),
       })
       .optional()
       .describe('The tools that the agent has.'),

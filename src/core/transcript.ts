@@ -1,6 +1,8 @@
 // The fold of a journal: the same records always give the same transcript, live or after a reload.
-import { applyPatch, isAside, type Item, type Patch } from './items';
+import type { QueuedMessage } from './attachments';
+import { applyPatch, isAside, type Item, type Nesting, type Patch } from './items';
 import type { Checkpoint, JournalRecord, ReviewComment, Settings, Thread } from './journal';
+import { metered, type Meter } from './meter';
 import { Untold } from './untold';
 import { addUsage, type Usage } from './usage';
 
@@ -47,6 +49,8 @@ export class Transcript {
   epoch = 0;
   grants: string[] = [];
   comments: ReviewComment[] = [];
+  queue: QueuedMessage[] = [];
+  meter: Meter = {};
   title: string | undefined;
   folders: string[] = [];
   createdAt = 0;
@@ -62,6 +66,7 @@ export class Transcript {
   apply(record: JournalRecord): Patch[] {
     this.patches = [];
     this.untold.apply(record);
+    this.meter = metered(this.meter, record, this.settings?.profile);
     this.applyToSession(record);
     return this.patches;
   }
@@ -85,6 +90,15 @@ export class Transcript {
         break;
       case 'comments':
         this.comments = record.comments;
+        break;
+      case 'queue':
+        this.queue = record.messages;
+        break;
+      case 'steer':
+        this.push({ kind: 'steer', text: record.text, attachments: record.attachments });
+        break;
+      case 'thread-dropped':
+        this.thread = undefined;
         break;
       case 'rewind':
         this.rewind(record, record.conversation ? this.before(record.turn) : undefined);
@@ -157,7 +171,7 @@ export class Transcript {
     this.epoch++;
   }
 
-  private startTurn({ turn, at, profile, prompt }: RecordOf<'turn-start'>): void {
+  private startTurn({ turn, at, profile, prompt, attachments }: RecordOf<'turn-start'>): void {
     const from = { index: this.items.length, thread: this.thread };
     this.turn = { id: turn, at, profile, from, rows: new Map() };
     this.updatedAt = at;
@@ -165,7 +179,7 @@ export class Transcript {
     if (prompt === undefined) return;
     this.checkpoints.push({ turn, ...from });
     this.title ??= titleOf(prompt);
-    this.push({ kind: 'prompt', text: prompt, turn });
+    this.push({ kind: 'prompt', text: prompt, ...(attachments && { attachments }), turn });
   }
 
   private applyToTurn(record: JournalRecord): void {
@@ -175,13 +189,13 @@ export class Transcript {
       case 'text':
       case 'thinking':
         if (!this.append(`${record.type}:${record.id}`, record.delta) && record.delta) {
-          const item = { kind: record.type, text: record.delta, ...(record.parent && { nested: true }) };
+          const item = { kind: record.type, text: record.delta, ...this.nesting(record.parent) };
           this.put(`${record.type}:${record.id}`, item);
         }
         break;
       case 'tool-start':
         if (!this.update('tool', record.id, () => ({ call: record.call }))) {
-          const nested = record.parent ? { nested: true } : {};
+          const nested = this.nesting(record.parent);
           this.put(`tool:${record.id}`, { kind: 'tool', call: record.call, status: 'running', output: '', ...nested });
         }
         break;
@@ -195,6 +209,12 @@ export class Transcript {
       }
       case 'output-file':
         this.update('tool', record.id, () => ({ outputFile: { file: record.file, bytes: record.bytes } }));
+        break;
+      case 'output-tail':
+        this.update('tool', record.id, () => ({ tail: record.text }));
+        break;
+      case 'tool-diffs':
+        this.update('tool', record.id, () => ({ diffs: record.diffs }));
         break;
       case 'approval':
         this.put(`approval:${record.request.id}`, { kind: 'approval', request: record.request });
@@ -243,6 +263,10 @@ export class Transcript {
     this.push({ kind: 'end', end, cut: record.cut, profile, usage, durationMs: record.at - at });
     this.turn = undefined;
     this.updatedAt = record.at;
+  }
+
+  private nesting(call: string | undefined): Nesting {
+    return call ? { nested: true, parent: this.turn?.rows.get(`tool:${call}`) } : {};
   }
 
   private emit(patch: Patch): void {

@@ -1,14 +1,15 @@
 // The chat's webview: a view of the shown session that can be rebuilt at any time.
-import { basename } from 'node:path';
-import { commands, Disposable, env, Uri, window, type Webview, type WebviewView } from 'vscode';
+import { commands, Disposable, Uri, window, type Webview, type WebviewView } from 'vscode';
+import type { Attachment, Message } from '../core/attachments';
 import { messageOf } from '../core/failure';
 import type { HostMessage, PageMessage } from '../core/messages';
-import { outputPath } from '../sessions/content';
 import type { ApprovalDiffs } from './approval-diffs';
 import type { Chat } from './chat';
+import type { Composer } from './composer';
 import { applyFix } from './fixes';
 import type { Hitch } from './hitch';
-import { uriOf } from './uris';
+import type { Page } from './page';
+import { rowActions } from './row-actions';
 import { plain } from './words';
 
 const VIEW = 'hitch.chat';
@@ -45,6 +46,7 @@ export class ChatView {
   private view: WebviewView | undefined;
   private ready = false;
   private patches: Disposable | undefined;
+  private served: Disposable | undefined;
   private sentState = '';
   /** What has to reach the page even if it is not there just now. */
   private outbox: HostMessage[] = [];
@@ -53,6 +55,7 @@ export class ChatView {
     private readonly hitch: Hitch,
     private readonly chat: Chat,
     private readonly approvals: ApprovalDiffs,
+    private readonly composer: Composer,
   ) {
     const provider = { resolveWebviewView: (view: WebviewView) => this.resolve(view) };
     hitch.own(
@@ -69,12 +72,27 @@ export class ChatView {
   }
 
   /** As if typed into the composer, to which it returns if it cannot be delivered. */
-  send(text: string): void {
-    this.prompt(text).catch(showError);
+  send(message: Message): void {
+    this.prompt(message).catch(showError);
   }
 
-  restore(text: string): void {
-    this.deliver({ type: 'restore', text });
+  restore(message: Message): void {
+    this.deliver({ type: 'restore', ...message });
+  }
+
+  attach(attachments: Attachment[]): void {
+    this.deliver({ type: 'attach', attachments });
+  }
+
+  private get page(): Page {
+    const { chat } = this;
+    return {
+      get session() {
+        return chat.session;
+      },
+      post: (message) => this.post(message),
+      send: (message) => this.send(message),
+    };
   }
 
   private resolve(view: WebviewView): void {
@@ -114,6 +132,8 @@ export class ChatView {
     const state = this.chat.state();
     this.sentState = JSON.stringify(state);
     this.post({ type: 'reset', items: journal?.transcript.items ?? [], state });
+    this.served?.dispose();
+    this.served = this.composer.serve(this.page);
   }
 
   private sendState(): void {
@@ -126,21 +146,21 @@ export class ChatView {
     this.sentState = text;
   }
 
-  private async prompt(text: string): Promise<void> {
+  private async prompt(message: Message): Promise<void> {
     let answered = false;
     try {
       await this.chat.open();
       if (!this.chat.session?.settings.profile) await this.chat.look();
       const { session } = this.chat;
       if (!session || this.chat.state().problem) return;
-      const result = await session.send(text);
-      answered = result.answered || result.status === 'completed';
+      const result = await session.submit(message);
+      answered = !result || result.answered || result.status === 'completed';
       // A failure before the turn could begin has no row to show it.
       const last = session.journal.transcript.items.at(-1);
       const shown = last?.kind === 'end' && last.end.status === 'failed';
-      if (result.error && !shown) throw new Error(result.error.message);
+      if (result?.error && !shown) throw new Error(result.error.message);
     } finally {
-      if (!answered) this.restore(text);
+      if (!answered) this.restore(message);
     }
   }
 
@@ -153,8 +173,6 @@ export class ChatView {
         this.reset();
         this.sendState();
         return this.outbox.splice(0).forEach((waiting) => this.post(waiting));
-      case 'send':
-        return this.send(message.text);
       case 'stop':
         return session?.stop();
       case 'decide':
@@ -177,16 +195,14 @@ export class ChatView {
         return session && this.approvals.open(session, message.id, message.path);
       case 'open-session':
         return commands.executeCommand('hitch.openSession', message.id);
-      case 'open-file':
-        return commands.executeCommand('vscode.open', uriOf(message.path));
-      case 'open-output':
-        return (
-          session && commands.executeCommand('vscode.open', Uri.file(outputPath(session.dir, basename(message.file))))
-        );
-      case 'open-link':
-        return /^(https?|mailto):/i.test(message.url) && env.openExternal(Uri.parse(message.url));
-      case 'copy':
-        return env.clipboard.writeText(message.text);
+      case 'retry':
+        return session?.retry();
+      case 'compact':
+        return session?.compact();
+      default: {
+        const handler = { ...rowActions, ...this.composer.handlers }[message.type];
+        return handler(message as never, this.page);
+      }
     }
   }
 }

@@ -82,6 +82,7 @@ export class Chat {
     const profile = choice && !choice.problem ? choice.profile : undefined;
     const noAgent = agents && session && !choice ? NO_AGENT : undefined;
     return {
+      session: session?.id,
       phase: session?.phase ?? 'idle',
       waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
       folders: session?.summary.folders ?? [],
@@ -93,6 +94,8 @@ export class Chat {
       agents,
       changes: countOf(this.pending.of(session)),
       comments: session?.summary.comments ?? 0,
+      queue: session?.journal.transcript.queue ?? [],
+      meter: session?.journal.transcript.meter ?? {},
     };
   }
 

@@ -2,6 +2,7 @@
 import { commands, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { UserDecision } from '../sessions/gate';
+import { actions } from './actions';
 import { hunks } from './inline/hunk-commands';
 import type { Parts } from './parts';
 import { chooseEffort, chooseMode, chooseModel, chooseProfile } from './pickers';
@@ -46,7 +47,7 @@ async function sendComments(parts: Parts, argument: unknown): Promise<void> {
   if (!session || !waiting.includes(session)) return;
   if (chat.session !== session) chat.show(session);
   await view.reveal();
-  view.send(await comments.take(session));
+  view.send({ text: await comments.take(session) });
 }
 
 const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = {
@@ -73,6 +74,7 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   viewTogether: ({ tree }) => tree.group(false),
   ...review,
   ...hunks,
+  ...actions,
   rewind: rewindSession,
   fork: forkSession,
   redo: redoLast,

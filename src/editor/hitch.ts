@@ -9,13 +9,16 @@ import type { Log } from '../core/log';
 import type { ChatState } from '../core/messages';
 import { Redactor } from '../core/redact';
 import { isInside, realPath } from '../runtime/paths';
+import { Attachments } from '../sessions/attachments';
 import type { SessionHost } from '../sessions/host';
 import { Profiles } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
 import { UNTRUSTED } from '../sessions/turn';
+import { sources } from './composer/sources';
 import { Documents } from './documents';
 import { settings } from './settings';
+import { editorTools } from './tools';
 import { workspaceFolders } from './uris';
 import { trackUserWrites } from './user-writes';
 
@@ -52,7 +55,17 @@ export class Hitch {
     const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits, storage);
     const secret = async (name: string) => context.secrets.get(secretKey(name));
     const profiles = new Profiles({ ...settings, secret }, harnesses, redactor);
-    this.host = { editor: this.documents, folders, profiles, harnesses, redactor, log };
+    const attachments = new Attachments(join(storage, 'attachments'), git, sources);
+    this.host = {
+      editor: this.documents,
+      editorTools: editorTools(),
+      attachments,
+      folders,
+      profiles,
+      harnesses,
+      redactor,
+      log,
+    };
     this.sessions = new Sessions(this.host, join(storage, 'sessions'));
     this.loaded = this.reload();
     this.own(
@@ -79,11 +92,11 @@ export class Hitch {
   }
 
   /** A draft that works in `folder`, or else in all workspace folders. */
-  createSession(profile: string, folder?: Uri): Session {
+  createSession(profile: string, folder?: Uri, ephemeral = false): Session {
     const all = workspaceFolders().map(({ real }) => real);
     const [first] = all;
     if (!first) throw new Error(NO_FOLDER.message);
-    if (!folder) return this.sessions.create({ home: first, folders: all, settings: { profile } });
+    if (!folder) return this.sessions.create({ home: first, folders: all, settings: { profile }, ephemeral });
 
     const real = realPath(folder.fsPath);
     const home = folder.scheme === 'file' ? all.find((root) => isInside(root, real)) : undefined;
@@ -91,7 +104,7 @@ export class Hitch {
       throw new Error(`${folder.fsPath} is outside this workspace. Pass a workspace folder, or a folder inside one.`);
     if (!lstat(real)?.isDirectory())
       throw new Error(`${folder.fsPath} is not a folder. Create it first, or pass another.`);
-    return this.sessions.create({ home, folders: [real], settings: { profile } });
+    return this.sessions.create({ home, folders: [real], settings: { profile }, ephemeral });
   }
 }
 

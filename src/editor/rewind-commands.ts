@@ -127,8 +127,10 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
   await parts.view.reveal();
   // With files left over, the user has to decide before the agent goes on.
   const whole = outcome.conflicts.length + outcome.failed.length === 0;
-  if (resend !== undefined && whole) parts.view.send(resend);
-  else if (resend !== undefined || choice.conversation) parts.view.restore(resend ?? prompt.text);
+  const { attachments } = prompt;
+  if (resend !== undefined && whole) parts.view.send({ text: resend, attachments });
+  else if (resend !== undefined || choice.conversation)
+    parts.view.restore({ text: resend ?? prompt.text, attachments });
 }
 
 export async function forkSession(parts: Parts, ...args: unknown[]): Promise<void> {
@@ -136,7 +138,7 @@ export async function forkSession(parts: Parts, ...args: unknown[]): Promise<voi
   if (!prompt) return;
   parts.chat.show(await parts.hitch.sessions.fork(prompt.session, prompt.turn));
   await parts.view.reveal();
-  parts.view.restore(prompt.text);
+  parts.view.restore({ text: prompt.text, attachments: prompt.attachments });
 }
 
 type Past = Redoable & { session: Session };

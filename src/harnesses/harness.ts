@@ -1,4 +1,5 @@
 // The contract between Hitch and an adapter.
+import type { SlashCommand } from '../core/attachments';
 import type { Answers, Decision, Event } from '../core/events';
 import type { Log } from '../core/log';
 import type { ProviderApi, ResolvedProfile } from '../core/profile';
@@ -47,6 +48,18 @@ export interface Connection {
   isCommand?(name: string): boolean;
   /** Call only between turns. A `turn-start` follows, then a `turn-end` or `closed`, whatever goes wrong. */
   prompt(prompt: Prompt): void;
+  /** Its commands and skills, each of which `isCommand`. Makes no model call. */
+  commands?(): Promise<SlashCommand[]>;
+  /**
+   * Adds a message to the running turn, which does not end before the model has had it. Resolves to false, with
+   * nothing delivered, if the turn is over or cannot take it. Without this, Hitch stops the turn and prompts anew.
+   */
+  steer?(prompt: Prompt): Promise<boolean>;
+  /**
+   * Has the harness shorten its history, as a turn like that of `prompt`. A `notice` says what came of it, and `limits`
+   * gives the new context if that is known. Without this, Hitch starts the harness afresh with a summary of its own.
+   */
+  compact?(): void;
   /** Ids that are no longer open are ignored, here and in `answer`. */
   decide(id: string, decision: Decision): void;
   /** Without answers, the agent is told that the user skipped the question. */
@@ -78,6 +91,8 @@ export interface Launch extends Installation {
   resume?: string;
   /** With `resume`: go on in a copy of that thread, cut back to this `at`. The thread itself stays as it is. */
   forkAt?: string;
+  /** Once `close` has resolved, no file of the harness holds any of the conversation. It is never resumed. */
+  ephemeral?: boolean;
   /** Gives up starting: `connect` ends the process and rejects. */
   signal: AbortSignal;
   emit: (event: Event) => void;

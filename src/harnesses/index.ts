@@ -60,7 +60,7 @@ export function checkProfile(profile: Profile): void {
 /** Starts the profile's harness, up to where it can take a prompt. @throws FailureError */
 export async function connect(
   host: Host,
-  options: Pick<Launch, 'profile' | 'folders' | 'resume' | 'forkAt' | 'signal' | 'emit'>,
+  options: Pick<Launch, 'profile' | 'folders' | 'resume' | 'forkAt' | 'ephemeral' | 'signal' | 'emit'>,
 ): Promise<Connection> {
   const { profile, folders } = options;
   const harness = harnessOf(profile);

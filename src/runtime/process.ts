@@ -185,3 +185,12 @@ export async function readOutput(options: ProcessOptions, signal: AbortSignal): 
   signal.removeEventListener('abort', stop);
   return output;
 }
+
+/** Whether there is a process with this id, whoever owns it. Nothing is sent to it. */
+export function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

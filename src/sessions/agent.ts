@@ -7,6 +7,7 @@ import type { Connection } from '../harnesses/harness';
 import { requireConsent, type Confirm } from './consent';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
+import type { ToolAccess } from './tool-access';
 
 export interface Live {
   connection: Connection;
@@ -40,15 +41,16 @@ export class Agent {
   private closing = new AbortController();
 
   constructor(
-    private readonly host: SessionHost,
-    private readonly journal: Journal,
+    private readonly options: { host: SessionHost; journal: Journal; tools: ToolAccess; ephemeral: boolean },
     private readonly onEvent: (event: Event) => void,
   ) {}
 
   /** @param confirm asks the user, if a start needs their consent @throws FailureError */
   open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
-    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm));
+    const opened = this.opening.then(async () =>
+      this.reuseOrStart(await this.options.tools.grant(profile), either, confirm),
+    );
     this.opening = opened.catch(() => undefined);
     return opened;
   }
@@ -62,7 +64,7 @@ export class Agent {
   async close(): Promise<void> {
     this.closing.abort();
     this.closing = new AbortController();
-    this.opening = this.opening.then(() => this.drop());
+    this.opening = this.opening.then(() => this.drop()).then(() => this.options.tools.revoke());
     await this.opening;
   }
 
@@ -75,7 +77,7 @@ export class Agent {
   private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     signal.throwIfAborted();
     const { live } = this;
-    const { epoch, folders } = this.journal.transcript;
+    const { epoch, folders } = this.options.journal.transcript;
     if (live?.epoch === epoch && !live.outdated && canBecome(live.profile, profile)) {
       try {
         return await this.adjust(live, profile);
@@ -85,7 +87,7 @@ export class Agent {
       }
     }
     await this.drop();
-    await requireConsent(this.host, profile, folders, confirm);
+    await requireConsent(this.options.host, profile, folders, confirm);
     signal.throwIfAborted();
     return this.start(profile, signal);
   }
@@ -106,7 +108,7 @@ export class Agent {
   }
 
   private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
-    const { thread, folders, epoch } = this.journal.transcript;
+    const { thread, folders, epoch } = this.options.journal.transcript;
     const [cwd, ...others] = folders;
     if (!cwd) throw new Error('This session has no folder. Start a new one.');
     const resume = isThreadOf(profile, thread) ? thread.id : undefined;
@@ -128,7 +130,11 @@ export class Agent {
     signal.addEventListener('abort', giveUp);
     try {
       const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, forkAt, emit };
-      const connection = await connect(this.host.harnesses, { ...options, signal: starting.signal });
+      const connection = await connect(this.options.host.harnesses, {
+        ...options,
+        ephemeral: this.options.ephemeral,
+        signal: starting.signal,
+      });
       return (this.live = started.live =
         { connection, profile, informed: connection.resumed, thread: started.thread, epoch });
     } finally {
@@ -137,11 +143,11 @@ export class Agent {
   }
 
   private recordThread({ informed, thread, profile }: Live): void {
-    const known = this.journal.transcript.thread;
-    if (!informed || !thread) return;
+    const known = this.options.journal.transcript.thread;
+    if (!informed || !thread || this.options.ephemeral) return;
     // A resumed thread names no point until its next turn ends.
     if (isThreadOf(profile, known) && known.id === thread.id && (thread.at ?? known.at) === known.at) return;
-    this.journal.add({
+    this.options.journal.add({
       type: 'thread',
       profile: profile.name,
       harness: profile.harness,

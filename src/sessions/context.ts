@@ -9,11 +9,11 @@ const BRIEF_LENGTH = 48_000;
 const ENTRY_LENGTH = 6000;
 const MAX_FILES = 50;
 
-const block = (text: string) => `<hitch-context>\n${text}\n</hitch-context>`;
+export const block = (text: string) => `<hitch-context>\n${text}\n</hitch-context>`;
 const cut = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
 function entryOf(item: Item, folders: string[]): string[] {
-  if (item.kind === 'prompt') return [`User: ${cut(item.text, ENTRY_LENGTH)}`];
+  if (item.kind === 'prompt' || item.kind === 'steer') return [`User: ${cut(item.text, ENTRY_LENGTH)}`];
   if (item.kind === 'text' && !item.nested) return [`Assistant: ${cut(item.text, ENTRY_LENGTH)}`];
   if (item.kind !== 'tool' || item.nested) return [];
   const { title, subject, paths = [] } = item.call;

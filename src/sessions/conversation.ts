@@ -1,12 +1,24 @@
 // A session's turns, one after another, whether the user or the agent starts them.
 import { join } from 'node:path';
+import type { Message } from '../core/attachments';
 import type { Event } from '../core/events';
 import { failureOf, messageOf } from '../core/failure';
 import type { Phase } from '../core/messages';
 import { claimFolders } from '../runtime/lock';
 import { Agent } from './agent';
 import { resultOf, type TurnResult } from './result';
-import { Turn, type TurnOptions } from './turn';
+import { Turn, type Request, type TurnOptions } from './turn';
+
+export interface SendOptions extends Pick<Request, 'told'> {
+  /** The message is in the journal. */
+  onStart?: () => void;
+}
+
+interface Options extends Omit<TurnOptions, 'agent'> {
+  ephemeral: boolean;
+  /** After every turn, also one that the agent began. */
+  onEnd(result: TurnResult): void;
+}
 
 export class Conversation {
   readonly agent: Agent;
@@ -19,8 +31,8 @@ export class Conversation {
   /** What the agent sent while no turn was listening. */
   private inbox: Event[] = [];
 
-  constructor(private readonly options: Omit<TurnOptions, 'agent'>) {
-    this.agent = new Agent(options.host, options.journal, (event) => this.receive(event));
+  constructor(private readonly options: Options) {
+    this.agent = new Agent(options, (event) => this.receive(event));
   }
 
   get phase(): Phase {
@@ -29,17 +41,15 @@ export class Conversation {
   }
 
   /** Waits for the turns before it. Never rejects. */
-  async send(prompt: string): Promise<TurnResult> {
-    const { journal, host } = this.options;
+  async send(message: Message, { told, onStart }: SendOptions = {}): Promise<TurnResult> {
+    const { host, dir } = this.options;
     const { signal } = this.stopping;
     const nothing = resultOf([], this.options.settings().profile);
     try {
       const result = await this.exclusively(async () => {
         await host.profiles.learnSecrets(this.options.settings().profile);
-        if (signal.aborted) return undefined;
-        const from = journal.transcript.items.length;
-        await this.play(prompt);
-        return resultOf(journal.transcript.items.slice(from), nothing.profile);
+        await host.attachments.keep(message.attachments ?? [], dir);
+        return signal.aborted ? undefined : this.play({ message, told }, onStart);
       });
       return result ?? nothing;
     } catch (error) {
@@ -86,7 +96,7 @@ export class Conversation {
     if (this.turn?.listening) return this.handle(this.turn, event);
     if (event.type === 'turn-start' || this.inbox.length > 0) this.inbox.push(event);
     else if (event.type === 'closed') this.options.host.log.warn(event.error.message);
-    if (event.type === 'turn-start') this.inBackground(async () => (this.inbox.length > 0 ? this.play() : undefined));
+    if (event.type === 'turn-start') this.inBackground(async () => this.inbox.length > 0 && this.play());
   }
 
   private handle(turn: Turn, event: Event): void {
@@ -97,16 +107,22 @@ export class Conversation {
     }
   }
 
-  private async play(prompt?: string): Promise<void> {
-    const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, prompt));
+  private async play(request?: Request, onStart?: () => void): Promise<TurnResult> {
+    const { transcript } = this.options.journal;
+    const from = transcript.items.length;
+    const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, request));
     const running = turn.run();
+    onStart?.();
     this.options.onPhase();
     for (const event of this.inbox.splice(0)) this.receive(event);
     await running;
     this.turn = undefined;
+    const result = resultOf(transcript.items.slice(from), this.options.settings().profile);
+    this.options.onEnd(result);
+    return result;
   }
 
-  private inBackground(work: () => Promise<void>): void {
+  private inBackground(work: () => Promise<unknown>): void {
     this.exclusively(work).catch((error) => this.options.host.log.error(messageOf(error)));
   }
 

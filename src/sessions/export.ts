@@ -15,6 +15,7 @@ const quoted = (text: string) => text.trim().replace(/^/gm, '> ');
 function blocksOf(item: Item, folders: string[]): (string | false | undefined)[] {
   switch (item.kind) {
     case 'prompt':
+    case 'steer':
       return ['## You', item.text, '## Agent'];
     case 'text':
       return [item.nested ? quoted(item.text) : item.text.trim()];

@@ -9,7 +9,9 @@ import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 import { grantFor, judge, labelOf, shownPath } from './policy';
-import { describeApproval, garbledBy, isStale, type OpenApproval } from './preview';
+import { describeApproval, garbledBy, isStale, previewsOf, type OpenApproval, type Preview } from './preview';
+import { smallDiffs } from './small-diff';
+import type { ToolAccess } from './tool-access';
 
 export type Approver = (approval: OpenApproval) => Promise<boolean>;
 
@@ -26,6 +28,7 @@ export interface UserDecision {
 export interface GateOptions {
   host: SessionHost;
   journal: Journal;
+  tools: ToolAccess;
   /** Nothing may be allowed before the turn's first snapshot is taken. */
   recording: Promise<Recording>;
   connection(): Connection | undefined;
@@ -70,12 +73,12 @@ export class Gate {
   constructor(private readonly options: GateOptions) {}
 
   /** @param input the input of the tool call that asks */
-  async ask({ id, action }: Extract<Event, { type: 'approval' }>, input?: string): Promise<void> {
+  async ask({ id, toolId, action }: Extract<Event, { type: 'approval' }>, input?: string): Promise<void> {
     const { folders } = this.options.journal.transcript;
     this.wanted.add(id);
     try {
       const recording = await this.options.recording;
-      const verdict = judge(this.options.mode(), action, folders);
+      const verdict = this.options.tools.owns(action) ? 'allow' : judge(this.options.mode(), action, folders);
       // A plan that gets no card is still for the user to read.
       if (action.kind === 'plan' && verdict !== 'ask')
         this.options.show({ type: 'text', id: `plan ${id}`, delta: action.text });
@@ -86,12 +89,13 @@ export class Gate {
       const grant = grantFor(action, folders);
       if (verdict === 'allow' || this.isGranted(grant?.keys)) {
         await recording.cover(files);
+        if (action.kind === 'edit') this.showDiffs(toolId, previewsOf(action.edits));
         return this.reply(id);
       }
       if (!this.wanted.has(id)) return;
 
       const { request, previews } = describeApproval(id, action, folders, input);
-      await this.present({ request: { ...request, scope: grant?.scope }, previews, grants: grant?.keys });
+      await this.present({ request: { ...request, scope: grant?.scope }, previews, grants: grant?.keys, toolId });
     } catch (error) {
       this.fail(id, error);
     }
@@ -193,6 +197,11 @@ export class Gate {
     return true;
   }
 
+  private showDiffs(toolId: string | undefined, previews: Preview[]): void {
+    const diffs = smallDiffs(previews, this.options.host.redactor);
+    if (toolId && diffs.length > 0) this.options.journal.stream({ type: 'tool-diffs', id: toolId, diffs });
+  }
+
   private warnOfEncoding(file: string): void {
     const { journal } = this.options;
     if (this.garbled.has(file)) return;
@@ -218,6 +227,13 @@ export class Gate {
     const remark = decision && remarkOf(approval, outcome, decision);
     this.options.journal.add({ type: 'approval-end', id, outcome, remark });
     if (remark && !approval.request.fromHitch) this.note(approval.request, remark);
+    if (outcome === 'allowed') {
+      const after = remark?.amended ? Buffer.from(decision?.content ?? '') : undefined;
+      const made = approval.previews.map((each) =>
+        after && each.diff ? { ...each, diff: { ...each.diff, after } } : each,
+      );
+      this.showDiffs(approval.toolId, made);
+    }
     if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
     else if (remark?.reason) this.reply(id, `${REASONS.rejected} They said: ${remark.reason}`);
     else if (outcome === 'stale')

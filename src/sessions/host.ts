@@ -3,6 +3,8 @@ import type { Folders } from '../changes/session-changes';
 import type { Log } from '../core/log';
 import type { Redactor } from '../core/redact';
 import type { Host as HarnessHost } from '../harnesses';
+import type { Tool } from '../tools/tool';
+import type { Attachments } from './attachments';
 import type { Profiles } from './profiles';
 
 export interface Editor {
@@ -15,6 +17,9 @@ export interface Editor {
 
 export interface SessionHost {
   editor: Editor;
+  /** For agents whose profile has not turned them off. */
+  editorTools: Tool[];
+  attachments: Attachments;
   folders: Folders;
   profiles: Profiles;
   harnesses: HarnessHost;

@@ -24,6 +24,8 @@ export interface OpenApproval {
   previews: Preview[];
   /** What "Allow for this session" would grant. */
   grants?: string[];
+  /** The call that asks. */
+  toolId?: string;
 }
 
 function look(path: string) {
@@ -32,7 +34,7 @@ function look(path: string) {
 }
 
 /** Several edits of one file give one preview. */
-function previewsOf(edits: ProposedEdit[]): Preview[] {
+export function previewsOf(edits: ProposedEdit[]): Preview[] {
   return [...Map.groupBy(edits, ({ path }) => realPath(path))].map(([path, own]) => {
     const { seen, bytes } = look(path);
     if (bytes === undefined) return { path, seen };

@@ -1,3 +1,4 @@
+import type { Message } from '../core/attachments';
 import type { Failure } from '../core/failure';
 import { isAside, type Item } from '../core/items';
 import type { Usage } from '../core/usage';
@@ -24,4 +25,16 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     ...(last?.usage && { usage: last.usage }),
     answered: items.some((item) => item.kind !== 'prompt' && item.kind !== 'end' && !isAside(item)),
   };
+}
+
+/** What to send for another try at the last turn, if that failed or was cut off. */
+export function retryOf(items: Item[]): { message: Message; told?: string[] } | undefined {
+  const at = items.findLastIndex((item) => item.kind === 'end');
+  const last = items[at];
+  if (last?.kind !== 'end' || !(last.end.status === 'failed' || last.cut)) return undefined;
+  const turn = items.slice(items.findLastIndex((item, index) => index < at && item.kind === 'end') + 1, at);
+  const prompt = turn.find((item) => item.kind === 'prompt');
+  const message = prompt ? { text: prompt.text, attachments: prompt.attachments } : { text: 'Go on.' };
+  if (!resultOf(turn, last.profile).answered) return { message };
+  return { message, told: ['Your last turn broke off, so the user asks again. Do not repeat what is already done.'] };
 }

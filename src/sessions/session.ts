@@ -4,20 +4,22 @@ import { rm } from 'node:fs/promises';
 import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
 import type { Outcome } from '../changes/writer';
+import type { Message, SlashCommand } from '../core/attachments';
 import { Emitter } from '../core/emitter';
-import { FailureError, messageOf } from '../core/failure';
+import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
-import { inspect, modelsOf } from '../harnesses';
 import type { Model } from '../harnesses/harness';
-import { missingConsent } from './consent';
-import { Conversation } from './conversation';
+import { Conversation, type SendOptions } from './conversation';
+import { COMPACT } from './delivery';
 import type { Approver, Gate } from './gate';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
-import type { TurnResult } from './result';
+import { commandsOnOffer, modelsOnOffer } from './offers';
+import { Queue } from './queue';
+import { retryOf, type TurnResult } from './result';
 import { summaryOf, writeSummary, type Summary } from './summary';
-import { UNTRUSTED } from './turn';
+import { ToolAccess } from './tool-access';
 
 export class Session {
   /** The phase, the title or the settings changed. */
@@ -25,24 +27,32 @@ export class Session {
   /** The list of pending changes may be different. */
   readonly filesChanged = new Emitter();
   readonly text = new Emitter<string>();
+  /** A turn has ended, whoever began it. */
+  readonly ended = new Emitter<TurnResult>();
   readonly changes: SessionChanges;
+  readonly tools: ToolAccess;
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
   summary: Summary;
-  private loaded: { journal: Journal; conversation: Conversation } | undefined;
+  private loaded: { journal: Journal; conversation: Conversation; queue: Queue } | undefined;
   private deleted = false;
   /** The summary as last written. */
   private stored = '';
 
-  /** @param source the summary of a stored session, or a journal that is already open */
+  /**
+   * @param source the summary of a stored session, or a journal that is already open
+   * @param ephemeral its journal is never written, and `delete` leaves nothing of it
+   */
   constructor(
     private readonly host: SessionHost,
     readonly id: string,
     readonly dir: string,
     source: Summary | Journal,
+    readonly ephemeral = false,
   ) {
     this.summary = source instanceof Journal ? summaryOf(source.transcript) : source;
     this.changes = new SessionChanges(host.folders, id, this.summary.folders);
+    this.tools = new ToolAccess(host, this.summary.folders);
     if (source instanceof Journal) this.attach(source);
   }
 
@@ -60,7 +70,7 @@ export class Session {
   }
 
   get isDraft(): boolean {
-    return this.loaded?.journal.draft ?? false;
+    return !this.ephemeral && (this.loaded?.journal.draft ?? false);
   }
 
   get hasProcess(): boolean {
@@ -70,6 +80,10 @@ export class Session {
   /** The running turn's approvals and questions. */
   get gate(): Gate | undefined {
     return this.loaded?.conversation.turn?.gate;
+  }
+
+  get queue(): Queue {
+    return this.load().queue;
   }
 
   get settings(): Settings {
@@ -96,36 +110,51 @@ export class Session {
 
   /** Stores a draft, which until now has left nothing on disk. */
   persist(): void {
-    this.journal.persist();
+    if (!this.ephemeral) this.journal.persist();
     this.update();
   }
 
-  /** A failed turn resolves too. */
-  send(prompt: string): Promise<TurnResult> {
+  /** Waits for the turns before it. A failed turn resolves too. */
+  send(message: string | Message, options?: SendOptions): Promise<TurnResult> {
     if (this.deleted) throw new Error('This session was deleted. Start a new one.');
     this.persist();
-    return this.load().conversation.send(prompt);
+    return this.load().conversation.send(typeof message === 'string' ? { text: message } : message, options);
+  }
+
+  /** As from the composer. During a turn the message joins the queue, and this resolves to nothing. */
+  async submit(message: Message): Promise<TurnResult | undefined> {
+    // What waits in the queue may outlast the bytes of a draft.
+    if (message.attachments && this.phase !== 'idle') await this.host.attachments.keep(message.attachments, this.dir);
+    return this.phase === 'idle' ? this.send(message) : void this.queue.add(message);
+  }
+
+  /** Runs the last turn again, if it failed. */
+  async retry(): Promise<TurnResult | undefined> {
+    const again = this.phase === 'idle' ? retryOf(this.journal.transcript.items) : undefined;
+    if (!again) return undefined;
+    const waiting = this.journal.transcript.queue[0];
+    // A queued message that the agent never got has gone back to the queue.
+    if (waiting?.text === again.message.text && !again.told) this.queue.remove(waiting.id);
+    return this.send(again.message, again);
+  }
+
+  compact(): Promise<TurnResult | undefined> {
+    return this.submit({ text: `/${COMPACT.name}` });
   }
 
   async stop(): Promise<void> {
+    this.loaded?.queue.pause();
     await this.loaded?.conversation.stop();
   }
 
-  /** Starts the harness if need be, since only it knows: elsewhere, if it may not run here. @throws FailureError */
-  async models(signal: AbortSignal): Promise<Model[]> {
-    if (!this.host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
-    const { agent } = this.load().conversation;
-    const { host, settings, summary } = this;
-    // Without the chat's own choices, which may be the very ones that the harness refuses.
-    const profile = await host.profiles.resolve({ profile: settings.profile });
-    const running = agent.live?.profile.name === profile.name ? agent.live : undefined;
-    if (this.phase !== 'idle' && running) return modelsOf(profile, running.connection.models(), signal);
-    if (this.phase !== 'idle' || (await missingConsent(host, profile, summary.folders))) {
-      return (await inspect(host.harnesses, profile, signal)).models;
-    }
-    const { model, effort } = running?.profile ?? profile;
-    const ofCli = agent.open({ ...profile, model, effort }, signal).then(({ connection }) => connection.models());
-    return modelsOf(profile, ofCli, signal);
+  /** Starts the harness if need be, since only it knows. @throws FailureError */
+  models(signal: AbortSignal): Promise<Model[]> {
+    return modelsOnOffer(this.host, this.load().conversation, this, signal);
+  }
+
+  /** What can follow a "/". Starts the harness if need be. @throws FailureError */
+  commands(signal: AbortSignal): Promise<SlashCommand[]> {
+    return commandsOnOffer(this.host, this.load().conversation, this, signal);
   }
 
   /** After an update or a sign-in: the next prompt gets a new process, if this session runs that harness. */
@@ -169,13 +198,15 @@ export class Session {
 
   /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
   betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
+    this.queue.pause();
     return this.load().conversation.betweenTurns(work);
   }
 
   /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
   async suspend(cut = false): Promise<void> {
     if (!this.loaded) return;
-    const { conversation, journal } = this.loaded;
+    const { conversation, journal, queue } = this.loaded;
+    queue.pause();
     await conversation.stop(cut);
     await conversation.agent.close();
     journal.flush();
@@ -185,7 +216,7 @@ export class Session {
   async delete(): Promise<void> {
     const stored = !this.isDraft;
     this.deleted = true;
-    await this.suspend();
+    await this.suspend(this.ephemeral);
     if (this.loaded) this.loaded.journal.draft = true;
     if (stored) await this.changes.release();
     await rm(this.dir, { recursive: true, force: true });
@@ -207,13 +238,24 @@ export class Session {
       dir: this.dir,
       journal,
       changes: this.changes,
+      tools: this.tools,
+      ephemeral: this.ephemeral,
       settings: () => this.settings,
       approver: () => this.approver,
-      onPhase: () => this.update(),
+      onPhase: () => {
+        // First, so that nobody sees the session idle between two turns.
+        queue.advance();
+        this.update();
+      },
+      onEnd: (result) => {
+        queue.turnEnded(result);
+        this.ended.fire(result);
+      },
       onText: (text) => this.text.fire(text),
       onFiles: () => this.filesChanged.fire(),
     });
-    this.loaded = { journal, conversation };
+    const queue: Queue = new Queue(journal, conversation, () => this.update());
+    this.loaded = { journal, conversation, queue };
     conversation.recover();
     return this.loaded;
   }
@@ -221,7 +263,7 @@ export class Session {
   private update(): void {
     this.summary = summaryOf(this.journal.transcript);
     const text = JSON.stringify(this.summary);
-    if (text !== this.stored && !this.isDraft) {
+    if (text !== this.stored && !this.journal.draft) {
       try {
         writeSummary(this.dir, this.summary);
         this.stored = text;

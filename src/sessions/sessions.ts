@@ -1,6 +1,6 @@
 // The sessions of one workspace. Each is stored under the workspace folder that it was started in.
 import { randomUUID } from 'node:crypto';
-import { cp, readdir } from 'node:fs/promises';
+import { cp, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
@@ -8,6 +8,7 @@ import { describeRewind, type Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import { Pace } from '../runtime/pace';
 import { folderKey, isInside } from '../runtime/paths';
+import { isRunning } from '../runtime/process';
 import { outputPath } from './content';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
@@ -18,12 +19,17 @@ import { readSummary } from './summary';
 /** A harness takes up to half a gigabyte, so only the most recently used stay running between turns. */
 const MAX_IDLE_PROCESSES = 4;
 
+/** Holds the large outputs and the attachments of ephemeral sessions, each folder named after its window's process. */
+const EPHEMERAL = 'ephemeral';
+
 export interface NewSession {
   /** The real path of the workspace folder that the session belongs to. */
   home: string;
   /** Real paths; the agent works in the first. */
   folders: string[];
   settings: Settings;
+  /** It is never stored, and `delete` leaves nothing of it. */
+  ephemeral?: boolean;
 }
 
 export class Sessions {
@@ -75,16 +81,17 @@ export class Sessions {
       }
     }
     if (this.known.size !== count) this.changed.fire(undefined);
+    await this.sweep();
   }
 
   /** The session is a draft, and leaves no trace, until it is prompted or persisted. */
-  create({ home, folders, settings }: NewSession): Session {
+  create({ home, folders, settings, ephemeral }: NewSession): Session {
     const id = randomUUID();
-    const dir = join(this.storage, folderKey(home), id);
+    const dir = join(this.storage, ephemeral ? EPHEMERAL : folderKey(home), ephemeral ? `${process.pid}-${id}` : id);
     const journal = new Journal(dir, this.host.redactor, this.host.log, true);
     journal.add({ type: 'created', at: Date.now(), folders });
     journal.add({ type: 'settings', settings });
-    return this.add(home, new Session(this.host, id, dir, journal));
+    return this.add(home, new Session(this.host, id, dir, journal, ephemeral));
   }
 
   /** A new session with the conversation up to a prompt, or all that has ended. No file changes, and pending changes stay behind. */
@@ -93,6 +100,7 @@ export class Sessions {
     const home = this.known.get(session.id)?.home;
     const history = transcript.before(turn);
     if (!home || !history) throw new Error('That prompt is no longer part of the conversation.');
+    if (session.ephemeral) throw new Error('This session leaves no history, so it cannot be forked.');
     const cutAt = turn ?? transcript.turn?.id;
     const news = transcript.untold.news(cutAt);
     const later = cutAt === undefined ? [] : await filesChangedBy(session, rewindScope(transcript, cutAt));
@@ -111,6 +119,7 @@ export class Sessions {
     fork.rename(this.forkTitle(session));
     fork.persist();
     for (const item of inherited) {
+      if ('attachments' in item) await this.host.attachments.keep(item.attachments ?? [], fork.dir, session.dir);
       const file = item.kind === 'tool' && item.outputFile?.file;
       if (file) await cp(outputPath(session.dir, file), outputPath(fork.dir, file)).catch(() => undefined);
     }
@@ -129,7 +138,17 @@ export class Sessions {
 
   /** For a closing window. */
   async shutDown(): Promise<void> {
-    await Promise.allSettled([...this.known.values()].map(({ session }) => session.suspend(true)));
+    await Promise.allSettled(
+      [...this.known.values()].map(({ session }) => (session.ephemeral ? session.delete() : session.suspend(true))),
+    );
+  }
+
+  /** Removes what the ephemeral sessions of a killed window have left. */
+  private async sweep(): Promise<void> {
+    const parent = join(this.storage, EPHEMERAL);
+    for (const name of await readdir(parent).catch(() => [])) {
+      if (!isRunning(Number.parseInt(name))) await rm(join(parent, name), { recursive: true, force: true });
+    }
   }
 
   /** The number comes first, since lists cut a long title short. */

@@ -1,13 +1,13 @@
 // One turn from its prompt (or the agent's own wake-up) to its last snapshot.
 import { randomUUID } from 'node:crypto';
 import type { Recording, SessionChanges } from '../changes/session-changes';
+import type { Message } from '../core/attachments';
 import type { Event, TurnEnd } from '../core/events';
 import { FailureError, failureOf, messageOf, type Failure } from '../core/failure';
 import type { Item } from '../core/items';
 import type { Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
 import type { Mode } from '../core/mode';
-import { isNews } from '../core/untold';
 import { harnessById } from '../harnesses';
 import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
@@ -16,11 +16,12 @@ import { Checkpoints } from './checkpoints';
 import { blamingChoices } from './choices';
 import type { Confirm } from './consent';
 import { Content } from './content';
-import { briefOf, notesOf } from './context';
+import { compactInstead, deliver, isCommand, isCompact, promptOf } from './delivery';
 import { Gate, type Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 import { pathWithin, shownPath } from './policy';
+import type { ToolAccess } from './tool-access';
 
 /** How long a harness gets to end its turn after Stop, before its process is ended. */
 const STOP_GRACE_MS = 4000;
@@ -37,12 +38,19 @@ export interface TurnOptions {
   dir: string;
   journal: Journal;
   agent: Agent;
+  tools: ToolAccess;
   changes: SessionChanges;
   settings(): Settings;
   approver(): Approver | undefined;
   onPhase(): void;
   onText(text: string): void;
   onFiles(): void;
+}
+
+export interface Request {
+  message: Message;
+  /** What Hitch tells the agent ahead of this message alone. */
+  told?: string[];
 }
 
 export class Turn {
@@ -62,19 +70,20 @@ export class Turn {
   private profileMode: Mode = 'ask';
   private cut = false;
 
-  /** @param prompt absent if the agent woke by itself */
+  /** @param request absent if the agent woke by itself */
   constructor(
     private readonly options: TurnOptions,
-    private readonly prompt?: string,
+    private readonly request?: Request,
   ) {
-    const { host, dir, journal, agent } = options;
-    this.prompted = prompt === undefined;
+    const { host, dir, journal, agent, tools } = options;
+    this.prompted = !request;
     this.content = new Content(dir, journal, host.redactor, (text) => options.onText(text));
     this.checkpoints = new Checkpoints(this.recording.promise, host.log, () => options.onFiles());
     this.recording.promise.catch(() => undefined);
     this.gate = new Gate({
       host,
       journal,
+      tools,
       recording: this.recording.promise,
       connection: () => agent.live?.connection,
       carriesReasons: () => harnessById(agent.live?.profile.harness ?? '')?.capabilities.rejectReasons ?? false,
@@ -95,7 +104,9 @@ export class Turn {
     const { host, journal, changes } = this.options;
     const { signal } = this.stopping;
     const [id, settings, history] = [randomUUID(), this.options.settings(), journal.transcript.items.slice()];
-    journal.add({ type: 'turn-start', turn: id, at: Date.now(), profile: settings.profile, prompt: this.prompt });
+    const { request } = this;
+    const { text: prompt, attachments } = request?.message ?? {};
+    journal.add({ type: 'turn-start', turn: id, at: Date.now(), profile: settings.profile, prompt, attachments });
     let release: Release | undefined;
     let recording: Recording | undefined;
     let end: TurnEnd;
@@ -107,8 +118,8 @@ export class Turn {
       release = await changes.claim(signal, () => this.enter('queued'));
       this.enter('starting');
       // The harness starts while the snapshot is taken. It writes nothing before it has the prompt.
-      const confirm: Confirm = async (request) => this.listening && !signal.aborted && this.gate.confirm(request);
-      const opening = this.prompt === undefined ? undefined : this.options.agent.open(profile, signal, confirm);
+      const confirm: Confirm = async (asked) => this.listening && !signal.aborted && this.gate.confirm(asked);
+      const opening = request && this.options.agent.open(profile, signal, confirm);
       opening?.catch(() => undefined);
       if (opening) await this.saveFiles();
       const notify = (level: 'info' | 'warning', text: string) => {
@@ -116,14 +127,14 @@ export class Turn {
       };
       recording = await changes.record(id, { signal, notify });
       this.recording.resolve(recording);
-      if (opening) await this.send(await opening, history);
+      if (request && opening) await this.send(request, await opening, history);
       this.enter('working');
       end = await this.ended.promise;
     } catch (error) {
       end = signal.aborted ? { status: 'stopped' } : { status: 'failed', error: failureOf(error) };
       this.recording.reject(error);
       // An agent that woke by itself must not go on unrecorded.
-      if (this.prompt === undefined || this.ownTurn) await this.options.agent.close();
+      if (!request || this.ownTurn) await this.options.agent.close();
     }
     if (end.status === 'failed') {
       end = { ...end, error: host.profiles.withWaysIn(blamingChoices(end.error, settings), settings.profile) };
@@ -170,7 +181,23 @@ export class Turn {
       default:
         if (event.type === 'tool-end' && this.inputs.delete(event.id)) this.checkpoints.request();
         this.content.add(event);
+        if (event.type === 'usage' || event.type === 'limits') {
+          this.options.journal.flush();
+          this.options.onPhase();
+        }
     }
+  }
+
+  /** Adds a message to this turn. False if the harness cannot take it now. */
+  async steer(message: Message): Promise<boolean> {
+    const { live } = this.options.agent;
+    if (!live?.connection.steer || isCompact(message) || isCommand(message, live)) return false;
+    const prompt = await promptOf(this.options, message);
+    // Behind an open request the message would only wait.
+    if (!this.listening || this.phase !== 'working' || !(await live.connection.steer(prompt))) return false;
+    this.content.release((held) => held.type !== 'tool-output');
+    this.options.journal.add({ type: 'steer', text: message.text, attachments: message.attachments });
+    return true;
   }
 
   /** @param cut the window is closing, so there is no time to ask the harness */
@@ -215,22 +242,17 @@ export class Turn {
       this.notice('warning', `Could not save ${failed.join(', ')}. The agent sees what is on disk.`);
   }
 
-  private async send(live: Live, history: Item[]): Promise<void> {
-    const { journal, agent } = this.options;
-    const text = this.prompt ?? '';
+  private async send({ message, told }: Request, live: Live, history: Item[]): Promise<void> {
+    const prompt = await promptOf(this.options, message, told);
     await this.ownTurn?.promise;
     this.stopping.signal.throwIfAborted();
     if (!this.listening) return;
+    if (isCompact(message) && !(live.informed && (live.connection.compact || isCommand(message, live)))) {
+      await compactInstead(this.options);
+      return this.end({ status: 'completed' });
+    }
     this.prompted = true;
-    const command = /^\/([\w:-]+)(\s|$)/.exec(text)?.[1];
-    if (command && live.connection.isCommand?.(command)) return live.connection.prompt({ context: [], text });
-    const { transcript } = journal;
-    const brief = live.informed ? undefined : briefOf(history, transcript.folders);
-    if (brief) this.notice('info', 'This agent does not have the conversation so far, so Hitch gave it a summary.');
-    const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode)];
-    if (isNews(transcript.untold.news())) journal.add({ type: 'told' });
-    agent.informed(live);
-    live.connection.prompt({ context, text });
+    deliver(this.options, live, prompt, history);
   }
 
   private async finish(end: TurnEnd, recording: Recording | undefined): Promise<void> {

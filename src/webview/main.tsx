@@ -6,9 +6,8 @@ import './styles/rows.css';
 import './styles/cards.css';
 import './styles/dock.css';
 import { render } from 'preact';
-import type { HostMessage } from '../core/messages';
 import { Dock } from './dock/dock';
-import { post } from './host';
+import { onHost, post } from './host';
 import { Log } from './log/log';
 import { chat, empty, receive, viewport } from './store';
 import { Welcome } from './welcome';
@@ -28,5 +27,5 @@ function Page() {
 
 const root = document.getElementById('root');
 if (root) render(<Page />, root);
-window.addEventListener('message', (event: MessageEvent<HostMessage>) => receive(event.data));
+onHost(receive);
 post({ type: 'ready' });

@@ -1,8 +1,6 @@
-// The page's copy of what the host owns, and the draft, which is the page's own.
-import { batch, computed, effect, signal } from '@preact/signals';
-import { createRef } from 'preact';
+// The page's copy of what the host owns.
+import { batch, computed, signal } from '@preact/signals';
 import type { ChatState, HostMessage } from '../core/messages';
-import { saveDraft, savedDraft } from './host';
 import { Transcript } from './log/transcript';
 import { Viewport } from './log/viewport';
 
@@ -14,12 +12,6 @@ export const folders = signal<string[]>([]);
 export const empty = signal(true);
 /** How the last turn ended, if it did so while the page was open. For screen readers. */
 export const lastEnd = signal<'completed' | 'stopped' | 'failed'>();
-
-export const draft = signal(savedDraft());
-effect(() => saveDraft(draft.value));
-
-export const composerInput = createRef<HTMLTextAreaElement>();
-export const focusComposer = (): void => composerInput.current?.focus();
 
 function setState(state: ChatState): void {
   chat.value = state;
@@ -47,12 +39,7 @@ export function receive(message: HostMessage): void {
       case 'state':
         setState(message.state);
         break;
-      case 'restore':
-        draft.value = draft.value ? `${message.text}\n\n${draft.value}` : message.text;
-        break;
-      case 'focus':
-        focusComposer();
-        break;
+      default:
     }
   });
 }

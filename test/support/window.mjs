@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { Redactor } from '../../src/core/redact';
+import { Attachments } from '../../src/sessions/attachments';
 import { Profiles } from '../../src/sessions/profiles';
 import { Sessions } from '../../src/sessions/sessions';
 import { createProject } from './project.mjs';
@@ -45,7 +46,10 @@ export function createWindow(files, profiles = {}) {
           return [];
         },
       };
-      const host = { editor, folders: project.folders, harnesses, redactor, log };
+      const attachments = new Attachments(join(project.base, 'attachments'), project.folders.git, {
+        problems: () => '',
+      });
+      const host = { editor, editorTools: [], attachments, folders: project.folders, harnesses, redactor, log };
       host.profiles = new Profiles(source, harnesses, redactor);
       window.sessions = new Sessions(host, join(project.base, 'sessions'));
       opened.push(window.sessions);

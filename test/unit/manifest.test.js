@@ -6,13 +6,15 @@ import { profileSchema } from '../../src/core/profile';
 import { HARNESSES } from '../../src/harnesses';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
-const { commands, menus, configuration } = manifest.contributes;
+const { commands, menus, submenus, configuration } = manifest.contributes;
 
 // code-server grants every proposed API, so a menu that stock VS Code would drop still passes the UI tests.
 const STABLE_MENUS = [
   'commandPalette',
   'editor/title',
   'editor/context',
+  'explorer/context',
+  'scm/title',
   'view/title',
   'view/item/context',
   'comments/commentThread/title',
@@ -22,7 +24,7 @@ const STABLE_MENUS = [
 ];
 
 it('uses only stable API, typed at the oldest VS Code that it runs on', () => {
-  expect(STABLE_MENUS).toEqual(expect.arrayContaining(Object.keys(menus)));
+  expect([...STABLE_MENUS, ...submenus.map(({ id }) => id)]).toEqual(expect.arrayContaining(Object.keys(menus)));
   expect(manifest).not.toHaveProperty('enabledApiProposals');
   expect(manifest.contributes).not.toHaveProperty('configurationDefaults');
   expect(manifest.devDependencies['@types/vscode']).toMatch(/^1\.106\./);
@@ -30,7 +32,9 @@ it('uses only stable API, typed at the oldest VS Code that it runs on', () => {
 });
 
 it('puts only declared commands in menus', () => {
-  const used = [...Object.values(menus).flat(), ...(manifest.contributes.keybindings ?? [])];
+  const used = [...Object.values(menus).flat(), ...(manifest.contributes.keybindings ?? [])].filter(
+    ({ command }) => command,
+  );
   expect(commands.map(({ command }) => command)).toEqual(expect.arrayContaining(used.map(({ command }) => command)));
 });
 

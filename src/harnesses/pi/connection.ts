@@ -53,7 +53,7 @@ class Conversation implements Connection {
   /** What was said between turns, for the next one. */
   private held: ContentEvent[] = [];
   private payerShown?: string;
-  private commands: string[] = [];
+  private known: string[] = [];
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
 
@@ -93,7 +93,7 @@ class Conversation implements Connection {
   }
 
   isCommand(name: string): boolean {
-    return this.commands.includes(name);
+    return this.known.includes(name);
   }
 
   prompt(prompt: Prompt): void {
@@ -143,7 +143,7 @@ class Conversation implements Connection {
     if (!commands.some(({ name }) => name === MARKER)) {
       throw new Error(`${NAME} did not load Hitch's extension, without which it would ask about nothing.`);
     }
-    this.commands = ['compact', ...commands.map(({ name }) => name)];
+    this.known = ['compact', ...commands.map(({ name }) => name)];
     const skills = commands.flatMap(({ source, sourceInfo: { path } }) =>
       source !== 'skill' ? [] : basename(path) === 'SKILL.md' ? dirname(path) : path,
     );

@@ -3,7 +3,8 @@ import type { ChatState } from '../../core/messages';
 import { MODE_TEXT } from '../../core/mode';
 import { Icon, isEnter, singleClick } from '../controls';
 import { post } from '../host';
-import { composerInput, draft, focusComposer, running, viewport } from '../store';
+import { running, viewport } from '../store';
+import { composerInput, draft, focusComposer } from './draft';
 
 /** Why nothing can be sent now, if that is so. */
 function obstacleOf(state: ChatState | undefined): string | undefined {

@@ -4,7 +4,7 @@ import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../
 import { Fold, Icon, LineCounts, Link, singleClick } from '../controls';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
-import { focusComposer } from '../store';
+import { focusComposer } from '../dock/draft';
 import { oneLine } from '../text';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
 

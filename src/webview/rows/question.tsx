@@ -4,7 +4,7 @@ import type { Item } from '../../core/items';
 import { Icon, isEnter, singleClick } from '../controls';
 import { post } from '../host';
 import type { Reply, Transcript } from '../log/transcript';
-import { focusComposer } from '../store';
+import { focusComposer } from '../dock/draft';
 
 interface QuestionsProps {
   item: Extract<Item, { kind: 'question' }>;

@@ -23,6 +23,7 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
   switch (item.kind) {
     case 'prompt':
       return <Prompt item={item} slot={slot} {...fold} />;
+    case 'steer':
     case 'text':
       return null;
     case 'thinking':

@@ -12,12 +12,15 @@ import { NO_GPU } from '../../support/editor/workbench.mjs';
 export const THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'];
 
 export const IDLE = {
+  session: 'one',
   phase: 'idle',
   folders: ['/project'],
   profile: 'claude-code',
   mode: 'edit',
   changes: { files: 0, added: 0, removed: 0 },
   comments: 0,
+  queue: [],
+  meter: {},
 };
 
 /** Nothing listens here: every request is answered from the build's folder. */

@@ -1,0 +1,3 @@
+export function LiveTodos() {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ChatState } from '../core/messages';
+
+export function Meter(_props: { state: ChatState }) {
+  return null;
+}
