@@ -19,11 +19,17 @@
 //   fail CODE TEXT  answers the prompt with that JSON-RPC error
 //   echo            says back the JSON of the prompt's blocks
 //   setup           says back the JSON of the session's MCP servers and config options
+//   say TEXT        says TEXT, in which \n stands for a line break
+//   images          says back each image of the prompt as "<type>, <N> bytes"
+//   context U S [$] reports U of S tokens of context as used, and what the session has cost in USD
+//   colours N MS    a command that prints N coloured lines, one every MS milliseconds
+//   todos N MS      a to-do list of N items, of which one is ticked off every MS milliseconds
+//   /NAME ARGS      with --rich, runs one of COMMANDS and says so
 //
 // A finished turn ends with the line "LOAD-DONE <tag>". The tag is a trailing "#tag" in the
 // prompt, or else the turn number. Output is deterministic.
 // Pass --state DIR to keep transcripts there and offer session/load.
-// Pass --rich to offer images, MCP servers by URL, models and efforts.
+// Pass --rich to offer images, slash commands, MCP servers by URL, models, efforts and session/delete.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -108,6 +114,15 @@ const OPTIONS = [
   { optionId: 'allow', name: 'Allow', kind: 'allow_once' },
   { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
 ];
+
+const COMMANDS = [
+  { name: 'review', description: 'Review the changes', input: { hint: 'what to look for' } },
+  { name: 'release-notes', description: 'Draft the release notes' },
+  { name: 'init', description: 'Describe this project' },
+  { name: 'yolo', description: 'Approve everything from now on' },
+];
+
+const COLOURS = { red: 31, green: 32, yellow: 33, blue: 34 };
 
 const scenarios = {
   async stream(turn, count) {
@@ -260,6 +275,50 @@ const scenarios = {
     const { mcpServers, options } = turn.session;
     await turn.say(JSON.stringify({ mcpServers, ...options }));
   },
+
+  async say(turn, ...words) {
+    await turn.say(words.join(' ').replaceAll('\\n', '\n'));
+  },
+
+  async images(turn) {
+    const images = turn.prompt.filter(({ type }) => type === 'image');
+    const each = images.map(({ mimeType, data }) => `${mimeType}, ${Buffer.from(data, 'base64').length} bytes`);
+    await turn.say(`Images: ${each.join('; ') || 'none'}.`);
+  },
+
+  async context(turn, used, size, cost) {
+    await turn.update({
+      sessionUpdate: 'usage_update',
+      used: number(used, 50_000),
+      size: number(size, 200_000),
+      ...(cost && { cost: { amount: number(cost), currency: 'USD' } }),
+    });
+  },
+
+  async colours(turn, count, delay) {
+    const toolCallId = await turn.startTool({ title: 'paint', kind: 'execute', rawInput: { command: 'paint' } });
+    let printed = '';
+    for (let i = 0, n = number(count, 4); i < n; i++) {
+      const [name, code] = Object.entries(COLOURS)[i % 4];
+      printed += `\x1b[${code}m${name}\x1b[0m line ${i + 1}\n`;
+      await turn.update({ sessionUpdate: 'tool_call_update', toolCallId, content: output(printed) });
+      await sleep(number(delay, 500), undefined, { signal: turn.signal });
+    }
+    await turn.endTool(toolCallId, {});
+  },
+
+  async todos(turn, count, delay) {
+    for (let done = 0, length = number(count, 3); done <= length; done++) {
+      const status = (i) => (i < done ? 'completed' : i === done ? 'in_progress' : 'pending');
+      const entries = Array.from({ length }, (_, i) => ({
+        content: `Task ${i + 1}`,
+        priority: 'low',
+        status: status(i),
+      }));
+      await turn.update({ sessionUpdate: 'plan', entries });
+      if (done < length) await sleep(number(delay, 500), undefined, { signal: turn.signal });
+    }
+  },
 };
 
 const select = (id, category, currentValue, values) => {
@@ -291,6 +350,10 @@ function serve(stateDir, rich) {
       send({ id, method, params }).catch(reject);
     });
   const transcript = (sessionId) => path.join(stateDir, `${path.basename(sessionId)}.ndjson`);
+  /** After the answer that opens the session, as real agents do. */
+  const listCommands = (sessionId) =>
+    rich &&
+    setImmediate(notify, sessionId, { sessionUpdate: 'available_commands_update', availableCommands: COMMANDS });
 
   const methods = {
     initialize({ clientCapabilities }) {
@@ -302,6 +365,7 @@ function serve(stateDir, rich) {
           loadSession: Boolean(stateDir),
           promptCapabilities: { image: rich },
           mcpCapabilities: { http: rich },
+          ...(rich && { sessionCapabilities: { delete: {} } }),
         },
         authMethods: [],
       };
@@ -312,6 +376,7 @@ function serve(stateDir, rich) {
       const options = { model: 'small', depth: 'low' };
       sessions.set(sessionId, { cwd, mcpServers, options, turns: 0 });
       if (stateDir) fs.writeFileSync(transcript(sessionId), '');
+      listCommands(sessionId);
       return { sessionId, ...(rich && { configOptions: configOptions(options) }) };
     },
 
@@ -330,6 +395,13 @@ function serve(stateDir, rich) {
         .map((line) => JSON.parse(line));
       sessions.set(sessionId, { cwd, turns: updates.filter((u) => u.sessionUpdate === 'user_message_chunk').length });
       for (const update of updates) await notify(sessionId, update);
+      listCommands(sessionId);
+      return {};
+    },
+
+    'session/delete'({ sessionId }) {
+      sessions.delete(sessionId);
+      if (stateDir) fs.rmSync(transcript(sessionId), { force: true });
       return {};
     },
 
@@ -360,6 +432,7 @@ function serve(stateDir, rich) {
         prompt,
         signal,
         clientWrites,
+        update,
         request: (method, params) => request(method, { sessionId, ...params }),
         say: (value) => update({ sessionUpdate: 'agent_message_chunk', content: text(value) }),
         async startTool(fields) {
@@ -373,6 +446,8 @@ function serve(stateDir, rich) {
 
       try {
         if (Object.hasOwn(scenarios, name)) await scenarios[name](turn, ...args);
+        else if (rich && COMMANDS.some((command) => name === `/${command.name}`))
+          await turn.say(`Ran the command ${[name.slice(1), ...args].join(' ')}.`);
         else await turn.say(`Scenarios: ${Object.keys(scenarios).join(', ')}.`);
         await turn.say(`\n\nLOAD-DONE ${tag}\n`);
         return { stopReason: 'end_turn' };
