@@ -56,7 +56,9 @@ export function deliver({ journal, agent }: Place, live: Live, prompt: Prompt, h
 }
 
 /** For a harness that cannot shorten its own history, or has not been given this conversation. */
-export async function compactInstead({ journal, agent }: Place): Promise<void> {
+export async function compactInstead({ journal, agent }: Place, history: Item[]): Promise<void> {
+  if (!briefOf(history, []))
+    return journal.add({ type: 'notice', level: 'info', text: 'There is nothing to compact.' });
   await agent.close();
   journal.add({ type: 'thread-dropped' });
   const text = 'Compacted. The next prompt starts the agent afresh, with a summary that leaves out tool output.';

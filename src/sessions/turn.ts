@@ -63,6 +63,8 @@ export class Turn {
   private readonly stopping = new AbortController();
   private readonly recording = Promise.withResolvers<Recording>();
   private readonly ended = Promise.withResolvers<TurnEnd>();
+  /** The harness has the prompt, or never will. */
+  private readonly underWay = Promise.withResolvers<void>();
   private readonly inputs = new Map<string, string | undefined>();
   /** Set while the agent finishes a turn of its own that began before our prompt could be sent. */
   private ownTurn: PromiseWithResolvers<void> | undefined;
@@ -129,6 +131,7 @@ export class Turn {
       this.recording.resolve(recording);
       if (request && opening) await this.send(request, await opening, history);
       this.enter('working');
+      this.underWay.resolve();
       end = await this.ended.promise;
     } catch (error) {
       end = signal.aborted ? { status: 'stopped' } : { status: 'failed', error: failureOf(error) };
@@ -190,6 +193,7 @@ export class Turn {
 
   /** Adds a message to this turn. False if the harness cannot take it now. */
   async steer(message: Message): Promise<boolean> {
+    if (this.phase === 'starting') await this.underWay.promise;
     const { live } = this.options.agent;
     if (!live?.connection.steer || isCompact(message) || isCommand(message, live)) return false;
     const prompt = await promptOf(this.options, message);
@@ -247,8 +251,8 @@ export class Turn {
     await this.ownTurn?.promise;
     this.stopping.signal.throwIfAborted();
     if (!this.listening) return;
-    if (isCompact(message) && !(live.informed && (live.connection.compact || isCommand(message, live)))) {
-      await compactInstead(this.options);
+    if (isCompact(message) && !(live.informed && live.connection.compact)) {
+      await compactInstead(this.options, history);
       return this.end({ status: 'completed' });
     }
     this.prompted = true;
@@ -257,6 +261,7 @@ export class Turn {
 
   private async finish(end: TurnEnd, recording: Recording | undefined): Promise<void> {
     this.listening = false;
+    this.underWay.resolve();
     this.gate.withdraw();
     this.content.release();
     await this.checkpoints.stop();

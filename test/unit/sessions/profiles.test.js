@@ -33,7 +33,7 @@ describe('a wrong profile names its field when it is read, and leaves the others
     [{ skills: [''] }, '"skills.0" must not be empty'],
     [{ tools: { web: 'off' } }, '"tools.web" must be a boolean'],
     [{ tools: { builtin: 0 } }, '"tools.builtin" must be a boolean'],
-    [{ tools: { editor: true } }, '"tools.editor" is not a field'],
+    [{ tools: { agents: true } }, '"tools.agents" is not a field'],
     [{ mcp: [] }, '"mcp" must be an object'],
     [{ mcp: { 'a b': { url } } }, '"mcp.a b" must be named with letters'],
     [{ mcp: { db: {} } }, '"mcp.db" must have either a "url" or a "command"'],
