@@ -3,10 +3,16 @@ const REASON_LENGTH = 200;
 
 export const mcpTitle = (server: string, tool: string): string => `${server}: ${tool}`;
 
-/** For a tool that is called `mcp__server__tool`. Any other keeps its name. */
-export function titleOfTool(name: string): string {
+/** The parts of a name of the form `mcp__server__tool`. */
+export function mcpOfName(name: string): { server: string; tool: string } | undefined {
   const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
-  return server && tool ? mcpTitle(server, tool) : name;
+  return server && tool ? { server, tool } : undefined;
+}
+
+/** Any tool that is not an MCP server's keeps its name. */
+export function titleOfTool(name: string): string {
+  const mcp = mcpOfName(name);
+  return mcp ? mcpTitle(mcp.server, mcp.tool) : name;
 }
 
 /** Some CLIs give a chain of causes, with repeats and with the names of their own types. */

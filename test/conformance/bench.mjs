@@ -100,7 +100,7 @@ export async function openBench(driver) {
   const own = await driver.profile({ model, sandbox });
   const profile = { name: 'test', mode: 'ask', command: pinnedCommand(own.harness), env: {}, ...own };
 
-  async function start({ resume, forkAt, folders = [sandbox.workspace], signal, ...fields } = {}) {
+  async function start({ resume, forkAt, ephemeral, folders = [sandbox.workspace], signal, ...fields } = {}) {
     const events = [];
     let decide;
     const emit = (event) => {
@@ -114,17 +114,18 @@ export async function openBench(driver) {
       folders,
       resume,
       forkAt,
+      ephemeral,
       signal,
       emit,
     });
 
-    /** Sends a prompt. `onApproval` gives the decision, or nothing to leave the approval open. */
-    function send(text, { context = [], images, onApproval = () => ({ allow: true }) } = {}) {
+    /** Begins a turn and follows it. `onApproval` gives the decision, or nothing to leave the approval open. */
+    function follow(begin, onApproval = () => ({ allow: true })) {
       const from = events.length;
       const seen = () => events.slice(from);
       const next = (matches, what, timeoutMs = 60_000) => eventually(() => seen().find(matches), what, timeoutMs);
       decide = onApproval;
-      connection.prompt({ context, text, images });
+      begin();
       return {
         seen,
         next: (type, matches = () => true) => next((event) => event.type === type && matches(event), `a ${type} event`),
@@ -143,6 +144,9 @@ export async function openBench(driver) {
       };
     }
 
+    const send = (text, { context = [], images, onApproval } = {}) =>
+      follow(() => connection.prompt({ context, text, images }), onApproval);
+
     const agent = {
       connection,
       events,
@@ -150,6 +154,7 @@ export async function openBench(driver) {
       pid: Number(logged.map((line) => /^Started .* \((\d+)\): /.exec(line)?.[1]).findLast(Boolean)),
       thread: () => ofType(events, 'thread').at(-1)?.id,
       send,
+      compact: () => follow(() => connection.compact()),
       turn: (text, options) => send(text, options).done(),
     };
     agents.push(agent);

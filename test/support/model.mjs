@@ -22,6 +22,7 @@
 //   delayMs         the pause between chunks
 //   tool            { name, input }, or an array of them for parallel calls
 //   error           { status, message, headers? }, in place of a reply
+//   headers         of a streamed reply
 //   usage           { input, output }, by default 100 and 20 tokens
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -100,7 +101,7 @@ async function play(wire, request, step, streams, response) {
     usage: { input: 100, output: 20, ...step.usage },
   };
   if (!streams) return sendJson(response, 200, wire.whole(reply));
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...step.headers });
   const gone = new AbortController();
   response.on('close', () => gone.abort());
   for (const { data, paced } of wire.stream(reply)) {

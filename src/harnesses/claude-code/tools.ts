@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
 import { relativePath } from '../../runtime/paths';
 import type { Launch } from '../harness';
-import { titleOfTool } from '../mcp';
+import { mcpOfName, titleOfTool } from '../mcp';
 import { readsOnly } from '../reading';
 import { configFolder } from './environment';
 import { previewEdit, previewWrite } from './preview';
@@ -65,7 +65,8 @@ export function actionOf(name: string, input: ToolInput, cwd: string): Action {
   }
   if (kind === 'read' && paths) return { kind, paths };
   if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, field(input, 'path') ?? '.')] };
-  return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail };
+  const mcp = mcpOfName(name);
+  return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail, ...(mcp && { mcp }) };
 }
 
 /**

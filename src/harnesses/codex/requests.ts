@@ -47,7 +47,9 @@ export function askingFor(request: Request, content: Translator, cwd: string): A
           item.tool === meta.tool_name &&
           indented(item.arguments) === detail,
       );
-      const action: Action = { kind: 'other', title: mcpTitle(serverName, meta.tool_name ?? 'a tool'), detail };
+      const tool = meta.tool_name;
+      const title = mcpTitle(serverName, tool ?? 'a tool');
+      const action: Action = { kind: 'other', title, detail, ...(tool && { mcp: { server: serverName, tool } }) };
       return { type: 'approval', toolId: call?.item.id, action, reply: elicited };
     }
     case 'item/tool/call': {

@@ -28,15 +28,20 @@ function field(part: ToolPart | undefined, name: string | undefined): string | u
 }
 
 /** opencode joins the names of a server and its tool with "_", which either may hold too. */
+function mcpOf({ tool }: ToolPart, servers: string[]): { server: string; tool: string } | undefined {
+  const [server] = servers
+    .filter((name) => tool.startsWith(`${name.replace(/[^\w-]/g, '_')}_`))
+    .sort((a, b) => b.length - a.length);
+  return server && !TOOLS[tool] ? { server, tool: tool.slice(server.length + 1) } : undefined;
+}
+
 function titleOf(part: ToolPart, servers: string[]): string {
   const patch = field(part, 'patchText');
   const isNew = patch ? !/^\*{3} (Update|Delete) File/m.test(patch) : field(part, 'oldString') === '';
   const own = TOOLS[part.tool];
   if (own) return own.kind === 'edit' && isNew ? 'Write' : own.title;
-  const [server] = servers
-    .filter((name) => part.tool.startsWith(`${name.replace(/[^\w-]/g, '_')}_`))
-    .sort((a, b) => b.length - a.length);
-  return server ? mcpTitle(server, part.tool.slice(server.length + 1)) : part.tool;
+  const mcp = mcpOf(part, servers);
+  return mcp ? mcpTitle(mcp.server, mcp.tool) : part.tool;
 }
 
 /** @param servers the names of the profile's MCP servers */
@@ -84,5 +89,7 @@ export function actionOf(
   if (edits.length > 0) return { kind: 'edit', edits, amendable: edits.length === 1 };
   if (permission === 'doom_loop')
     return { kind: 'other', title: 'Repeat the same call again', detail: patterns.join('\n') };
-  return { kind: 'other', title: call?.title ?? permission, detail: call?.input ?? patterns.join('\n') };
+  const mcp = part?.tool === permission ? mcpOf(part, servers) : undefined;
+  const detail = call?.input ?? patterns.join('\n');
+  return { kind: 'other', title: call?.title ?? permission, detail, ...(mcp && { mcp }) };
 }

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
-import { titleOfTool } from '../mcp';
+import { mcpOfName, titleOfTool } from '../mcp';
 import type { Settings } from './extension/api';
 import { planInput, questionsInput, todosInput, type CallRequest, type ToolInput } from './wire';
 
@@ -76,5 +76,7 @@ export function actionOf({ tool, owner, input, path, before, after }: CallReques
     return { kind, edits: [{ path, apply }], amendable: after !== undefined };
   }
   if (owner === 'pi' && (kind === 'read' || kind === 'search')) return { kind: 'read', paths: [path ?? cwd] };
-  return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail };
+  // Any extension can give its tool such a name.
+  const mcp = owner === 'pi' ? mcpOfName(tool) : undefined;
+  return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail, ...(mcp && { mcp }) };
 }

@@ -15,6 +15,8 @@
  * @property {RegExp} [webTools]  Matches the names of its web tools among a request's `tools`, if it has any.
  * @property {(terminal: { command: string[], env: object }) => Promise<void>} [signIn]
  *   Leaves a dummy login where this sign-in command would leave a real one.
+ * @property {{ headers: (percent: number, resetsAt: number) => object, profile?: (bench: object) => object }} [plan]
+ *   The headers by which a model server tells of a subscription's limit, and the profile fields that make it heed them.
  * @property {Canaries} [canaries]  Absent only if it lacks a private home.
  * @property {Limits} [limits]
  *
@@ -59,6 +61,13 @@
  * @property {string} [usage]  It reports no token counts.
  * @property {string} [resume]  It cannot go on with a conversation after a restart.
  * @property {string} [commandOutput]  A command's output reaches the model but not Hitch.
+ * @property {string} [liveOutput]  A command's output comes only when it ends.
+ * @property {string} [colours]  It takes the colour codes out of a command's output.
+ * @property {string} [steer]  It takes no message during a turn, and its connection has no `steer`.
+ * @property {string} [compact]  It cannot be asked to shorten its history, and its connection has no `compact`.
+ * @property {string} [context]  It does not say how full the context is.
+ * @property {string} [planLimit]  It does not tell of a subscription's limit. Otherwise the driver has `plan`.
+ * @property {string} [skillCommands]  A profile's skills are not among its `commands`.
  * @property {string} [outsideEdits]  It refuses an edit or a read outside the workspace by itself, without asking.
  * @property {string} [mentions]  It attaches a file that the user names after an `@`, unasked.
  * @property {string} [serverFailures]  It gives no sign of an MCP server that does not start.

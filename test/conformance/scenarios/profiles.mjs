@@ -7,6 +7,7 @@ import { commandLines } from '../../support/processes.mjs';
 import { readTree } from '../../support/project.mjs';
 import { TEST_KEY } from '../../support/sandbox.mjs';
 import { createBench, ofType } from '../bench.mjs';
+import { DUNLIN, expectCommands } from './commands.mjs';
 import { COMPLETED, textsOf } from './steps.mjs';
 
 const [HEADER, VARIABLE] = ['Bearer secret-of-the-far-server', 'secret-of-the-near-server'];
@@ -54,6 +55,7 @@ export function profiles(driver) {
     onTestFinished(far.close);
     const skill = '---\nname: plover\ndescription: Counts the plovers on a beach\n---\nCount them twice.\n';
     const skillFile = await bench.file(path.join(bench.sandbox.home, 'my skills/plover/SKILL.md'), skill);
+    await bench.file(path.join(bench.sandbox.home, 'my skills/dunlin/SKILL.md'), DUNLIN);
     const near = { command: ['node', MCP_SERVER], env: { SHOUT_SECRET: VARIABLE } };
     const broken = { command: ['node', '--version'], env: {} };
     const rich = await bench.start({
@@ -82,6 +84,9 @@ export function profiles(driver) {
     expect(ofType(both.events, 'approval').map(({ action }) => action)).toMatchObject(
       ['far', 'near'].map((server) => ({ kind: 'other', title: expect.stringMatching(`^${server}: shout`) })),
     );
+    expect(ofType(both.events, 'approval').map(({ action }) => action.mcp)).toEqual(
+      ['far', 'near'].map((server) => ({ server, tool: 'shout' })),
+    );
     expect(ofType(both.events, 'notice').map(({ text }) => text)).toEqual(
       limits.serverFailures ? [] : [expect.stringMatching(/^The MCP server "broken" did not start: .{1,201}$/)],
     );
@@ -90,6 +95,7 @@ export function profiles(driver) {
     expect(sent.includes('Counts the plovers')).toBe(!lacks.skills);
     expect(sent).not.toContain('egret');
     if (!lacks['tools.web: false']) expect(first.tools.filter((tool) => webTools?.test(tool))).toEqual([]);
+    await expectCommands(bench, rich, driver);
 
     bench.model.script('call one', [...shout('near', 'alone'), { tool: tools.shell('touch by-a-builtin') }]);
     const one = await bare.turn('call one');
