@@ -45,14 +45,16 @@ export type HostMessage =
   | { type: 'patches'; patches: Patch[] }
   | { type: 'state'; state: ChatState }
   | { type: 'focus' }
-  /** Opens the find box, and goes to the first match of `query` if there is one. */
-  | { type: 'find'; query?: string }
+  /** Opens the find box, and goes to the first match of `query` from the row `row` on, if there is one. */
+  | { type: 'find'; query?: string; row?: number }
   | ComposerUpdate;
 
 export type PageMessage = ChatRequest | ComposerRequest | RowRequest;
 
 export type ChatRequest =
   | { type: 'ready' }
+  /** The page has got the keyboard, so commands now mean this chat. */
+  | { type: 'focused' }
   | { type: 'stop' }
   /** Runs the last turn, which failed, again. */
   | { type: 'retry' }

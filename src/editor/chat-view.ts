@@ -84,6 +84,10 @@ export class ChatView {
     this.deliver({ type: 'attach', attachments });
   }
 
+  find(query?: string, row?: number): void {
+    this.deliver({ type: 'find', query, row });
+  }
+
   private get page(): Page {
     const { chat } = this;
     return {
@@ -173,6 +177,8 @@ export class ChatView {
         this.reset();
         this.sendState();
         return this.outbox.splice(0).forEach((waiting) => this.post(waiting));
+      case 'focused':
+        return;
       case 'stop':
         return session?.stop();
       case 'decide':

@@ -8,6 +8,7 @@ import type { Parts } from './parts';
 import { chooseEffort, chooseMode, chooseModel, chooseProfile } from './pickers';
 import { review } from './review-commands';
 import { forkSession, redoEarlier, redoLast, rewindSession } from './rewind-commands';
+import { searchSessions } from './search-sessions';
 import {
   deleteSession,
   exportSession,
@@ -59,7 +60,9 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   openSession,
   renameSession,
   deleteSession,
-  exportSession,
+  exportSession: (parts, argument) => exportSession(parts, argument, 'markdown'),
+  exportSessionJson: (parts, argument) => exportSession(parts, argument, 'json'),
+  searchSessions,
   stop: stopSession,
   chooseProfile: ({ hitch, chat }) => chooseProfile(hitch, chat),
   chooseModel: ({ hitch, chat }) => chooseModel(hitch, chat),

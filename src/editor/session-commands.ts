@@ -2,6 +2,7 @@
 import { window, workspace } from 'vscode';
 import { plural } from '../core/plural';
 import { toMarkdown } from '../sessions/export';
+import { toJson } from '../sessions/export-json';
 import { Session } from '../sessions/session';
 import type { Parts } from './parts';
 import { statusOf } from './sessions-tree';
@@ -67,11 +68,14 @@ export async function deleteSession(parts: Parts, argument: unknown): Promise<vo
   }
 }
 
-export async function exportSession(parts: Parts, argument: unknown): Promise<void> {
+export async function exportSession(parts: Parts, argument: unknown, language: 'markdown' | 'json'): Promise<void> {
   const session = await sessionMeant(parts, argument, 'Choose a session to export');
   if (!session) return;
-  const content = toMarkdown(session.journal.transcript);
-  await window.showTextDocument(await workspace.openTextDocument({ language: 'markdown', content }));
+  const { redactor } = parts.hitch.host;
+  const { transcript } = session.journal;
+  const content =
+    language === 'json' ? toJson(session.id, transcript, redactor) : redactor.text(toMarkdown(transcript));
+  await window.showTextDocument(await workspace.openTextDocument({ language, content }));
 }
 
 export async function stopSession(parts: Parts, argument: unknown): Promise<void> {
