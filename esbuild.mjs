@@ -3,16 +3,31 @@ import { build } from 'esbuild';
 
 const development = process.argv.includes('--development');
 const common = { bundle: true, minify: !development, sourcemap: development, outdir: 'dist', logLevel: 'warning' };
+const node = { ...common, platform: 'node', format: 'cjs', target: 'node22' };
+
+/** Keeps the MCP SDK out of activation. esbuild cannot split CommonJS by itself. */
+const protocolApart = {
+  name: 'protocol-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/protocol$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: './mcp.js', external: true } : undefined,
+    ),
+};
 
 await rm('dist', { recursive: true, force: true });
 await Promise.all([
   build({
-    ...common,
+    ...node,
     entryPoints: { extension: 'src/extension.ts' },
-    platform: 'node',
-    format: 'cjs',
-    target: 'node22',
     external: ['vscode'],
+    plugins: [protocolApart],
+    supported: { 'dynamic-import': false },
+  }),
+  build({
+    ...node,
+    entryPoints: { mcp: 'src/tools/protocol.ts' },
+    // Under this condition the SDK leaves out ajv, a third of its size, which Hitch does not use.
+    conditions: ['browser'],
   }),
   build({
     ...common,

@@ -103,7 +103,13 @@ export interface ResolvedProfile extends Omit<Profile, 'provider' | 'env' | 'mcp
 }
 
 export type McpServer =
-  { url: string; headers: Record<string, string> } | { command: string[]; env: Record<string, string> };
+  | {
+      url: string;
+      headers: Record<string, string>;
+      /** Marks Hitch's own. An agent that cannot take it goes without, unless `neededFor` names what asked for it. */
+      hitch?: { neededFor?: string };
+    }
+  | { command: string[]; env: Record<string, string> };
 
 export function badProfile(profile: string, problem: string): FailureError {
   const message = `Profile "${profile}": ${problem}. Correct it in the setting hitch.profiles.`;

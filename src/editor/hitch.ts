@@ -15,6 +15,7 @@ import { Profiles } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
 import { UNTRUSTED } from '../sessions/turn';
+import { ToolServer } from '../tools/server';
 import { sources } from './composer/sources';
 import { Documents } from './documents';
 import { settings } from './settings';
@@ -59,6 +60,7 @@ export class Hitch {
     this.host = {
       editor: this.documents,
       editorTools: editorTools(),
+      toolServer: new ToolServer(redactor, log),
       attachments,
       folders,
       profiles,
@@ -70,6 +72,7 @@ export class Hitch {
     this.loaded = this.reload();
     this.own(
       this.output,
+      this.host.toolServer,
       ...trackUserWrites(folders, log),
       workspace.onDidChangeWorkspaceFolders(() => {
         this.loaded = this.reload().then(() => this.sessions.changed.fire(undefined));

@@ -3,6 +3,7 @@ import type { Folders } from '../changes/session-changes';
 import type { Log } from '../core/log';
 import type { Redactor } from '../core/redact';
 import type { Host as HarnessHost } from '../harnesses';
+import type { ToolServer } from '../tools/server';
 import type { Tool } from '../tools/tool';
 import type { Attachments } from './attachments';
 import type { Profiles } from './profiles';
@@ -19,6 +20,7 @@ export interface SessionHost {
   editor: Editor;
   /** For agents whose profile has not turned them off. */
   editorTools: Tool[];
+  toolServer: ToolServer;
   attachments: Attachments;
   folders: Folders;
   profiles: Profiles;

@@ -6,6 +6,7 @@ import { Redactor } from '../../src/core/redact';
 import { Attachments } from '../../src/sessions/attachments';
 import { Profiles } from '../../src/sessions/profiles';
 import { Sessions } from '../../src/sessions/sessions';
+import { ToolServer } from '../../src/tools/server';
 import { createProject } from './project.mjs';
 
 const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
@@ -14,6 +15,7 @@ const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.
 export function createWindow(files, profiles = {}) {
   const project = createProject(files);
   const opened = [];
+  const servers = [];
   const all = {
     load: { harness: 'acp', command: AGENT },
     resuming: { harness: 'acp', command: [...AGENT, '--state', join(project.base, 'agent')] },
@@ -27,6 +29,7 @@ export function createWindow(files, profiles = {}) {
     profiles: all,
     log: [],
     trusted: true,
+    editorTools: [],
     secret: async () => undefined,
     env: { ...project.env },
     /** A new window on the same folder and storage. */
@@ -49,7 +52,18 @@ export function createWindow(files, profiles = {}) {
       const attachments = new Attachments(join(project.base, 'attachments'), project.folders.git, {
         problems: () => '',
       });
-      const host = { editor, editorTools: [], attachments, folders: project.folders, harnesses, redactor, log };
+      const toolServer = new ToolServer(redactor, log);
+      servers.push(toolServer);
+      const host = {
+        editor,
+        editorTools: window.editorTools,
+        toolServer,
+        attachments,
+        folders: project.folders,
+        harnesses,
+        redactor,
+        log,
+      };
       host.profiles = new Profiles(source, harnesses, redactor);
       window.sessions = new Sessions(host, join(project.base, 'sessions'));
       opened.push(window.sessions);
@@ -66,7 +80,10 @@ export function createWindow(files, profiles = {}) {
       return window.sessions.create({ home: root, folders: [root], settings: { profile: 'load', ...settings } });
     },
   };
-  onTestFinished(() => Promise.all(opened.map((sessions) => sessions.shutDown())));
+  onTestFinished(async () => {
+    await Promise.all(opened.map((sessions) => sessions.shutDown()));
+    for (const server of servers) server.dispose();
+  });
   return window;
 }
 
