@@ -1,6 +1,6 @@
 // The editor's tools for agents.
 import type { Tool } from '../../tools/tool';
 
-export function editorTools(): Tool[] {
+export function editorTools(_owner?: object): Tool[] {
   return [];
 }
