@@ -1,5 +1,7 @@
 // The page's copy of what the host owns.
 import { batch, computed, signal } from '@preact/signals';
+import type { Todo } from '../core/events';
+import type { Item } from '../core/items';
 import type { ChatState, HostMessage } from '../core/messages';
 import { Transcript } from './log/transcript';
 import { Viewport } from './log/viewport';
@@ -12,6 +14,17 @@ export const folders = signal<string[]>([]);
 export const empty = signal(true);
 /** How the last turn ended, if it did so while the page was open. For screen readers. */
 export const lastEnd = signal<'completed' | 'stopped' | 'failed'>();
+/** The latest to-dos of the turn that has not ended. */
+export const liveTodos = signal<Todo[]>();
+/** The index of the last `end` row, until another turn begins. */
+export const lastEndIndex = signal<number>();
+
+function followTurn(item: Item, index: number): void {
+  if (item.kind === 'todos') liveTodos.value = item.todos;
+  if (item.kind !== 'end' && item.kind !== 'prompt') return;
+  liveTodos.value = undefined;
+  lastEndIndex.value = item.kind === 'end' ? index : undefined;
+}
 
 function setState(state: ChatState): void {
   chat.value = state;
@@ -26,12 +39,15 @@ export function receive(message: HostMessage): void {
         viewport.value = new Viewport(new Transcript(message.items));
         setState(message.state);
         empty.value = message.items.length === 0;
-        lastEnd.value = undefined;
+        lastEnd.value = liveTodos.value = lastEndIndex.value = undefined;
+        message.items.forEach(followTurn);
         break;
       case 'patches':
         for (const patch of message.patches) {
           viewport.value.transcript.apply(patch);
-          if (patch.op === 'set') lastEnd.value = patch.item.kind === 'end' ? patch.item.end.status : undefined;
+          if (patch.op !== 'set') continue;
+          lastEnd.value = patch.item.kind === 'end' ? patch.item.end.status : undefined;
+          followTurn(patch.item, patch.index);
         }
         empty.value = viewport.value.transcript.length === 0;
         viewport.value.refresh();
