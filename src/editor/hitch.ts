@@ -59,7 +59,7 @@ export class Hitch {
     const attachments = new Attachments(join(storage, 'attachments'), git, sources);
     this.host = {
       editor: this.documents,
-      editorTools: editorTools(),
+      editorTools: editorTools(this),
       toolServer: new ToolServer(redactor, log),
       attachments,
       folders,

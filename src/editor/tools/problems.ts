@@ -1,18 +1,12 @@
 // The editor's diagnostics as text for an agent: one line each, errors first, of bounded size.
-import { DiagnosticSeverity, languages, type Diagnostic, type Uri } from 'vscode';
+import { DiagnosticSeverity, languages, type Diagnostic } from 'vscode';
 import { plural } from '../../core/plural';
-import { isInside, realPath } from '../../runtime/paths';
 import { labelOf } from '../../sessions/policy';
+import { pathIn } from './files';
 
 const MAX_PROBLEMS = 100;
 const MAX_MESSAGE = 400;
 const SEVERITIES = ['error', 'warning', 'info', 'hint'];
-
-/** The real path of a file inside these folders. Nothing for any other, nor for a link that leads out. */
-export function pathIn(folders: readonly string[], uri: Uri): string | undefined {
-  const path = uri.scheme === 'file' ? realPath(uri.fsPath) : undefined;
-  return path && folders.some((folder) => isInside(folder, path)) ? path : undefined;
-}
 
 export function oneLine(text: string, max: number): string {
   const line = text.trim().replace(/\s+/g, ' ');
@@ -27,13 +21,21 @@ export function describeProblem(label: string, problem: Diagnostic, max = MAX_ME
   return `${place} ${SEVERITIES[severity]}: ${oneLine(message, max)}${origin && ` (${oneLine(origin, max)})`}`;
 }
 
-/** What the Problems panel shows in these folders, or only for `files`. Both are real paths. */
-export function describeProblems(folders: readonly string[], files?: readonly string[]): string {
-  const found = languages.getDiagnostics().flatMap(([uri, all]) => {
-    const shown = all.filter(({ severity }) => severity !== DiagnosticSeverity.Hint);
-    const path = shown.length > 0 ? pathIn(folders, uri) : undefined;
-    const label = path && (files?.includes(path) ?? true) ? labelOf(folders, path) : undefined;
-    return label === undefined ? [] : shown.map((problem) => ({ label, problem }));
+/** The editor's diagnostics in these folders, by real path. */
+export function problemsIn(folders: readonly string[]): Map<string, Diagnostic[]> {
+  const found = new Map<string, Diagnostic[]>();
+  for (const [uri, problems] of languages.getDiagnostics()) {
+    const path = problems.length > 0 && pathIn(folders, uri);
+    if (path) found.set(path, [...(found.get(path) ?? []), ...problems]);
+  }
+  return found;
+}
+
+/** Like the Problems panel, it leaves out hints. */
+export function describeProblems(folders: readonly string[], byFile = problemsIn(folders)): string {
+  const found = [...byFile].flatMap(([path, all]) => {
+    const label = labelOf(folders, path);
+    return all.filter(({ severity }) => severity !== DiagnosticSeverity.Hint).map((problem) => ({ label, problem }));
   });
   if (found.length === 0) return 'No problems.';
   found.sort(
