@@ -3,7 +3,7 @@ import type { Disposable, Event, Uri } from 'vscode';
 
 export interface HitchApi {
   readonly version: 1;
-  /** Rejects if there is no folder, the workspace is untrusted, or the profile is wrong or missing. */
+  /** Rejects if there is no folder, the workspace is untrusted, the profile is wrong or missing, or a tool is wrong. */
   startSession(options?: SessionOptions): Promise<Session>;
   /** This workspace's sessions, newest first. */
   sessions(): Promise<Session[]>;
@@ -14,8 +14,22 @@ export interface SessionOptions {
   profile?: string;
   /** A workspace folder, or a folder inside one. By default the agent works in all of them, starting in the first. */
   folder?: Uri;
+  /** Once it is disposed, nothing of the conversation is left, in Hitch or in the harness. Its edits stay, as if kept. */
+  ephemeral?: boolean;
+  /** The caller's own, served over MCP until the session is disposed. They run unasked in every mode. */
+  tools?: Tool[];
   /** Answers what the profile's mode would ask the user. By default the user is asked in the chat. */
   approve?: (approval: Approval) => Promise<boolean>;
+}
+
+export interface Tool {
+  /** Up to 48 letters, digits and single "_" or "-" between them. */
+  name: string;
+  description: string;
+  /** A JSON schema with `"type": "object"`. `run` gets only input that matches it. */
+  inputSchema: object;
+  /** May be async. Text goes to the agent as it is, any other value as JSON, and an error's message as a failure. */
+  run(input: Record<string, unknown>): unknown;
 }
 
 export interface Approval {
@@ -30,13 +44,16 @@ export interface Approval {
   files: { uri: Uri; before?: string | null; after?: string | null }[];
 }
 
-/** Disposing ends the running turn and the agent's process. The history and the pending changes stay. */
+/** Disposing ends the running turn and the agent's process. The history and the pending changes stay, unless it is ephemeral. */
 export interface Session extends Disposable {
   readonly id: string;
   /** The agent's answer as it streams. */
   readonly onText: Event<string>;
-  /** A failed turn resolves too. A prompt sent during a turn waits for it. */
-  send(prompt: string): Promise<TurnResult>;
+  /**
+   * A failed turn resolves too. A prompt sent during a turn waits for it.
+   * With `outputSchema`, a JSON schema, the turn completes only with an `output` that matches it.
+   */
+  send(prompt: string, options?: { outputSchema?: object }): Promise<TurnResult>;
   stop(): Promise<void>;
   /** What is neither kept nor undone. */
   changes(): Promise<{ uri: Uri; kind: 'added' | 'modified' | 'deleted' }[]>;
@@ -63,6 +80,8 @@ export interface TurnResult {
     cacheWrite?: number;
     costUsd?: number;
   };
+  /** Matches `outputSchema`. Only a completed turn has it. */
+  output?: unknown;
 }
 
 /** The files in both lists were not written, and stay pending. */

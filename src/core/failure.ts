@@ -8,6 +8,7 @@ export type FailureKind =
   | 'timeout'
   | 'crashed'
   | 'bad-profile'
+  | 'bad-output'
   | 'untrusted';
 
 /** A way out of a failure. The chat shows each as a button. */

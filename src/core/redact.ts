@@ -2,14 +2,20 @@ export const MASK = '[redacted]';
 /** Shorter values, like the "none" that a local server takes for a key, would mask ordinary words. */
 const MIN_LENGTH = 8;
 
+const formsOf = (secret: string) => [secret, JSON.stringify(secret).slice(1, -1)];
+
 /** Masks the secrets that it has been told of. */
 export class Redactor {
   private secrets: string[] = [];
 
   add(secret: string): void {
     if (secret.length < MIN_LENGTH) return;
-    const forms = [secret, JSON.stringify(secret).slice(1, -1)];
-    this.secrets = [...new Set([...this.secrets, ...forms])].sort((a, b) => b.length - a.length);
+    this.secrets = [...new Set([...this.secrets, ...formsOf(secret)])].sort((a, b) => b.length - a.length);
+  }
+
+  /** For one that opens nothing any more. Each known secret costs time on every event. */
+  remove(secret: string): void {
+    this.secrets = this.secrets.filter((each) => !formsOf(secret).includes(each));
   }
 
   text(text: string): string {

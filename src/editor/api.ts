@@ -7,6 +7,8 @@ import type { OpenApproval, Preview } from '../sessions/preview';
 import { NO_AGENT } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { UNTRUSTED } from '../sessions/turn';
+import { givenTools } from '../tools/given';
+import { Output } from '../tools/output';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { pathOf, uriOf, workspaceFolders } from './uris';
 
@@ -39,32 +41,36 @@ function faceOf(hitch: Hitch, session: Session, onDispose: () => void): api.Sess
   return {
     id: session.id,
     onText: text.event,
-    async send(prompt, options: object = {}) {
+    async send(prompt, options = {}) {
       if (disposed) throw new Error('This session was disposed. Get it again from sessions(), or start a new one.');
       if (typeof prompt !== 'string' || !prompt.trim()) throw new Error('The prompt is empty. Pass some text.');
-      refuseUnknown(options, []);
-      const { status, text, profile, error, usage } = await session.send(prompt);
+      refuseUnknown(options, ['outputSchema']);
+      const output = options.outputSchema === undefined ? undefined : new Output(options.outputSchema);
+      const { status, text, profile, error, usage } = await session.send(prompt, { output });
       return {
         status,
         text,
         profile,
         ...(error && { error: { kind: error.kind, message: error.message } }),
         ...(usage && { usage }),
+        ...(status === 'completed' && output?.given && { output: output.given.value }),
       };
     },
     stop: () => session.stop(),
     changes: async () => (await session.changes.list()).map(({ path, kind }) => ({ uri: uriOf(path), kind })),
     keep: async (uri) => reviewResult(await session.keep(files(uri))),
     undo: async (uri) => reviewResult(await session.undo(files(uri))),
-    export: () => Promise.resolve().then(() => toMarkdown(session.journal.transcript)),
+    export: () => Promise.resolve().then(() => hitch.host.redactor.text(toMarkdown(session.journal.transcript))),
     dispose() {
       if (disposed) return;
       disposed = true;
       session.approver = undefined;
+      session.tools.callers = undefined;
+      session.tools.revoke();
       listening.dispose();
       text.dispose();
       onDispose();
-      hitch.background(session.suspend());
+      hitch.background(session.ephemeral ? hitch.sessions.delete(session) : session.suspend());
     },
   };
 }
@@ -80,7 +86,10 @@ export function createApi(hitch: Hitch): api.HitchApi {
     version: 1,
 
     async startSession(options = {}) {
-      refuseUnknown(options, ['profile', 'folder', 'approve']);
+      refuseUnknown(options, ['profile', 'folder', 'approve', 'tools', 'ephemeral']);
+      const { approve, ephemeral = false } = options;
+      if (typeof ephemeral !== 'boolean') throw new Error('"ephemeral" must be true or false.');
+      const tools = givenTools(options.tools ?? []);
       if (workspaceFolders().length === 0) throw new Error(NO_FOLDER.message);
       if (!workspace.isTrusted) throw new Error(UNTRUSTED.message);
       const { profiles } = hitch.host;
@@ -88,8 +97,8 @@ export function createApi(hitch: Hitch): api.HitchApi {
       if (profile === undefined) throw new Error(NO_AGENT.message);
       profiles.get(profile);
       await hitch.loaded;
-      const session = hitch.createSession(profile, options.folder);
-      const { approve } = options;
+      const session = hitch.createSession(profile, options.folder, ephemeral);
+      session.tools.callers = tools;
       if (approve) session.approver = async (approval) => (await approve(approvalOf(approval))) === true;
       session.persist();
       return face(session);
@@ -97,7 +106,11 @@ export function createApi(hitch: Hitch): api.HitchApi {
 
     async sessions() {
       await hitch.reload();
-      return hitch.sessions.list().map(face);
+      // An ephemeral one takes a moment to go, and the editor's own are no caller's business.
+      return hitch.sessions
+        .list()
+        .filter((session) => !session.ephemeral || faces.has(session))
+        .map(face);
     },
   };
 }

@@ -48,9 +48,7 @@ export class Agent {
   /** @param confirm asks the user, if a start needs their consent @throws FailureError */
   open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
-    const opened = this.opening.then(async () =>
-      this.reuseOrStart(await this.options.tools.grant(profile), either, confirm),
-    );
+    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm));
     this.opening = opened.catch(() => undefined);
     return opened;
   }
@@ -64,23 +62,26 @@ export class Agent {
   async close(): Promise<void> {
     this.closing.abort();
     this.closing = new AbortController();
-    this.opening = this.opening.then(() => this.drop()).then(() => this.options.tools.revoke());
+    this.opening = this.opening.then(() => this.drop());
     await this.opening;
   }
 
   private async drop(): Promise<void> {
     const { live } = this;
     this.live = undefined;
+    this.options.tools.revoke();
     await live?.connection.close();
   }
 
   private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
     signal.throwIfAborted();
     const { live } = this;
-    const { epoch, folders } = this.options.journal.transcript;
-    if (live?.epoch === epoch && !live.outdated && canBecome(live.profile, profile)) {
+    const { tools, journal } = this.options;
+    const { epoch, folders } = journal.transcript;
+    if (live?.epoch === epoch && !live.outdated) {
+      const granted = await tools.grant(profile);
       try {
-        return await this.adjust(live, profile);
+        if (this.live === live && canBecome(live.profile, granted)) return await this.adjust(live, granted);
       } catch (error) {
         // Some CLIs learn of a server's model only as they start.
         if (!profile.provider?.baseUrl || profile.model === live.profile.model) throw error;
@@ -88,8 +89,12 @@ export class Agent {
     }
     await this.drop();
     await requireConsent(this.options.host, profile, folders, confirm);
-    signal.throwIfAborted();
-    return this.start(profile, signal);
+    try {
+      return await this.start(await tools.grant(profile), signal);
+    } catch (error) {
+      tools.revoke();
+      throw error;
+    }
   }
 
   private async adjust(live: Live, profile: ResolvedProfile): Promise<Live> {
@@ -121,12 +126,16 @@ export class Agent {
         if (live) this.recordThread(Object.assign(live, { thread: started.thread }));
         return;
       }
-      if (event.type === 'closed' && this.live === live) this.live = undefined;
+      if (event.type === 'closed' && this.live === live) {
+        this.live = undefined;
+        this.options.tools.revoke();
+      }
       this.onEvent(event);
     };
     // The caller's signal only gives up the start. Later it would mean Stop, which must not end the process.
     const starting = new AbortController();
     const giveUp = () => starting.abort(signal.reason);
+    signal.throwIfAborted();
     signal.addEventListener('abort', giveUp);
     try {
       const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, forkAt, emit };

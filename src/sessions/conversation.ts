@@ -9,7 +9,7 @@ import { Agent } from './agent';
 import { resultOf, type TurnResult } from './result';
 import { Turn, type Request, type TurnOptions } from './turn';
 
-export interface SendOptions extends Pick<Request, 'told'> {
+export interface SendOptions extends Omit<Request, 'message'> {
   /** The message is in the journal. */
   onStart?: () => void;
 }
@@ -41,7 +41,7 @@ export class Conversation {
   }
 
   /** Waits for the turns before it. Never rejects. */
-  async send(message: Message, { told, onStart }: SendOptions = {}): Promise<TurnResult> {
+  async send(message: Message, { onStart, ...request }: SendOptions = {}): Promise<TurnResult> {
     const { host, dir } = this.options;
     const { signal } = this.stopping;
     const nothing = resultOf([], this.options.settings().profile);
@@ -49,7 +49,7 @@ export class Conversation {
       const result = await this.exclusively(async () => {
         await host.profiles.learnSecrets(this.options.settings().profile);
         await host.attachments.keep(message.attachments ?? [], dir);
-        return signal.aborted ? undefined : this.play({ message, told }, onStart);
+        return signal.aborted ? undefined : this.play({ ...request, message }, onStart);
       });
       return result ?? nothing;
     } catch (error) {

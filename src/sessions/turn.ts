@@ -11,6 +11,7 @@ import type { Mode } from '../core/mode';
 import { harnessById } from '../harnesses';
 import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
+import type { Output } from '../tools/output';
 import type { Agent, Live } from './agent';
 import { Checkpoints } from './checkpoints';
 import { blamingChoices } from './choices';
@@ -21,6 +22,7 @@ import { Gate, type Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 import { pathWithin, shownPath } from './policy';
+import { Reminder } from './reminder';
 import type { ToolAccess } from './tool-access';
 
 /** How long a harness gets to end its turn after Stop, before its process is ended. */
@@ -51,6 +53,8 @@ export interface Request {
   message: Message;
   /** What Hitch tells the agent ahead of this message alone. */
   told?: string[];
+  /** What the agent must hand in for the turn to complete. */
+  output?: Output;
 }
 
 export class Turn {
@@ -60,6 +64,7 @@ export class Turn {
   private stage: 'queued' | 'starting' | 'working' | 'stopping' = 'starting';
   private readonly content: Content;
   private readonly checkpoints: Checkpoints;
+  private readonly reminder: Reminder;
   private readonly stopping = new AbortController();
   private readonly recording = Promise.withResolvers<Recording>();
   private readonly ended = Promise.withResolvers<TurnEnd>();
@@ -81,6 +86,8 @@ export class Turn {
     this.prompted = !request;
     this.content = new Content(dir, journal, host.redactor, (text) => options.onText(text));
     this.checkpoints = new Checkpoints(this.recording.promise, host.log, () => options.onFiles());
+    this.reminder = new Reminder(request?.output, (text) => this.remind(text));
+    tools.output = request?.output;
     this.recording.promise.catch(() => undefined);
     this.gate = new Gate({
       host,
@@ -150,10 +157,12 @@ export class Turn {
     switch (event.type) {
       case 'turn-start':
         if (!this.prompted) this.ownTurn = Promise.withResolvers();
+        this.reminder.postpone();
         break;
       case 'turn-end':
-        if (this.prompted)
-          this.end(event.status === 'failed' ? { status: 'failed', error: event.error } : { status: event.status });
+        if (this.prompted && event.status === 'completed') this.complete();
+        else if (this.prompted)
+          this.end(event.status === 'failed' ? { status: 'failed', error: event.error } : { status: 'stopped' });
         this.ownTurn?.resolve();
         break;
       case 'closed':
@@ -222,6 +231,20 @@ export class Turn {
     void this.ended.promise.then(() => clearTimeout(timer));
   }
 
+  private complete(): void {
+    const end = this.reminder.verdict();
+    if (end) this.end(end);
+  }
+
+  private remind(text: string): void {
+    const { live } = this.options.agent;
+    if (!this.listening || !live || this.stage === 'stopping') return this.end({ status: 'stopped' });
+    this.gate.withdraw();
+    this.content.release();
+    this.notice('info', 'The agent gave no output that matches the schema, so Hitch asked once more.');
+    live.connection.prompt({ context: [], text });
+  }
+
   private end(end: TurnEnd): void {
     this.listening = false;
     this.ended.resolve(this.stage === 'stopping' && end.status === 'failed' ? { status: 'stopped' } : end);
@@ -246,14 +269,14 @@ export class Turn {
       this.notice('warning', `Could not save ${failed.join(', ')}. The agent sees what is on disk.`);
   }
 
-  private async send({ message, told }: Request, live: Live, history: Item[]): Promise<void> {
-    const prompt = await promptOf(this.options, message, told);
+  private async send({ message, told = [], output }: Request, live: Live, history: Item[]): Promise<void> {
+    const prompt = await promptOf(this.options, message, output ? [...told, output.request] : told);
     await this.ownTurn?.promise;
     this.stopping.signal.throwIfAborted();
     if (!this.listening) return;
     if (isCompact(message) && !(live.informed && live.connection.compact)) {
       await compactInstead(this.options, history);
-      return this.end({ status: 'completed' });
+      return this.end(output ? { status: 'failed', error: output.failure } : { status: 'completed' });
     }
     this.prompted = true;
     deliver(this.options, live, prompt, history);
@@ -261,6 +284,7 @@ export class Turn {
 
   private async finish(end: TurnEnd, recording: Recording | undefined): Promise<void> {
     this.listening = false;
+    this.options.tools.output = undefined;
     this.underWay.resolve();
     this.gate.withdraw();
     this.content.release();

@@ -13,8 +13,7 @@ export class Output {
   /** For the agent, ahead of the prompt. */
   readonly request: string;
   private readonly check: Check;
-  private problem = `It did not call the tool ${OUTPUT_TOOL}.`;
-  private retried = false;
+  private problem = `The tool ${OUTPUT_TOOL} was not called.`;
 
   /** @throws if it is no valid schema */
   constructor(schema: unknown) {
@@ -22,9 +21,14 @@ export class Output {
     this.request = `A program reads the result of this request. When you have the result, call the tool ${OUTPUT_TOOL} of Hitch's MCP server, with JSON text that matches this schema:\n${JSON.stringify(schema)}`;
   }
 
+  /** For an agent that has stopped without it. */
+  get reminder(): string {
+    return `You stopped without a valid result. ${this.problem} Do not repeat your work.\n\n${this.request}`;
+  }
+
   get failure(): Failure {
     const message = `The agent gave no output that matches "outputSchema". ${this.problem} Simplify the schema, or try another model.`;
-    return { kind: 'provider', message };
+    return { kind: 'bad-output', message };
   }
 
   /** @throws with words for the agent */
@@ -40,14 +44,6 @@ export class Output {
     if (problem === undefined) return void (this.given = { value });
     this.problem = problem;
     throw new Error(`The output was refused. ${problem} Correct it, and call this tool again.`);
-  }
-
-  /** For when the agent is done: nothing if all is well, else words for its one retry, and after that the failure. */
-  unfinished(): string | Failure | undefined {
-    if (this.given) return undefined;
-    if (this.retried) return this.failure;
-    this.retried = true;
-    return `Your turn ended without a valid result. ${this.problem.replace(/^It did/, 'You did')} Do not repeat your work.\n\n${this.request}`;
   }
 }
 

@@ -12,6 +12,8 @@ import type { Offer } from './protocol';
 import type { Tool } from './tool';
 
 const ADDRESS = '127.0.0.1';
+/** A process that is being ended may still print its token. */
+const MASKED_AFTER_MS = 60_000;
 
 export interface Seat {
   readonly url: string;
@@ -58,6 +60,7 @@ export class ToolServer {
       revoke: () => {
         this.places.delete(path);
         for (const response of place.open) response.destroy();
+        setTimeout(() => this.redactor.remove(token), MASKED_AFTER_MS).unref();
       },
     };
   }

@@ -49,7 +49,9 @@ it("asks before opencode runs a repository's plugin, in every mode, and again wh
     return true;
   };
   expect(await session.send('third words')).toMatchObject({ status: 'completed' });
-  expect([questions, existsSync(marker)]).toEqual([2, true]);
+  expect(questions).toBe(2);
+  // opencode loads a plugin in its own time.
+  await expect.poll(() => existsSync(marker), { timeout: 30_000 }).toBe(true);
   expect(JSON.stringify(model.requests)).not.toContain('first words');
 
   await window.reload();

@@ -14,6 +14,7 @@ import { modes } from './scenarios/modes.mjs';
 import { output } from './scenarios/output.mjs';
 import { profiles } from './scenarios/profiles.mjs';
 import { steering } from './scenarios/steering.mjs';
+import { served } from './scenarios/served.mjs';
 import { stopping } from './scenarios/stopping.mjs';
 import { turns } from './scenarios/turns.mjs';
 
@@ -35,6 +36,7 @@ export function conformance(driver) {
     describe('a fork', () => forks(driver));
     describe('the process', () => lifetime(driver));
     describe('a profile', () => profiles(driver));
+    describe("Hitch's own server", () => served(driver));
     describe('among canaries, it', () => canaries(driver));
     afterRetries();
   });

@@ -30,6 +30,8 @@ export function createWindow(files, profiles = {}) {
     log: [],
     trusted: true,
     editorTools: [],
+    /** Each that Hitch's MCP server has given out. */
+    seats: [],
     secret: async () => undefined,
     env: { ...project.env },
     /** A new window on the same folder and storage. */
@@ -53,6 +55,8 @@ export function createWindow(files, profiles = {}) {
         problems: () => '',
       });
       const toolServer = new ToolServer(redactor, log);
+      const admit = toolServer.admit.bind(toolServer);
+      toolServer.admit = (...given) => admit(...given).then((seat) => (window.seats.push(seat), seat));
       servers.push(toolServer);
       const host = {
         editor,
@@ -74,10 +78,15 @@ export function createWindow(files, profiles = {}) {
       await window.sessions.shutDown();
       return window.open();
     },
-    async start(settings = {}) {
+    async start(settings = {}, { ephemeral } = {}) {
       if (!window.sessions) await window.open();
       const { root } = project;
-      return window.sessions.create({ home: root, folders: [root], settings: { profile: 'load', ...settings } });
+      return window.sessions.create({
+        home: root,
+        folders: [root],
+        settings: { profile: 'load', ...settings },
+        ephemeral,
+      });
     },
   };
   onTestFinished(async () => {
