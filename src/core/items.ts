@@ -23,6 +23,9 @@ export interface Nesting {
   parent?: number;
 }
 
+/** Stands for output that is only in the file. */
+export const GAP = '…\n';
+
 export interface ToolItem extends Nesting {
   kind: 'tool';
   call: ToolCall;
@@ -30,7 +33,7 @@ export interface ToolItem extends Nesting {
   /** All of the output, or its start if `outputFile` is set. */
   output: string;
   outputFile?: { file: string; bytes: number };
-  /** With `outputFile`: the end of the output. */
+  /** With `outputFile`: the end of the output. It follows on from `output`, unless it starts with `GAP`. */
   tail?: string;
   exitCode?: number;
   diffs?: SmallDiff[];
@@ -48,7 +51,8 @@ export type Item =
   | { kind: 'notice'; level: 'info' | 'warning'; text: string }
   /** Marks a rewind, and offers Redo. */
   | { kind: 'rewound'; op: string; turns: number; files: number }
-  | { kind: 'end'; end: TurnEnd; cut?: true; profile: string; usage?: Usage; durationMs: number };
+  /** `planned`: the turn was completed in Plan mode, so its answer is a plan to approve. */
+  | { kind: 'end'; end: TurnEnd; cut?: true; planned?: true; profile: string; usage?: Usage; durationMs: number };
 
 export type Patch =
   /** Replaces a row, or adds one if `index` is the number of rows. */

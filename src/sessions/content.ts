@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { ContentEvent } from '../core/events';
 import type { Redactor } from '../core/redact';
 import type { Journal } from './journal';
+import { Tail } from './tail';
 
 /** How much of a tool's input or output the journal and the chat hold, in characters. */
 const PREVIEW = 16_000;
@@ -13,7 +14,9 @@ type Delta = Extract<ContentEvent, { delta: string }>;
 
 interface Output {
   preview: string;
+  /** Both are made once the preview is full. */
   file?: string;
+  tail?: Tail;
   bytes: number;
 }
 
@@ -52,13 +55,14 @@ export class Content {
     this.journal.stream(event);
   }
 
-  /** Lets out the ends of text that were held back. */
-  release(which: (delta: Delta) => boolean = () => true): void {
+  /** Lets out the ends of text that were held back. By default all, of tools that never ended too: the turn is over. */
+  release(which?: (delta: Delta) => boolean): void {
     for (const [key, delta] of this.held) {
-      if (!which(delta)) continue;
+      if (which && !which(delta)) continue;
       this.held.delete(key);
       this.pass(delta);
     }
+    if (!which) for (const id of this.outputs.keys()) this.close(id);
   }
 
   private pass(event: Delta): void {
@@ -74,19 +78,22 @@ export class Content {
 
   private endTool(event: Extract<ContentEvent, { type: 'tool-end' }>): void {
     const { id } = event;
-    if (event.output === undefined) {
-      this.journal.stream(event);
-      this.announce(id);
-    } else {
-      // The whole output replaces the deltas, unless the harness has cut it shorter than they were.
-      const streamed = this.outputs.get(id);
-      const whole = this.redactor.text(event.output);
-      if (!streamed?.file || Buffer.byteLength(whole) > streamed.bytes) {
-        this.outputs.set(id, { preview: '', bytes: 0 });
-        this.collect(id, whole);
-      } else this.announce(id);
-      this.journal.stream({ ...event, output: whole.slice(0, PREVIEW) });
-    }
+    const whole = event.output === undefined ? undefined : this.redactor.text(event.output);
+    const output = whole?.slice(0, PREVIEW);
+    const streamed = this.outputs.get(id);
+    // The whole output replaces the deltas, unless the harness has cut it shorter than they were.
+    if (whole !== undefined && (!streamed?.file || Buffer.byteLength(whole) > streamed.bytes)) {
+      streamed?.tail?.end();
+      this.outputs.set(id, { preview: '', bytes: 0 });
+      this.collect(id, whole);
+    } else if (output !== undefined && output !== streamed?.preview) streamed?.tail?.detach();
+    this.close(id);
+    this.journal.stream({ ...event, output });
+  }
+
+  private close(id: string): void {
+    this.outputs.get(id)?.tail?.end();
+    this.announce(id);
     this.outputs.delete(id);
   }
 
@@ -101,8 +108,10 @@ export class Content {
       output.file = `${randomUUID()}.txt`;
       mkdirSync(outputPath(this.dir, ''), { recursive: true });
       writeFileSync(outputPath(this.dir, output.file), output.preview + text, { mode: 0o600 });
+      output.tail = new Tail((end) => this.journal.stream({ type: 'output-tail', id, text: end }));
       this.announce(id);
     }
+    output.tail?.add(text.slice(shown.length));
     output.preview += shown;
     return shown;
   }
