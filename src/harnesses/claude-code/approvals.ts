@@ -26,7 +26,7 @@ export function openRequest(id: string, request: ToolRequest, cwd: string): Open
     multiple: multiSelect,
   }));
   if (questions) return { request, event: { type: 'question', id, questions } };
-  const action = actionOf(request.tool_name, request.input, cwd);
+  const action = actionOf(request, cwd);
   const file = amendableFile(action);
   const event: Event = { type: 'approval', id, toolId: request.tool_use_id, action };
   return { request, event, ...(file && { amendable: { file, stamp: stampOf(file) } }) };

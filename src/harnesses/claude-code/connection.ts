@@ -1,8 +1,10 @@
 // The live conversation. A turn lasts from the CLI's "running" to its "idle", not to a `result`: a sub-agent in the
 // background outlives the result, and its edits belong to the turn that started it.
 import { randomUUID } from 'node:crypto';
+import type { SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { messageOf, type Failure } from '../../core/failure';
+import { COMPACT } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { keyPays } from '../payer';
 import { outsideMentions } from '../reading';
@@ -11,11 +13,14 @@ import { Channel } from './channel';
 import { initialize, setEffort, setModel, type Greeting } from './controls';
 import { isRefusedLogin, requestFailure, type RequestError } from './failures';
 import { NAME } from './launch';
+import { ContextGauge } from './limits';
 import { loginOf, payerOf } from './login';
+import { followOutput } from './output';
 import { prepare, type Setup } from './setup';
 import { Thread } from './thread';
 import { TodoList } from './todos';
 import { needsNoLeave } from './tools';
+import { Traces } from './traces';
 import { Translator } from './translate';
 import type { Message, MessageOf } from './wire';
 
@@ -27,8 +32,8 @@ interface Turn {
   open: Map<string, OpenRequest>;
   /** The background commands and sub-agents that it has started and that still run. */
   tasks: Set<string>;
-  /** A prompt that the CLI has not acknowledged. Until it does, an "idle" is about earlier work. */
-  unacknowledged?: string;
+  /** Prompts that the CLI has not acknowledged. Until it does, an "idle" is about earlier work. */
+  unacknowledged: Set<string>;
   errorCode?: string;
   end: TurnEnd;
 }
@@ -49,7 +54,9 @@ class Conversation implements Connection {
   readonly resumed: boolean;
   private readonly channel: Channel;
   private readonly todos = new TodoList();
-  private greeting: Greeting = { models: [], account: {}, commands: [], warnings: [] };
+  private readonly gauge = new ContextGauge();
+  private readonly traces?: Traces;
+  private greeting: Greeting = { models: [], account: {}, commands: [], menu: [], warnings: [] };
   private prompted = false;
   private readonly thread = new Thread();
   private turn?: Turn;
@@ -61,6 +68,7 @@ class Conversation implements Connection {
   ) {
     launch.signal.throwIfAborted();
     this.resumed = Boolean(launch.resume);
+    if (launch.ephemeral) this.traces = new Traces(launch);
     this.channel = new Channel(launch, setup, (message) => this.receive(message));
     void this.channel.process.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
@@ -106,11 +114,12 @@ class Conversation implements Connection {
     return name.startsWith('mcp__') || this.greeting.commands.includes(name);
   }
 
+  commands(): Promise<SlashCommand[]> {
+    return Promise.resolve(this.greeting.menu);
+  }
+
   prompt(prompt: Prompt): void {
-    const uuid = randomUUID();
-    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    this.channel.prompt(uuid, prompt, this.mustStayAsTyped(prompt.text));
-    this.beginTurn().unacknowledged = uuid;
+    this.send(prompt);
     if (this.prompted) return;
     this.prompted = true;
     const { account, warnings } = this.greeting;
@@ -118,6 +127,17 @@ class Conversation implements Connection {
     const payer = payerOf(this.launch.profile, account);
     if (payer === 'login' || payer === 'provider') return;
     this.emit({ type: 'notice', level: 'info', text: keyPays(NAME, payer) });
+  }
+
+  /** It joins at the next tool's result, or else follows the answer without an "idle" between. */
+  steer(prompt: Prompt): Promise<boolean> {
+    const isTaken = this.phase === 'open' && this.turn?.content.stopping === false;
+    if (isTaken) this.send(prompt);
+    return Promise.resolve(isTaken);
+  }
+
+  compact(): void {
+    this.prompt({ context: [], text: `/${COMPACT}` });
   }
 
   decide(id: string, decision: Decision): void {
@@ -132,10 +152,18 @@ class Conversation implements Connection {
     this.abortTurn({ status: 'stopped' });
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.phase = 'closed';
     // SIGTERM is its polite way out. With its input closed it would work on.
-    return this.channel.process.stop();
+    await this.channel.process.stop();
+    await this.traces?.remove();
+  }
+
+  private send(prompt: Prompt): void {
+    const uuid = randomUUID();
+    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
+    this.channel.prompt(uuid, prompt, this.mustStayAsTyped(prompt.text));
+    this.beginTurn().unacknowledged.add(uuid);
   }
 
   /** The CLI attaches a file that follows an `@` unasked, and keeps from the model the commands of its own screen. */
@@ -146,13 +174,21 @@ class Conversation implements Connection {
   }
 
   private emit(event: Event | undefined): void {
-    if (event && this.phase === 'open') this.channel.emit(event);
+    if (!event || this.phase !== 'open') return;
+    this.traces?.follow(event);
+    this.channel.emit(event);
   }
 
   private beginTurn(): Turn {
     if (this.turn) return this.turn;
-    const content = new Translator(this.launch.folders[0], this.todos);
-    const turn: Turn = { content, open: new Map(), tasks: new Set(), end: { status: 'completed' } };
+    const content = new Translator(this.launch.folders[0], this.todos, this.gauge);
+    const turn: Turn = {
+      content,
+      open: new Map(),
+      tasks: new Set(),
+      unacknowledged: new Set(),
+      end: { status: 'completed' },
+    };
     this.turn = turn;
     this.emit({ type: 'turn-start' });
     return turn;
@@ -204,16 +240,14 @@ class Conversation implements Connection {
     if (message.type === 'system') this.onSystem(message, turn);
     else if (message.type === 'result') this.onResult(message, turn);
     else if (message.type === 'assistant' && !message.parent_tool_use_id) turn.errorCode = message.error ?? undefined;
-    else if (message.type === 'command_lifecycle' && message.command_uuid === turn.unacknowledged) {
-      turn.unacknowledged = undefined;
-    }
+    else if (message.type === 'command_lifecycle') turn.unacknowledged.delete(message.command_uuid);
   }
 
   private onState(state: string): void {
     const { turn } = this;
     if (state !== 'idle') {
       this.beginTurn();
-    } else if (turn && !turn.unacknowledged) {
+    } else if (turn?.unacknowledged.size === 0) {
       this.emit(this.thread.point());
       this.turn = undefined;
       this.emit({ type: 'turn-end', ...turn.end });
@@ -232,13 +266,19 @@ class Conversation implements Connection {
   }
 
   private onSystem(message: MessageOf<'system'>, turn: Turn): void {
-    if (message.subtype === 'task_started') turn.tasks.add(message.task_id);
+    if (message.subtype === 'task_started') this.onTask(message.task_id, message.tool_use_id ?? '', turn);
     else if (message.subtype === 'task_notification') turn.tasks.delete(message.task_id);
     else if (message.subtype === 'api_retry' && message.attempt > 1 && !turn.content.stopping) {
       // One retry lets the CLI renew an expired token. Nine more would take minutes and change nothing.
       const error = { code: message.error, status: message.error_status, text: `HTTP ${message.error_status ?? 401}` };
       if (isRefusedLogin(error)) this.abortTurn({ status: 'failed', error: this.failure(error) });
     }
+  }
+
+  private onTask(task: string, id: string, turn: Turn): void {
+    turn.tasks.add(task);
+    const runs = () => this.turn === turn && turn.content.isRunning(id);
+    void followOutput(this.channel, task, runs, (delta) => this.emit({ type: 'tool-output', id, delta }));
   }
 
   private onResult(result: MessageOf<'result'>, turn: Turn): void {

@@ -1,10 +1,12 @@
 // The control requests that set a running Claude Code up.
+import type { SlashCommand } from '../../core/attachments';
 import { FailureError, messageOf } from '../../core/failure';
 import { cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { within } from '../../runtime/time';
 import type { Model } from '../harness';
 import { serverWarning } from '../mcp';
 import type { Channel } from './channel';
+import { offered } from './commands';
 import { NAME } from './launch';
 import type { Setup } from './setup';
 import { initializeSchema, serversSchema, settingsSchema, type Account } from './wire';
@@ -16,6 +18,7 @@ export interface Greeting {
   account: Account;
   /** Its slash commands, with their other names. */
   commands: string[];
+  menu: SlashCommand[];
   /** Words for the user about each MCP server that did not start. */
   warnings: string[];
 }
@@ -34,7 +37,7 @@ export async function initialize(channel: Channel, profile: ResolvedProfile, set
   const added = Object.keys(servers).length > 0 ? await channel.request('mcp_set_servers', { servers }) : {};
   const warnings = Object.entries(serversSchema.parse(added).errors).map(([name, error]) => serverWarning(name, error));
   const commands = reply.commands.flatMap(({ name, aliases }) => [name, name.replace(/^.*:/, ''), ...aliases]);
-  return { models, account: reply.account, commands, warnings };
+  return { models, account: reply.account, commands, menu: offered(reply.commands), warnings };
 }
 
 export async function setModel(channel: Channel, model: string): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Harness } from '../harness';
+import { withScratch } from '../scratch';
 import { connect } from './connection';
 import { loginEnv } from './environment';
 import { ID, NAME } from './launch';
@@ -18,5 +19,5 @@ export const claudeCode: Harness = {
   },
   capabilities: { slashCommands: true, rejectReasons: true, apis: ['anthropic-messages'] },
   signIn: (installation) => ({ command: [...installation.command, 'auth', 'login'], env: loginEnv(installation) }),
-  connect,
+  connect: withScratch(connect),
 };

@@ -3,6 +3,7 @@ import { join, sep } from 'node:path';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Launch } from '../harness';
+import { tempEnv, type ScratchLaunch } from '../scratch';
 import { hasProvider, loginEnv, providerEnv } from './environment';
 import type { Setup } from './setup';
 
@@ -41,8 +42,11 @@ function toolArgs({ tools, skills = [] }: ResolvedProfile): string[] {
   return tools?.builtin === false ? [`--tools=${skills.length > 0 ? 'Skill' : ''}`] : [];
 }
 
-export function commandLine(launch: Launch, { prompts, passedOn, skillsPlugin }: Setup): { args: string[]; env: Env } {
-  const { profile, folders, resume, forkAt } = launch;
+export function commandLine(
+  launch: ScratchLaunch,
+  { prompts, passedOn, skillsPlugin }: Setup,
+): { args: string[]; env: Env } {
+  const { profile, folders, resume, forkAt, scratch } = launch;
   // This variable would go before every effort that Hitch sets.
   const { CLAUDE_CODE_EFFORT_LEVEL: effort, ...base } = hasProvider(profile) ? providerEnv(launch) : loginEnv(launch);
   // With "=", no value can be taken for an option.
@@ -68,6 +72,7 @@ export function commandLine(launch: Launch, { prompts, passedOn, skillsPlugin }:
     ...(prompts.systemPrompt || prompts.appendSystemPrompt ? ['--system-prompt-snapshot=off'] : []),
     ...(profile.model ? [`--model=${profile.model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
+    ...(scratch ? ['--no-session-persistence'] : []),
     ...(resume ? [`--resume=${resume}`] : []),
     ...(resume && forkAt ? ['--fork-session', `--resume-session-at=${forkAt}`] : []),
   ];
@@ -76,6 +81,7 @@ export function commandLine(launch: Launch, { prompts, passedOn, skillsPlugin }:
     // The connectors of a claude.ai login are part of the user's own setup.
     ...(profile.home !== 'user' && { ENABLE_CLAUDEAI_MCP_SERVERS: 'false' }),
     ...base,
+    ...(scratch && { ...tempEnv(scratch), CLAUDE_CODE_TMPDIR: scratch, CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }),
     CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
   };

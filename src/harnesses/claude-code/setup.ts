@@ -7,6 +7,7 @@ import { generatedFolder } from '../generated';
 import type { Launch } from '../harness';
 import { projectFolders, projectInstructions, skillFiles } from '../instructions';
 
+export const PLUGIN = 'profile';
 const OWN_FILES = ['CLAUDE.md', '.claude/CLAUDE.md'];
 
 export interface Setup {
@@ -40,7 +41,7 @@ async function skillsPlugin({ home, profile }: Launch): Promise<string | undefin
   const skills = (await skillFiles(profile.skills)).map((file) => dirname(file));
   if (skills.length === 0) return undefined;
   const plugin = await generatedFolder(home, {
-    '.claude-plugin/plugin.json': JSON.stringify({ name: 'profile' }),
+    '.claude-plugin/plugin.json': JSON.stringify({ name: PLUGIN }),
     'sources.json': JSON.stringify(skills),
   });
   await mkdir(join(plugin, 'skills'), { recursive: true });
@@ -55,7 +56,10 @@ async function skillsPlugin({ home, profile }: Launch): Promise<string | undefin
 
 function serverConfig(server: McpServer): object {
   const [command, ...args] = 'command' in server ? server.command : [];
-  const transport = 'url' in server ? { type: 'http', ...server } : { type: 'stdio', command, args, env: server.env };
+  const transport =
+    'url' in server
+      ? { type: 'http', url: server.url, headers: server.headers }
+      : { type: 'stdio', command, args, env: server.env };
   // Without this, the model has to search for the server's tools.
   return { ...transport, alwaysLoad: true };
 }

@@ -3,11 +3,11 @@ import { resolve } from 'node:path';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
 import { relativePath } from '../../runtime/paths';
 import type { Launch } from '../harness';
-import { mcpOfName, titleOfTool } from '../mcp';
+import { titleOfTool } from '../mcp';
 import { readsOnly } from '../reading';
 import { configFolder } from './environment';
 import { previewEdit, previewWrite } from './preview';
-import { editInput, type ToolInput } from './wire';
+import { editInput, type ToolInput, type ToolRequest } from './wire';
 
 /** `subject` and `path` name the field of the input that holds each. */
 const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string; path?: string }>([
@@ -55,7 +55,7 @@ function previewOf(name: string, input: ToolInput): ProposedEdit['apply'] {
   return (text) => (name === 'Edit' && edit ? previewEdit(text, edit) : undefined);
 }
 
-export function actionOf(name: string, input: ToolInput, cwd: string): Action {
+export function actionOf({ tool_name: name, input, mcp_server: server }: ToolRequest, cwd: string): Action {
   const { kind, title, subject, paths, input: detail } = toolCall(name, input, cwd);
   if (name === 'ExitPlanMode') return { kind: 'plan', text: field(input, 'plan') ?? '' };
   if (kind === 'command' && subject) return { kind, command: subject };
@@ -65,7 +65,8 @@ export function actionOf(name: string, input: ToolInput, cwd: string): Action {
   }
   if (kind === 'read' && paths) return { kind, paths };
   if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, field(input, 'path') ?? '.')] };
-  const mcp = mcpOfName(name);
+  const prefix = `mcp__${server?.name.replace(/[^\w-]/g, '_')}__`;
+  const mcp = server && name.startsWith(prefix) && { server: server.name, tool: name.slice(prefix.length) };
   return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail, ...(mcp && { mcp }) };
 }
 

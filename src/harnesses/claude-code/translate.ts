@@ -2,7 +2,9 @@
 import type { ContentEvent, ToolStatus } from '../../core/events';
 import { addUsage, type Usage } from '../../core/usage';
 import { deniedEnd, type Declined } from '../amend';
+import { COMPACTED } from '../commands';
 import { retryReason } from './failures';
+import { planLimit, type ContextGauge } from './limits';
 import { isTodoTool, type TodoList } from './todos';
 import { toolCall } from './tools';
 import type { Message, MessageOf, ToolData, ToolInput } from './wire';
@@ -19,12 +21,20 @@ export class Translator {
   private readonly background = new Set<string>();
   /** Messages whose text has come as deltas, and will come again whole. */
   private readonly streamed = new Set<string>();
-  private context = { input: 0, output: 0 };
+  /** Why a compaction failed, which the CLI goes on to repeat as an answer. */
+  private compactError?: string;
 
   constructor(
     private readonly cwd: string,
     private readonly todos: TodoList,
+    private readonly gauge: ContextGauge,
   ) {}
+
+  /** Whether this is a command whose result has not come. */
+  isRunning(id: string): boolean {
+    const call = this.calls.get(id);
+    return call?.name === 'Bash' || call?.name === 'PowerShell';
+  }
 
   translate(message: Message): ContentEvent[] {
     switch (message.type) {
@@ -40,28 +50,16 @@ export class Translator {
         return this.system(message);
       case 'result':
         return this.usage(message);
-      case 'rate_limit_event': {
-        const { resetsAt, utilization } = message.rate_limit_info;
-        const usedPercent = typeof utilization === 'number' ? utilization * 100 : undefined;
-        return [{ type: 'limits', plan: { usedPercent, resetsAt: resetsAt ? resetsAt * 1000 : undefined } }];
-      }
+      case 'rate_limit_event':
+        return planLimit(message);
       default:
         return [];
     }
   }
 
   private delta({ event, api_message_id: id, parent_tool_use_id: parent }: MessageOf<'stream_event'>): ContentEvent[] {
-    const tokens = parent ? undefined : (event.message?.usage ?? event.usage);
-    if (tokens) {
-      const cached = (tokens.cache_read_input_tokens ?? 0) + (tokens.cache_creation_input_tokens ?? 0);
-      const input = (tokens.input_tokens ?? 0) + cached;
-      this.context = {
-        input: Math.max(input, event.message ? 0 : this.context.input),
-        output: tokens.output_tokens ?? 0,
-      };
-    }
     const delta = event.delta?.text ?? event.delta?.thinking;
-    if (!delta || !id) return [];
+    if (!delta || !id) return parent ? [] : this.gauge.counted(event, this.model ?? '');
     this.streamed.add(id);
     const type = event.delta?.text ? 'text' : 'thinking';
     return [{ type, id: `${id}:${event.index}`, delta, ...(parent && { parent }) }];
@@ -77,7 +75,7 @@ export class Translator {
       }
       // Sub-agents and the CLI's own slash commands do not stream.
       const delta = block.type === 'text' ? block.text : block.thinking;
-      if (!delta || this.streamed.has(message.id)) return [];
+      if (!delta || this.streamed.has(message.id) || delta === this.compactError) return [];
       return [{ type: block.type, id: `${uuid}:${index}`, delta, ...nested }];
     });
   }
@@ -114,7 +112,10 @@ export class Translator {
         return [{ type: 'retry', attempt: message.attempt, reason, delayMs: message.retry_delay_ms ?? undefined }];
       }
       case 'compact_boundary':
-        return [{ type: 'notice', level: 'info', text: 'The conversation so far was summarised to free the context.' }];
+        return [COMPACTED, ...this.gauge.set(message.compact_metadata.post_tokens ?? 0, this.model ?? '')];
+      case 'status':
+        this.compactError = message.compact_error;
+        return [{ type: 'notice', level: 'warning', text: message.compact_error }];
       // With no model chosen, it goes on with an older one if its default fails.
       case 'model_fallback':
         return [{ type: 'notice', level: 'warning', text: message.content }];
@@ -147,8 +148,6 @@ export class Translator {
     );
     const events: ContentEvent[] = usage ? [{ type: 'usage', usage }] : [];
     const size = priced && this.model && byModel[this.model]?.contextWindow;
-    const used = this.context.input + this.context.output;
-    if (size && used) events.push({ type: 'limits', context: { used, size } });
-    return events;
+    return size ? [...events, ...this.gauge.sized(size, this.model ?? '')] : events;
   }
 }

@@ -78,7 +78,12 @@ const user = z.object({
 const system = z.discriminatedUnion('subtype', [
   z.object({ type: z.literal('system'), subtype: z.literal('init'), session_id: z.string(), model: text }),
   z.object({ type: z.literal('system'), subtype: z.literal('session_state_changed'), state: z.string() }),
-  z.object({ type: z.literal('system'), subtype: z.literal('compact_boundary') }),
+  z.object({
+    type: z.literal('system'),
+    subtype: z.literal('compact_boundary'),
+    compact_metadata: z.object({ post_tokens: count }).catch({}),
+  }),
+  z.object({ type: z.literal('system'), subtype: z.literal('status'), compact_error: z.string() }),
   z.object({ type: z.literal('system'), subtype: z.literal('model_fallback'), content: z.string() }),
   z.object({
     type: z.literal('system'),
@@ -88,7 +93,7 @@ const system = z.discriminatedUnion('subtype', [
     error_status: count,
     error: text,
   }),
-  z.object({ type: z.literal('system'), subtype: z.literal('task_started'), task_id: z.string() }),
+  z.object({ type: z.literal('system'), subtype: z.literal('task_started'), task_id: z.string(), tool_use_id: text }),
   z.object({
     type: z.literal('system'),
     subtype: z.literal('task_notification'),
@@ -127,7 +132,10 @@ const toolRequest = z.object({
   tool_name: z.string(),
   tool_use_id: z.string(),
   input,
+  mcp_server: z.object({ name: z.string() }).nullish().catch(undefined),
 });
+
+const planWindow = z.object({ resetsAt: count, utilization: count });
 
 export const messageSchema = z.discriminatedUnion('type', [
   streamEvent,
@@ -138,7 +146,7 @@ export const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('command_lifecycle'), command_uuid: z.string() }),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ resetsAt: count, utilization: count }),
+    rate_limit_info: planWindow.extend({ status: text, unifiedWindows: z.record(z.string(), planWindow).catch({}) }),
   }),
   z.object({
     type: z.literal('control_request'),
@@ -165,7 +173,14 @@ const model = z.object({
 
 const account = z.object({ apiProvider: text, apiKeySource: text, tokenSource: text, subscriptionType: text });
 
-const command = z.object({ name: z.string(), aliases: z.array(z.string()).catch([]) });
+const command = z.object({
+  name: z.string(),
+  aliases: z.array(z.string()).catch([]),
+  description: text,
+  menuDescription: text,
+  argumentHint: text,
+  builtin: z.boolean().nullish(),
+});
 
 export const initializeSchema = z
   .object({ models: listOf(model).catch([]), account: account.catch({}), commands: listOf(command).catch([]) })
@@ -175,6 +190,8 @@ export const initializeSchema = z
 export const settingsSchema = z.object({ applied: z.object({ model: z.string(), effort: text.catch(undefined) }) });
 
 export const serversSchema = z.object({ errors: z.record(z.string(), z.string()).catch({}) });
+
+export const taskOutputSchema = z.object({ output: z.string() });
 
 export const editInput = z.object({
   old_string: z.string(),
@@ -201,6 +218,7 @@ export const taskUpdateInput = z.object({
 });
 
 export type Account = z.infer<typeof account>;
+export type Command = z.infer<typeof command>;
 export type Message = z.infer<typeof messageSchema>;
 export type MessageOf<Type extends Message['type']> = Extract<Message, { type: Type }>;
 export type ToolInput = z.infer<typeof input>;

@@ -1,6 +1,8 @@
 // The live conversation: one `codex app-server` with one thread, and its sub-agents.
+import type { SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
+import { commandIn, COMPACT, takesNoFocus } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { serverWarning } from '../mcp';
 import { signedOut } from '../payer';
@@ -10,6 +12,7 @@ import { NAME } from './launch';
 import { ModelChoice } from './models';
 import { refusalOf } from './requests';
 import { Rpc } from './rpc';
+import { Skills } from './skills';
 import { openThread } from './thread';
 import { failedPatch } from './tools';
 import type { Memory } from './translate';
@@ -32,6 +35,7 @@ class Conversation implements Connection {
   resumed = false;
   private readonly rpc: Rpc;
   private readonly choice: ModelChoice;
+  private readonly skills: Skills;
   private readonly memory: Memory = { agentNames: new Map(), totalTokens: new Map() };
   /** Warnings are shown once, in the next turn if none runs. */
   private readonly warnings = new Map<string, 'due' | 'shown'>();
@@ -48,6 +52,7 @@ class Conversation implements Connection {
       },
     });
     this.choice = new ModelChoice(this.rpc);
+    this.skills = new Skills(this.rpc);
     void this.rpc.process.exited.then(({ crashed }) => {
       this.emit({ type: 'closed', error: crashed });
       this.phase = 'closed';
@@ -80,13 +85,27 @@ class Conversation implements Connection {
     return readLogin(this.rpc, this.launch.profile);
   }
 
-  prompt({ context, text, images = [] }: Prompt): void {
-    const words = (each: string) => (each ? [{ type: 'text', text: each }] : []);
-    const pictures = images.map(({ mimeType, data }) => ({ type: 'image', url: `data:${mimeType};base64,${data}` }));
-    const turn = (this.turn = this.newTurn());
-    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    void turn.send([...context.flatMap(words), ...pictures, ...words(text)]);
-    this.announceTurn();
+  isCommand(name: string): boolean {
+    return name === COMPACT || this.skills.find(name) !== undefined;
+  }
+
+  commands(): Promise<SlashCommand[]> {
+    return this.skills.list();
+  }
+
+  prompt(prompt: Prompt): void {
+    const called = commandIn(prompt.text);
+    if (called?.name !== COMPACT) return this.beginTurn((turn) => turn.send(this.inputOf(prompt)));
+    this.compact();
+    if (called.args) this.emit(takesNoFocus(NAME));
+  }
+
+  async steer(prompt: Prompt): Promise<boolean> {
+    return (await this.turn?.steer(this.inputOf(prompt))) ?? false;
+  }
+
+  compact(): void {
+    this.beginTurn((turn) => turn.compact());
   }
 
   decide(id: string, decision: Decision): void {
@@ -115,7 +134,9 @@ class Conversation implements Connection {
     await this.rpc.initialize();
     // A process does not notice a sign-in that comes after its start, so it would be of no use later either.
     if ((await this.login()).state === 'signed-out') throw new FailureError(signedOut(NAME, this.launch, UNUSED_KEYS));
-    const { id, resumed, model, effort } = await openThread(this.rpc, this.launch);
+    const { id, resumed, model, effort, hiddenSkills } = await openThread(this.rpc, this.launch);
+    this.skills.hidden = hiddenSkills;
+    await this.skills.list();
     this.root = id;
     this.resumed = resumed;
     this.choice.current = { model, effort };
@@ -124,6 +145,19 @@ class Conversation implements Connection {
 
   private emit(event: Event): void {
     if (this.phase === 'open') this.rpc.emit(event);
+  }
+
+  private inputOf({ context, text, images = [] }: Prompt): object[] {
+    const words = (each: string) => (each ? [{ type: 'text', text: each }] : []);
+    const pictures = images.map(({ mimeType, data }) => ({ type: 'image', url: `data:${mimeType};base64,${data}` }));
+    return [...context.flatMap(words), ...pictures, ...(this.skills.inputFor(text) ?? words(text))];
+  }
+
+  private beginTurn(send: (turn: Turn) => Promise<void>): void {
+    this.turn = this.newTurn();
+    // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
+    void send(this.turn);
+    this.announceTurn();
   }
 
   private newTurn(): Turn {

@@ -15,7 +15,7 @@ export const codex: Harness = {
       windows: 'irm https://chatgpt.com/codex/install.ps1 | iex',
     },
   },
-  capabilities: { slashCommands: false, rejectReasons: true, apis: ['openai-responses'] },
+  capabilities: { slashCommands: true, rejectReasons: true, apis: ['openai-responses'] },
   signIn: (installation) => ({ command: [...installation.command, 'login'], env: codexEnv(installation) }),
   connect,
 };

@@ -25,6 +25,7 @@ interface Thread {
   resumed: boolean;
   model: string;
   effort?: string;
+  hiddenSkills: string[];
 }
 
 /** Adds the profile's skills. Returns those of `~/.agents`, which Codex finds whatever its home is. */
@@ -71,13 +72,21 @@ export async function openThread(rpc: Rpc, launch: Launch): Promise<Thread> {
   const settings = threadSettings(launch, findings);
   const earlier = launch.resume ? await reopen(rpc, launch, settings) : undefined;
   const dynamicTools = hasBuiltinTools(launch.profile) ? [PLAN_TOOL] : [];
-  const reply = threadReply.parse(earlier ?? (await rpc.call('thread/start', { ...settings, dynamicTools })));
+  const { ephemeral } = launch;
+  const reply = threadReply.parse(
+    earlier ?? (await rpc.call('thread/start', { ...settings, dynamicTools, ephemeral })),
+  );
 
   if (reply.approvalPolicy !== APPROVALS.approvalPolicy || reply.approvalsReviewer !== APPROVALS.approvalsReviewer) {
     const message = `${NAME}'s managed settings do not let it ask Hitch before each edit and command. Ask your administrator to allow the approval policy "untrusted", or use another harness.`;
     throw new FailureError({ kind: 'bad-profile', message, fixes: [{ action: 'edit-profiles' }] });
   }
   const thread = { id: reply.thread.id, resumed: earlier !== undefined };
-  await keepTold(rpc, launch, thread, addedInstructions(launch, findings));
-  return { ...thread, model: reply.model, effort: reply.reasoningEffort ?? undefined };
+  if (!ephemeral) await keepTold(rpc, launch, thread, addedInstructions(launch, findings));
+  return {
+    ...thread,
+    model: reply.model,
+    effort: reply.reasoningEffort ?? undefined,
+    hiddenSkills: findings.hiddenSkills,
+  };
 }

@@ -1,6 +1,7 @@
 // Wire -> the content of one turn. No I/O.
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
 import { deniedEnd, type Declined } from '../amend';
+import { COMPACTED } from '../commands';
 import { wordsOf } from './account';
 import { toolCall, toolResult } from './tools';
 import type { Item, Notification, ParamsOf } from './wire';
@@ -134,7 +135,7 @@ export class Translator {
       case 'collabAgentToolCall':
         return item.receiverThreadIds.flatMap((each) => (item.prompt ? this.nameAgent(each, item.prompt) : []));
       case 'contextCompaction':
-        return [{ type: 'notice', level: 'info', text: 'The conversation so far was summarised to free the context.' }];
+        return threadId === this.root ? [COMPACTED] : [];
       default:
         return this.callEnded(params);
     }
@@ -170,7 +171,8 @@ export class Translator {
       };
       events.push({ type: 'usage', usage });
     }
-    if (threadId === this.root && size) events.push({ type: 'limits', context: { used: last.totalTokens, size } });
+    const used = last.totalTokens;
+    if (threadId === this.root && used > 0) events.push({ type: 'limits', context: { used, ...(size && { size }) } });
     return events;
   }
 }

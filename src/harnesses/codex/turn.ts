@@ -11,6 +11,9 @@ import type { Rpc } from './rpc';
 import { Translator, type Memory } from './translate';
 import { terminalsReply, turnReply, type Notification, type ParamsOf } from './wire';
 
+/** Stands for the id of a compaction's turn, which Codex does not give ahead. */
+const COMPACTION = 'compaction';
+
 interface TurnContext {
   rpc: Rpc;
   launch: Launch;
@@ -45,21 +48,31 @@ export class Turn {
     this.settings = choice.current;
   }
 
-  /** Starts one of Codex's turns, or steers the one that runs. */
   async send(input: object[]): Promise<void> {
+    await this.request(
+      () => this.start(input),
+      (reason) => this.refused('the prompt', reason),
+    );
+  }
+
+  async steer(input: object[]): Promise<boolean> {
+    if (this.over || this.end.status !== 'completed' || this.promised.has(COMPACTION)) return false;
+    return this.request(
+      () => this.start(input),
+      (reason) => this.context.launch.log.info(`${NAME} did not take a message: ${reason}`),
+    );
+  }
+
+  async compact(): Promise<void> {
     const { rpc, root } = this.context;
-    this.busy++;
-    try {
-      const { turn } = turnReply.parse(await rpc.call('turn/start', { threadId: root, input, ...this.settings }));
-      if (!this.started.has(turn.id)) this.promised.add(turn.id);
-    } catch (error) {
-      // If the process has gone, `closed` says so.
-      if (error instanceof FailureError) this.over = true;
-      this.fail({ kind: 'provider', message: `${NAME} did not take the prompt: ${messageOf(error)}` });
-    } finally {
-      this.busy--;
-      this.settle();
-    }
+    this.promised.add(COMPACTION);
+    await this.request(
+      () => rpc.call('thread/compact/start', { threadId: root }),
+      (reason) => {
+        this.promised.delete(COMPACTION);
+        this.refused('the request to compact', reason);
+      },
+    );
   }
 
   answer(id: string, answers?: Answers): void {
@@ -92,9 +105,38 @@ export class Turn {
     }
   }
 
+  /** Starts one of Codex's turns, or steers the one that runs. */
+  private async start(input: object[]): Promise<void> {
+    const { rpc, root } = this.context;
+    const { turn } = turnReply.parse(await rpc.call('turn/start', { threadId: root, input, ...this.settings }));
+    if (!this.started.has(turn.id)) this.promised.add(turn.id);
+  }
+
+  /** Holds the turn open until Codex has answered. */
+  private async request(call: () => Promise<unknown>, onRefused: (reason: string) => void): Promise<boolean> {
+    this.busy++;
+    try {
+      await call();
+      return true;
+    } catch (error) {
+      // If the process has gone, `closed` says so.
+      if (error instanceof FailureError) this.over = true;
+      onRefused(messageOf(error));
+      return false;
+    } finally {
+      this.busy--;
+      this.settle();
+    }
+  }
+
+  private refused(what: string, reason: string): void {
+    this.fail({ kind: 'provider', message: `${NAME} did not take ${what}: ${reason}` });
+  }
+
   private onStarted({ threadId, turn }: ParamsOf<'turn/started'>): void {
     this.started.add(turn.id);
     this.promised.delete(turn.id);
+    if (threadId === this.context.root) this.promised.delete(COMPACTION);
     this.running.set(threadId, turn.id);
     if (this.content.stopping) void this.context.rpc.attempt('turn/interrupt', { threadId, turnId: turn.id });
   }

@@ -141,9 +141,9 @@ export const configReply = z.object({
   }),
 });
 
-export const skillsReply = z.object({
-  data: z.array(z.object({ skills: z.array(z.object({ path: text, scope: text })) })),
-});
+const skillSchema = z.object({ name: text, description: text, path: text, scope: text, enabled: z.boolean() });
+
+export const skillsReply = z.object({ data: z.array(z.object({ skills: z.array(skillSchema) })) });
 
 export const modelsReply = z.object({
   data: z.array(
@@ -170,6 +170,7 @@ export type ParamsOf<Method> = Extract<Notification, { method: Method }>['params
 export type Request = z.infer<typeof requestSchema>;
 export type RequestId = string | number;
 export type Item = z.infer<typeof itemSchema>;
+export type Skill = z.infer<typeof skillSchema>;
 export type Change = z.infer<typeof changeSchema>;
 export type TurnError = z.infer<typeof errorSchema>;
 export type OwnConfig = z.infer<typeof configReply>['config'];

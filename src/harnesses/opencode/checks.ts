@@ -24,10 +24,11 @@ export async function requireApprovals(server: Server): Promise<void> {
   });
 }
 
-/** Words for the user about each of the profile's MCP servers that did not start. */
-export async function failedServers(server: Server, { profile: { mcp = {} } }: Launch): Promise<string[]> {
-  if (Object.keys(mcp).length === 0) return [];
-  return Object.entries(serversSchema.parse(await server.get('/mcp')))
+/** The names of all its MCP servers, and words for the user about each of the profile's that did not start. */
+export async function checkServers(server: Server, { profile: { mcp = {} } }: Launch) {
+  const servers = serversSchema.parse(await server.get('/mcp'));
+  const warnings = Object.entries(servers)
     .filter(([name, { status }]) => name in mcp && status !== 'connected')
     .map(([name, { status, error = status }]) => serverWarning(name, error));
+  return { servers: Object.keys(servers), warnings };
 }

@@ -1,29 +1,29 @@
 // The live conversation: one server, and one session on it.
-import { rm } from 'node:fs/promises';
+import type { SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event } from '../../core/events';
 import { failureOf, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
+import { commandIn, COMPACT, takesNoFocus } from '../commands';
 import { ensureFile } from '../generated';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
-import { whileStarting } from '../starting';
-import { failedServers, requireApprovals } from './checks';
-import { prepareHome, type Files } from './home';
+import { removeAll } from '../scratch';
+import { requireApprovals } from './checks';
+import type { Commands } from './commands';
+import type { Files } from './home';
 import { loginOf, payerNotice } from './login';
-import { Models, type KnownModel } from './models';
-import { EXIT_GRACE_MS, HttpError, Server } from './server';
-import { openSession } from './sessions';
+import type { KnownModel, Models } from './models';
+import { EXIT_GRACE_MS, HttpError, type Server } from './server';
+import { latestModel, type openSession } from './sessions';
 import { Turn } from './turn';
-import { providersSchema, type MessageInfo, type Provider, type WireEvent } from './wire';
-
-/** Two that start at once in a new or outdated home both create its tables, and the slower one exits. */
-const DATABASE_CLASH = /Failed query|^params:|database is locked/m;
-const START_ATTEMPTS = 3;
+import { storedSchema, type MessageInfo, type Part, type Provider, type WireEvent } from './wire';
 
 interface Started {
   server: Server;
   files: Files;
   providers: Provider[];
   models: Models;
+  commands: Commands;
+  servers: string[];
   session: Awaited<ReturnType<typeof openSession>>;
   /** For the first turn. */
   warnings: string[];
@@ -35,7 +35,7 @@ function partsOf({ context, text, images = [] }: Prompt): object[] {
   return [...context.map(words), ...files, words(text)];
 }
 
-class OpencodeConnection implements Connection {
+export class OpencodeConnection implements Connection {
   readonly resumed: boolean;
   private turn?: Turn;
   /** The session's newest message, which names the point that it has reached. */
@@ -45,6 +45,10 @@ class OpencodeConnection implements Connection {
   /** False while opencode's rules have not been checked since it last read its config. */
   private asks = true;
   private readonly said = new Set<string>();
+  /** The model, effort and agent of the turn, which each message has to name. */
+  private settings: object = {};
+  /** To be removed at the end. */
+  private readonly traces = new Set<string>();
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
   private calls: Promise<unknown> = Promise.resolve();
@@ -74,6 +78,7 @@ class OpencodeConnection implements Connection {
       if (session.copied?.has(id)) return;
       if (isNew && info.role === 'assistant' && time.completed === undefined) this.onAnswer(info);
     }
+    if (this.launch.ephemeral && event.type === 'message.part.updated') this.noteTrace(event.properties.part);
     this.turn?.receive(event);
   }
 
@@ -94,22 +99,60 @@ class OpencodeConnection implements Connection {
     return Promise.resolve(loginOf(this.launch.profile, providers, models.chosen?.ref.providerID));
   }
 
+  isCommand(name: string): boolean {
+    return name === COMPACT || this.started.commands.find(name) !== undefined;
+  }
+
+  commands(): Promise<SlashCommand[]> {
+    return Promise.resolve(this.started.commands.list());
+  }
+
   prompt(prompt: Prompt): void {
-    const { server, session, models } = this.started;
+    const called = commandIn(prompt.text);
+    if (called?.name === COMPACT) {
+      this.compact();
+      return called.args ? this.emit(takesNoFocus('opencode')) : undefined;
+    }
+    const { server, session, models, commands } = this.started;
     const { chosen, effort } = models;
     const turn = this.beginTurn();
-    // opencode would send a note in the image's place.
-    if (prompt.images?.length && chosen && !chosen.seesImages) {
+    if (chosen && this.isBlindTo(prompt)) {
       const message = `The model ${chosen.id} takes no images. Choose another, or send the prompt without them.`;
       return turn.end({ status: 'failed', error: { kind: 'provider', message } });
     }
-    this.inOrder(async () => {
-      if (chosen) await this.offer(chosen);
-      const body = { parts: partsOf(prompt), model: chosen?.ref, variant: effort };
-      await server.post(`/session/${session.id}/prompt_async`, body);
-    }).catch(async (error: unknown) => {
-      if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, server.child.exited);
-      turn.end({ status: 'failed', error: failureOf(error) });
+    const { text = prompt.text, agent } = commands.expand(prompt.text) ?? {};
+    const settings = (this.settings = { model: chosen?.ref, variant: effort, agent });
+    const parts = partsOf({ ...prompt, text });
+    this.begin(turn, () => server.post(`/session/${session.id}/prompt_async`, { ...settings, parts }));
+  }
+
+  async steer(prompt: Prompt): Promise<boolean> {
+    const { server, session } = this.started;
+    const { turn, settings } = this;
+    if (!turn || this.isBlindTo(prompt)) return false;
+    return turn.steer(async () => {
+      const route = `/session/${session.id}`;
+      const body = { ...settings, parts: partsOf(prompt), noReply: true };
+      const { id } = storedSchema.parse(await this.inOrder(() => server.post(`${route}/message`, body))).info;
+      const again = () => server.post(`${route}/prompt_async`, { ...settings, messageID: id, parts: [] });
+      return { id, resume: () => void this.inOrder(again).catch((error: unknown) => this.fail(turn, error)) };
+    });
+  }
+
+  compact(): void {
+    const { server, session, models } = this.started;
+    const turn = this.beginTurn();
+    this.settings = { model: models.chosen?.ref, variant: models.effort };
+    this.begin(turn, async () => {
+      const model = models.chosen?.ref ?? (await latestModel(server, session.id));
+      if (!model) {
+        this.emit({ type: 'notice', level: 'info', text: 'There is nothing to compact yet.' });
+        return turn.end();
+      }
+      // The reply comes only at the end, and a Stop must not wait for it. Events say how it went.
+      server.post(`/session/${session.id}/summarize`, model).catch((error: unknown) => {
+        if (error instanceof HttpError) void this.fail(turn, error);
+      });
     });
   }
 
@@ -128,17 +171,42 @@ class OpencodeConnection implements Connection {
   async close(): Promise<void> {
     this.closed = true;
     await this.started.server.stop();
-    await rm(this.started.files.model, { force: true }).catch(() => undefined);
+    await removeAll([this.started.files.model, ...this.traces], this.launch.log);
+  }
+
+  /** opencode keeps long output in a folder beside the login. */
+  private noteTrace(part: Part): void {
+    const file = part.type === 'tool' ? part.state.metadata.outputPath : undefined;
+    if (file && /[\\/]tool-output[\\/]tool_\w+$/.test(file)) this.traces.add(file);
+  }
+
+  /** opencode would send a note in an image's place. */
+  private isBlindTo({ images }: Prompt): boolean {
+    return Boolean(images?.length) && this.started.models.chosen?.seesImages === false;
+  }
+
+  private begin(turn: Turn, call: () => Promise<unknown>): void {
+    const { chosen } = this.started.models;
+    this.inOrder(async () => {
+      if (chosen) await this.offer(chosen);
+      await call();
+    }).catch((error: unknown) => this.fail(turn, error));
+  }
+
+  private async fail(turn: Turn, error: unknown): Promise<void> {
+    if (!(error instanceof HttpError)) await within(EXIT_GRACE_MS, this.started.server.child.exited);
+    turn.end({ status: 'failed', error: failureOf(error) });
   }
 
   private beginTurn(): Turn {
     const { launch } = this;
-    const { server, session, models, warnings } = this.started;
+    const { server, session, models, servers, warnings } = this.started;
     const isFirst = !this.turn;
     const turn = new Turn({
       launch,
       sessionID: session.id,
       models: models.known,
+      servers,
       emit: (event) => this.emit(event),
       send: (route, body) =>
         void this.inOrder(() => server.post(route, body)).catch((error: unknown) => launch.log.info(messageOf(error))),
@@ -192,30 +260,5 @@ class OpencodeConnection implements Connection {
     const call = this.calls.then(work);
     this.calls = call.catch(() => undefined);
     return call;
-  }
-}
-
-async function open(launch: Launch, server: Server, files: Files): Promise<Connection> {
-  let connection: OpencodeConnection | undefined = undefined;
-  await server.subscribe((event) => connection?.receive(event));
-  const { providers } = providersSchema.parse(await server.get('/config/providers'));
-  const models = new Models(launch, providers);
-  await requireApprovals(server);
-  const warnings = await failedServers(server, launch);
-  const session = await openSession(server, launch);
-  connection = new OpencodeConnection(launch, { server, files, providers, models, session, warnings });
-  return connection;
-}
-
-export async function connect(launch: Launch): Promise<Connection> {
-  const files = await prepareHome(launch);
-  for (let attempt = 1; ; attempt++) {
-    const server = new Server(launch, files);
-    try {
-      return await whileStarting(server.child, launch.signal, open(launch, server, files));
-    } catch (error) {
-      if (attempt === START_ATTEMPTS || launch.signal.aborted || !DATABASE_CLASH.test(messageOf(error))) throw error;
-      launch.log.info('opencode met another that was setting up their database, and is started again');
-    }
   }
 }

@@ -1,7 +1,8 @@
 import type { Harness } from '../harness';
-import { connect } from './connection';
+import { withScratch } from '../scratch';
 import { signInEnv } from './launch';
 import { projectPlugins } from './project';
+import { connect } from './start';
 
 export const opencode: Harness = {
   id: 'opencode',
@@ -13,12 +14,12 @@ export const opencode: Harness = {
     install: { posix: 'curl -fsSL https://opencode.ai/install | bash', windows: 'npm install -g opencode-ai' },
   },
   capabilities: {
-    slashCommands: false,
+    slashCommands: true,
     rejectReasons: true,
     apis: ['openai-chat', 'openai-responses', 'anthropic-messages'],
     anyVendor: true,
   },
   signIn: (installation) => ({ command: [...installation.command, 'auth', 'login'], env: signInEnv(installation) }),
   runsRegardless: projectPlugins,
-  connect,
+  connect: withScratch(connect),
 };

@@ -4,11 +4,19 @@ import path from 'node:path';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import type { Installation, Launch } from '../harness';
+import type { ScratchLaunch } from '../scratch';
 import { configText, pluginSetup } from './config';
 import { emptyRepository, type Files } from './home';
 import { SETUP } from './plugin';
 
-export const SERVE_ARGS = ['serve', '--hostname=127.0.0.1', '--port=0'];
+/** Its log, which is beside the login, would name each command and file. */
+export const serveArgs = ({ ephemeral }: Launch): string[] => [
+  'serve',
+  '--hostname=127.0.0.1',
+  '--port=0',
+  ...(ephemeral ? ['--log-level=ERROR'] : []),
+];
+
 export const USERNAME = 'opencode';
 
 /** These would lift the approvals or keep Hitch's plugin out. */
@@ -78,8 +86,8 @@ function usersInstructions({ profile, env }: Launch): string[] {
 }
 
 /** @throws FailureError for a profile that opencode cannot honour. */
-export function serverEnv(launch: Launch, password: string, files: Files): Env {
-  const { profile, env, home } = launch;
+export function serverEnv(launch: ScratchLaunch, password: string, files: Files): Env {
+  const { profile, env, home, scratch } = launch;
   const inherited = inheritedEnv(launch);
   const secrets = {
     OPENCODE_CONFIG_CONTENT: configText(profile, files.plugin, [...usersInstructions(launch), ...files.instructions]),
@@ -90,6 +98,7 @@ export function serverEnv(launch: Launch, password: string, files: Files): Env {
     ...homeEnv(launch),
     // A provider needs no login, so logs and caches can stay out of the user's folders too.
     ...(profile.provider && profile.home !== 'user' && privateData(home)),
+    ...(scratch && { OPENCODE_DB: path.join(scratch, 'sessions.db') }),
     ...(profile.provider?.apiKey && !profile.provider.baseUrl && vendorsAddresses(profile)),
     ...(files.project && projectEnv(launch, inherited, files.project)),
     // A sub-agent that outlives its turn would ask where nobody can answer.

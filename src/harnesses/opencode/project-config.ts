@@ -53,9 +53,9 @@ async function instructionsOf(pattern: string, chain: string[]): Promise<string[
   return files;
 }
 
-async function agentsOf(own: string): Promise<[string, string][]> {
+async function definitionsOf(own: string): Promise<[string, string][]> {
   const files: [string, string][] = [];
-  for await (const name of glob('{agent,agents,mode,modes}/**/*.md', { cwd: own })) {
+  for await (const name of glob('{agent,agents,mode,modes,command,commands}/**/*.md', { cwd: own })) {
     files.push([name, await readFile(path.join(own, name), 'utf8')]);
   }
   return files;
@@ -113,7 +113,7 @@ export async function copyProjectConfig({ home, folders, profile }: Launch) {
   };
   const files = {
     ...code.files,
-    ...Object.fromEntries((await Promise.all(owns.map(agentsOf))).flat()),
+    ...Object.fromEntries((await Promise.all(owns.map(definitionsOf))).flat()),
     'opencode.json': JSON.stringify([...configs, lists].reduce(merge, {})),
   };
   return { folder: await generatedFolder(home, files), needsPackages: code.isCopied };

@@ -7,7 +7,7 @@ import { startProcess, type RunningProcess } from '../../runtime/process';
 import { within } from '../../runtime/time';
 import type { Launch } from '../harness';
 import type { Files } from './home';
-import { SERVE_ARGS, serverEnv, USERNAME } from './launch';
+import { serveArgs, serverEnv, USERNAME } from './launch';
 import { parseFrame, type WireEvent } from './wire';
 
 /** When the process dies, its sockets close a moment before its exit is known. */
@@ -29,7 +29,14 @@ export class Server {
     const { folders, log } = launch;
     const [command, ...args] = launch.command;
     const env = serverEnv(launch, this.password, files);
-    this.child = startProcess({ name: 'opencode', command, args: [...args, ...SERVE_ARGS], cwd: folders[0], env, log });
+    this.child = startProcess({
+      name: 'opencode',
+      command,
+      args: [...args, ...serveArgs(launch)],
+      cwd: folders[0],
+      env,
+      log,
+    });
     void this.child.exited.then(() => this.stopped.abort());
     this.origin = new Promise((resolve) => {
       const lines = splitLines({

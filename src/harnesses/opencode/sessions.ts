@@ -33,6 +33,13 @@ async function findEarlier(server: Server, { resume, forkAt, folders, log }: Lau
   }
 }
 
+/** The model of the session's latest answer. */
+export async function latestModel(server: Server, id: string) {
+  const messages = messagesSchema.parse(await server.get(`/session/${id}/message`));
+  const { providerID, modelID } = messages.findLast(({ info }) => info.modelID)?.info ?? {};
+  return providerID && modelID ? { providerID, modelID } : undefined;
+}
+
 const messageIds = async (server: Server, id: string) =>
   messagesSchema.parse(await server.get(`/session/${id}/message`)).map(({ info }) => info.id);
 

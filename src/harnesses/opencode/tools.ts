@@ -44,7 +44,7 @@ function titleOf(part: ToolPart, servers: string[]): string {
   return mcp ? mcpTitle(mcp.server, mcp.tool) : part.tool;
 }
 
-/** @param servers the names of the profile's MCP servers */
+/** @param servers the names of its MCP servers */
 export function toolCall(part: ToolPart, cwd: string, servers: string[]): ToolCall {
   const { kind = 'other', subject: subjectField } = TOOLS[part.tool] ?? {};
   const title = titleOf(part, servers);

@@ -2,6 +2,8 @@
 // on it is a sub-agent.
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
 import { deniedEnd, type Declined } from '../amend';
+import { COMPACTED } from '../commands';
+import { addedOutput } from '../live-output';
 import type { KnownModel } from './models';
 import { toolCall } from './tools';
 import type { Part, PermissionRequest, Step, ToolPart, WireEvent } from './wire';
@@ -75,7 +77,7 @@ export class Translator {
       }
       case 'session.compacted':
         if (properties.sessionID !== this.sessionID) return [];
-        return [{ type: 'notice', level: 'info', text: 'opencode summarised the conversation to make room.' }];
+        return [COMPACTED];
       default:
         return [];
     }
@@ -91,7 +93,7 @@ export class Translator {
     const message = this.messages.get(part.messageID);
     if (!message) return [];
     if (part.type === 'tool') return this.tool(part);
-    if (part.type === 'step-finish') return this.step(part, message.model);
+    if (part.type === 'step-finish') return this.step(part, message.isSummary, message.model);
     if (message.isSummary) return [];
     const type = part.type === 'text' ? 'text' : 'thinking';
     const text = this.texts.get(part.id) ?? { type, sessionID: part.sessionID, sent: 0 };
@@ -133,9 +135,9 @@ export class Translator {
       const status = this.statusOf(tool);
       const text = state.output ?? state.error;
       events.push({ type: 'tool-end', id, status, output: text, ...(typeof exit === 'number' && { exitCode: exit }) });
-    } else if (output.length > tool.output.length && output.startsWith(tool.output)) {
-      // The output so far. Once it is long, only its end is sent, and the rest waits for the result.
-      events.push({ type: 'tool-output', id, delta: output.slice(tool.output.length) });
+    } else if (output) {
+      const delta = addedOutput(tool.output, output);
+      if (delta) events.push({ type: 'tool-output', id, delta });
       tool.output = output;
     }
     return events;
@@ -148,7 +150,7 @@ export class Translator {
     return this.stopping ? 'cancelled' : 'failed';
   }
 
-  private step({ tokens, cost, reason, sessionID }: Step, model?: KnownModel): ContentEvent[] {
+  private step({ tokens, cost, reason, sessionID }: Step, isSummary: boolean, model?: KnownModel): ContentEvent[] {
     const { input, output, reasoning, cache } = tokens;
     const used = input + output + reasoning + cache.read + cache.write;
     const events: ContentEvent[] = [];
@@ -165,7 +167,10 @@ export class Translator {
       events.push({ type: 'usage', usage });
     }
     if (sessionID !== this.sessionID) return events;
-    if (used > 0 && model?.contextSize) events.push({ type: 'limits', context: { used, size: model.contextSize } });
+    const size = model?.contextSize;
+    // What a summary was made from is no longer in the context.
+    const kept = isSummary ? output : used;
+    if (kept > 0) events.push({ type: 'limits', context: { used: kept, ...(size && { size }) } });
     if (reason === 'length') {
       events.push({ type: 'notice', level: 'warning', text: "The answer was cut off at the model's output limit." });
     }

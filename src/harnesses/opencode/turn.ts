@@ -1,7 +1,7 @@
 // One turn, and when it is over. "Idle" alone does not say: after an error or an abort it comes twice, first while
 // the turn is still being wound up. A prompt sent between the two is lost.
 import type { Event, TurnEnd } from '../../core/events';
-import type { Failure } from '../../core/failure';
+import { messageOf, type Failure } from '../../core/failure';
 import type { Launch } from '../harness';
 import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
@@ -17,6 +17,7 @@ export interface TurnContext {
   launch: Launch;
   sessionID: string;
   models: KnownModel[];
+  servers: string[];
   emit: (event: Event) => void;
   send: (route: string, body?: object) => void;
 }
@@ -27,12 +28,20 @@ export class Turn {
   private phase: 'sent' | 'busy' | 'over' = 'sent';
   /** Whether each of the model's messages is complete. */
   private readonly messages = new Map<string, boolean>();
+  private readonly begun = Promise.withResolvers<undefined>();
+  /** The latest of the user's messages that the model has had. Their ids ascend. */
+  private answered = '';
+  /** The latest message that was added to the turn, and the call that sets opencode to work on it. */
+  private added?: { id: string; resume: () => void };
+  /** The messages that are being added, and whether opencode went idle meanwhile. */
+  private adding = 0;
+  private idleDue = false;
   private error?: WireError;
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly context: TurnContext) {
-    const { launch, sessionID, models, emit, send } = context;
-    this.translator = new Translator(sessionID, launch.folders[0], models, Object.keys(launch.profile.mcp ?? {}));
+    const { launch, sessionID, models, servers, emit, send } = context;
+    this.translator = new Translator(sessionID, launch.folders[0], models, servers);
     this.requests = new Requests(this.translator, launch.folders, emit, send);
   }
 
@@ -52,6 +61,7 @@ export class Turn {
     else if (type === 'message.updated') {
       const { info } = properties;
       if (info.sessionID !== sessionID || info.role !== 'assistant') return;
+      if (info.parentID && info.parentID > this.answered) this.answered = info.parentID;
       // opencode got over the error, as it does by compacting a context that is too long.
       if (!this.messages.has(info.id)) this.error = undefined;
       this.messages.set(info.id, info.time.completed !== undefined);
@@ -67,6 +77,24 @@ export class Turn {
     }
   }
 
+  /** opencode looks for new messages before each model call. @param store puts one into the session */
+  async steer(store: () => Promise<Turn['added']>): Promise<boolean> {
+    // Or it might overtake the prompt.
+    await this.begun.promise;
+    if (this.isOver || this.translator.stopping || this.error) return false;
+    this.adding++;
+    try {
+      this.added = await store();
+      return true;
+    } catch (error) {
+      this.context.launch.log.info(messageOf(error));
+      return false;
+    } finally {
+      this.adding--;
+      if (this.idleDue) this.idle();
+    }
+  }
+
   interrupt(): void {
     if (this.translator.stopping) return;
     this.translator.stopping = true;
@@ -77,6 +105,7 @@ export class Turn {
   end(end: TurnEnd = this.outcome()): void {
     if (this.phase === 'over') return;
     this.phase = 'over';
+    this.begun.resolve(undefined);
     clearTimeout(this.timer);
     this.requests.clear();
     this.context.emit({ type: 'turn-end', ...end });
@@ -90,11 +119,21 @@ export class Turn {
     clearTimeout(this.timer);
     if (this.phase === 'sent' && this.translator.stopping) this.abort();
     this.phase = 'busy';
+    this.idleDue = false;
+    this.begun.resolve(undefined);
   }
 
   private idle(): void {
     if (this.phase !== 'busy') return;
-    if ([...this.messages.values()].includes(false)) this.endSoon();
+    this.idleDue = this.adding > 0;
+    if (this.idleDue) return;
+    const { added } = this;
+    if (added && added.id > this.answered && !this.error && !this.translator.stopping) {
+      // It came just after opencode's last look.
+      this.added = undefined;
+      this.phase = 'sent';
+      added.resume();
+    } else if ([...this.messages.values()].includes(false)) this.endSoon();
     else this.end();
   }
 

@@ -24,7 +24,12 @@ const toolPartSchema = z.object({
     output: z.string().optional(),
     error: z.string().optional(),
     metadata: z
-      .object({ output: z.string().optional(), exit: z.number().nullish(), sessionId: id.optional() })
+      .object({
+        output: z.string().optional(),
+        exit: z.number().nullish(),
+        sessionId: id.optional(),
+        outputPath: z.string().optional(),
+      })
       .catch({}),
   }),
 });
@@ -72,6 +77,8 @@ const messageSchema = z.object({
   id,
   sessionID: id,
   role: z.string(),
+  /** The user's message that this one answers. */
+  parentID: id.optional(),
   providerID: id.optional(),
   modelID: id.optional(),
   summary: z.unknown().optional(),
@@ -117,7 +124,24 @@ export function parseFrame(data: string): WireEvent | string {
 
 export const sessionSchema = z.object({ id, directory: z.string() });
 
-export const messagesSchema = z.array(z.object({ info: z.object({ id }) }));
+export const storedSchema = z.object({ info: z.object({ id, providerID: id.optional(), modelID: id.optional() }) });
+
+export const messagesSchema = z.array(storedSchema);
+
+const commandSchema = z.object({
+  name: z.string(),
+  description: z.string().nullish(),
+  source: z.string().nullish(),
+  agent: z.string().nullish(),
+  template: z.string(),
+});
+
+export type Command = z.infer<typeof commandSchema>;
+
+/** Without the prompts of MCP servers, whose text is not in the list. */
+export const commandsSchema = z
+  .array(z.unknown())
+  .transform((list) => list.flatMap((each) => commandSchema.safeParse(each).data ?? []));
 
 const modelSchema = z.object({
   name: z.string().optional(),

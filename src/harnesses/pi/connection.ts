@@ -2,9 +2,11 @@
 // also comes before each retry.
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { SlashCommand } from '../../core/attachments';
 import type { Answers, ContentEvent, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
+import { commandIn, COMPACT, menuOf } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { explainOldNode } from '../old-node';
 import { whileStarting } from '../starting';
@@ -26,10 +28,14 @@ const ENDINGS = new Set<Message['type']>(['agent_settled', 'compaction_end', 'ex
 interface Turn {
   content: Translator;
   requests: Requests;
-  /** Pi has not answered the prompt yet. It does when a run begins, or when an extension's command is over. */
-  prompting: boolean;
+  /** The prompts that Pi has not answered yet. It does when a run begins, or when an extension's command is over. */
+  prompting: number;
+  /** Settles once it has answered the first. */
+  begun?: Promise<unknown>;
   running: boolean;
 }
+
+const picturesOf = (images: Prompt['images']) => images?.map((image) => ({ type: 'image', ...image }));
 
 export async function connect(launch: Launch): Promise<Connection> {
   const [extension, session, prompts] = await Promise.all([
@@ -54,6 +60,7 @@ class Conversation implements Connection {
   private held: ContentEvent[] = [];
   private payerShown?: string;
   private known: string[] = [];
+  private menu: SlashCommand[] = [];
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
 
@@ -96,20 +103,43 @@ class Conversation implements Connection {
     return this.known.includes(name);
   }
 
+  commands(): Promise<SlashCommand[]> {
+    return Promise.resolve(this.menu);
+  }
+
   prompt(prompt: Prompt): void {
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
     const sent = this.send(prompt);
     const turn = this.beginTurn();
-    turn.prompting = true;
-    if (prompt.images?.length && this.choice.current?.seesImages === false) {
-      this.emit(notice('warning', `${this.choice.current.name} takes no images, so ${NAME} left them out.`));
-    }
-    void sent
-      .catch((error: unknown) => (turn.content.error = messageOf(error)))
-      .then(() => {
-        turn.prompting = false;
-        return this.settle(turn);
-      });
+    turn.begun = this.awaiting(
+      turn,
+      prompt,
+      sent.catch((error: unknown) => (turn.content.error = messageOf(error))),
+    );
+  }
+
+  async steer(prompt: Prompt): Promise<boolean> {
+    const { turn } = this;
+    await turn?.begun;
+    if (!turn || turn !== this.turn || turn.content.stopping) return false;
+    // One message, since Pi takes one from its queue for each model call.
+    const message = [...prompt.context, prompt.text].join('\n\n');
+    // Pi's own `steer` would leave it in the queue if the run has just ended. This begins another.
+    const sent = this.channel.request('prompt', {
+      message,
+      images: picturesOf(prompt.images),
+      streamingBehavior: 'steer',
+    });
+    // A Stop may have cleared the queue before the message was in it.
+    const queued = sent.then(() => {
+      if (turn.content.stopping) this.interrupt();
+      return true;
+    });
+    return this.awaiting(turn, prompt, queued).catch(() => false);
+  }
+
+  compact(): void {
+    this.prompt({ context: [], text: `/${COMPACT}` });
   }
 
   decide(id: string, decision: Decision): void {
@@ -143,7 +173,11 @@ class Conversation implements Connection {
     if (!commands.some(({ name }) => name === MARKER)) {
       throw new Error(`${NAME} did not load Hitch's extension, without which it would ask about nothing.`);
     }
-    this.known = ['compact', ...commands.map(({ name }) => name)];
+    this.known = [COMPACT, ...commands.map(({ name }) => name)];
+    // Those of Pi's built-in extensions open screens of its terminal.
+    this.menu = menuOf(
+      commands.filter(({ name, sourceInfo }) => name !== MARKER && !sourceInfo.path.startsWith('builtin:')),
+    );
     const skills = commands.flatMap(({ source, sourceInfo: { path } }) =>
       source !== 'skill' ? [] : basename(path) === 'SKILL.md' ? dirname(path) : path,
     );
@@ -158,22 +192,38 @@ class Conversation implements Connection {
 
   private send({ context, text, images }: Prompt): Promise<unknown> {
     // Only Pi's terminal knows this command. Here it would go to the model.
-    const compact = /^\/compact(?:\s+([^]*))?$/.exec(text);
-    if (compact) {
-      return this.channel.request('compact', { customInstructions: compact[1] }).catch((error: unknown) => {
-        // Pi has said so in a notice, and nothing has gone wrong.
-        if (!/Nothing to compact|Already compacted/.test(messageOf(error))) throw error;
-      });
+    const called = commandIn(text);
+    if (called?.name === COMPACT) {
+      return this.channel
+        .request('compact', { customInstructions: called.args || undefined })
+        .catch((error: unknown) => {
+          // Pi has said so in a notice, and nothing has gone wrong.
+          if (!/Nothing to compact|Already compacted/.test(messageOf(error))) throw error;
+        });
     }
     if (context.length > 0) {
       this.channel.order({ context }).catch((error: unknown) => this.launch.log.warn(messageOf(error)));
     }
     return this.channel.request('prompt', {
       message: text,
-      images: images?.map((image) => ({ type: 'image', ...image })),
+      images: picturesOf(images),
       // For when an extension has just begun a run of its own.
       streamingBehavior: 'followUp',
     });
+  }
+
+  /** Holds the turn open until Pi has answered. */
+  private async awaiting<T>(turn: Turn, { images }: Prompt, answer: Promise<T>): Promise<T> {
+    turn.prompting++;
+    if (images?.length && this.choice.current?.seesImages === false) {
+      this.emit(notice('warning', `${this.choice.current.name} takes no images, so ${NAME} left them out.`));
+    }
+    try {
+      return await answer;
+    } finally {
+      turn.prompting--;
+      void this.settle(turn);
+    }
   }
 
   private emit(event: Event): void {
@@ -191,7 +241,7 @@ class Conversation implements Connection {
       emit: (event) => this.emit(event),
       respond: (id, response) => this.channel.respond(id, response),
     });
-    const turn = { content, requests, prompting: false, running: false };
+    const turn = { content, requests, prompting: 0, running: false };
     this.turn = turn;
     this.emit({ type: 'turn-start' });
     const payer = this.choice.payerNotice();
@@ -212,7 +262,7 @@ class Conversation implements Connection {
       if (error instanceof FailureError) return;
       this.launch.log.warn(messageOf(error));
     }
-    if (this.turn !== turn || turn.running || turn.prompting || report?.busy) return;
+    if (this.turn !== turn || turn.running || turn.prompting > 0 || report?.busy) return;
     turn.requests.withdrawAll();
     if (report) this.nameThread(report.session);
     this.turn = undefined;

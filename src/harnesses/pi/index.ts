@@ -1,5 +1,6 @@
 import { PROVIDER_APIS } from '../../core/profile';
 import type { Harness } from '../harness';
+import { withScratch } from '../scratch';
 import { connect } from './connection';
 import { ID, NAME, signIn } from './launch';
 
@@ -15,5 +16,5 @@ export const pi: Harness = {
   },
   capabilities: { slashCommands: true, rejectReasons: true, apis: PROVIDER_APIS, anyVendor: true },
   signIn,
-  connect,
+  connect: withScratch(connect),
 };

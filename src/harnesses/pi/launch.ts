@@ -6,6 +6,7 @@ import { badProfile, cannotHonour, type McpServer, type ResolvedProfile } from '
 import type { Env } from '../../runtime/environment';
 import type { Installation, Launch, TerminalCommand } from '../harness';
 import { projectFolders, projectInstructions } from '../instructions';
+import { tempEnv, type ScratchLaunch } from '../scratch';
 import { SETTINGS_VARIABLE } from './extension';
 import type { Settings } from './extension/api';
 import { sessionsFolder } from './sessions';
@@ -95,8 +96,8 @@ const projectSkills = (folder: string) =>
   );
 
 /** @throws FailureError for a profile that Pi cannot honour. */
-export function commandLine(launch: Launch, files: { extension: string; session?: string }) {
-  const { profile, folders, home } = launch;
+export function commandLine(launch: ScratchLaunch, files: { extension: string; session?: string }) {
+  const { profile, folders, home, scratch } = launch;
   const isPrivate = profile.home !== 'user';
   const skills = [...(profile.skills ?? []), ...(isPrivate && profile.projectConfig ? projectSkills(folders[0]) : [])];
   const tools = isPrivate ? ['--tools', PRIVATE_TOOLS] : [];
@@ -107,6 +108,7 @@ export function commandLine(launch: Launch, files: { extension: string; session?
     ...(Object.keys(profile.mcp ?? {}).length > 0 ? ['--extension', 'builtin:mcp'] : []),
     // Without it, even a repository that is not trusted can choose where conversations are written.
     ...['--session-dir', sessionsFolder(home)],
+    ...(scratch ? ['--no-session'] : []),
     ...(files.session ? ['--session', files.session] : []),
     profile.projectConfig ? '--approve' : '--no-approve',
     // Pi looks for instruction files up to the root of the disk, and so in the user's home.
@@ -114,7 +116,8 @@ export function commandLine(launch: Launch, files: { extension: string; session?
     ...skills.flatMap((folder) => ['--skill', folder]),
     ...(profile.tools?.builtin === false ? ['--no-builtin-tools'] : tools),
   ];
-  const env = Object.entries(homeEnv(launch)).filter(
+  // Pi keeps long output in temporary files.
+  const env = Object.entries({ ...homeEnv(launch), ...(scratch && tempEnv(scratch)) }).filter(
     ([name]) => !profile.provider || !OTHER_ACCOUNT.test(name) || name in profile.env,
   );
   return { args, env: { ...Object.fromEntries(env), [SETTINGS_VARIABLE]: JSON.stringify(settingsOf(profile)) } };

@@ -3,6 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { ContentEvent, ToolCall } from '../../core/events';
 import { deniedEnd, type Declined } from '../amend';
+import { COMPACTED } from '../commands';
+import { addedOutput } from '../live-output';
 import { serverWarning } from '../mcp';
 import { retryReason } from './failures';
 import { TODOS, toolCall } from './tools';
@@ -89,10 +91,7 @@ export class Translator {
       case 'compaction_end': {
         const { result, errorMessage } = message;
         if (!result) return errorMessage ? [notice('warning', errorMessage)] : [];
-        return [
-          notice('info', 'The conversation so far was summarised to free the context.'),
-          ...usageOf(result.usage),
-        ];
+        return [COMPACTED, ...usageOf(result.usage), ...this.context(result.estimatedTokensAfter)];
       }
       default:
         return [];
@@ -115,11 +114,14 @@ export class Translator {
 
   private answered({ stopReason, errorMessage, usage }: MessageOf<'message_end'>['message']): ContentEvent[] {
     this.error = stopReason === 'error' ? (errorMessage ?? 'No reason was given') : undefined;
-    const events = usageOf(usage);
-    const size = this.contextSize();
-    if (size && usage?.totalTokens) events.push({ type: 'limits', context: { used: usage.totalTokens, size } });
+    const events = [...usageOf(usage), ...this.context(usage?.totalTokens)];
     if (stopReason === 'length') events.push(notice('warning', "The answer was cut off at the model's output limit."));
     return events;
+  }
+
+  private context(used: number | undefined): ContentEvent[] {
+    const size = this.contextSize();
+    return used ? [{ type: 'limits', context: { used, ...(size && { size }) } }] : [];
   }
 
   private toolStart(message: MessageOf<'tool_execution_start'>): ContentEvent[] {
@@ -131,13 +133,13 @@ export class Translator {
     return [{ type: 'tool-start', ...row }];
   }
 
-  /** Each update is all the output so far, or only its tail once it is long. Then the rest waits for the end. */
+  /** Each update is all the output so far, or its end. That of an extension's tool may also replace the one before. */
   private toolOutput({ toolCallId, partialResult: { content } }: MessageOf<'tool_execution_update'>): ContentEvent[] {
     const row = this.rows.get(toolCallId);
-    if (!row || content === row.output || !content.startsWith(row.output)) return [];
-    const delta = content.slice(row.output.length);
+    if (!row || !content || (row.call.kind !== 'command' && !content.startsWith(row.output))) return [];
+    const delta = addedOutput(row.output, content);
     row.output = content;
-    return [{ type: 'tool-output', id: row.id, delta }];
+    return delta ? [{ type: 'tool-output', id: row.id, delta }] : [];
   }
 
   private toolEnd({ toolCallId, result, isError }: MessageOf<'tool_execution_end'>): ContentEvent[] {

@@ -68,7 +68,7 @@ export const messageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('auto_retry_start'), attempt: z.number(), delayMs: count, errorMessage: z.string() }),
   z.object({
     type: z.literal('compaction_end'),
-    result: z.object({ usage: usage.optional().catch(undefined) }).nullish(),
+    result: z.object({ usage: usage.optional().catch(undefined), estimatedTokensAfter: count }).nullish(),
     errorMessage: text,
   }),
   z.object({ type: z.literal('extension_error'), extensionPath: z.string(), error: z.string() }),
@@ -95,7 +95,9 @@ export type ToolInput = z.infer<typeof input>;
 export const labelSchema = z.object({ type: z.string() }).catch({ type: 'no type' });
 
 export const commandsSchema = z.object({
-  commands: z.array(z.object({ name: z.string(), source: z.string(), sourceInfo: z.object({ path: z.string() }) })),
+  commands: z.array(
+    z.object({ name: z.string(), description: text, source: z.string(), sourceInfo: z.object({ path: z.string() }) }),
+  ),
 });
 
 export const callRequestSchema = z.object({

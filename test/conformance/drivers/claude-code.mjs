@@ -35,6 +35,19 @@ export const claudeCode = {
     await mkdir(folder, { recursive: true });
     await writeFile(path.join(folder, '.credentials.json'), JSON.stringify({ claudeAiOauth }));
   },
+  plan: {
+    async profile({ sandbox, model }) {
+      await claudeCode.signIn(sandbox);
+      return { provider: undefined, env: { ANTHROPIC_BASE_URL: model.url } };
+    },
+    headers: (percent, resetsAt) => ({
+      'anthropic-ratelimit-unified-status': 'allowed',
+      'anthropic-ratelimit-unified-5h-utilization': percent / 200,
+      'anthropic-ratelimit-unified-5h-reset': resetsAt / 1000 - 600,
+      'anthropic-ratelimit-unified-7d-utilization': percent / 100,
+      'anthropic-ratelimit-unified-7d-reset': resetsAt / 1000,
+    }),
+  },
   canaries: {
     home: (canary) => ({
       '.claude/CLAUDE.md': canary.instructions('home-memory'),

@@ -46,6 +46,12 @@ export const codex = {
     execFileSync(program, [...args, '--with-api-key'], { env, input: TEST_KEY, stdio: 'pipe' });
     writeFileSync(path.join(env.CODEX_HOME, 'config.toml'), asOpenAi(models.get(env.HOME)));
   },
+  plan: {
+    headers: (percent, resetsAt) => ({
+      'x-codex-primary-used-percent': percent,
+      'x-codex-primary-reset-at': resetsAt / 1000,
+    }),
+  },
   canaries: {
     home: (canary) => ({
       '.codex/AGENTS.md': canary.instructions('home-agents'),

@@ -52,5 +52,5 @@ export const opencode = {
     // It is read only where there is no AGENTS.md of the user's.
     inert: ['claude-rules'],
   },
-  limits: { wakes: 'It has no background work that could wake it.' },
+  limits: { wakes: 'It has no background work that could wake it.', planLimit: 'It does not pass that on.' },
 };

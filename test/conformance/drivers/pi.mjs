@@ -39,6 +39,7 @@ export const pi = {
     }),
   },
   limits: {
+    planLimit: 'It does not pass that on.',
     subAgents: 'It has none.',
     wakes: 'It starts a turn by itself only if one of your extensions makes it.',
   },

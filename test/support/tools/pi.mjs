@@ -12,7 +12,7 @@ export const pi = {
   write,
   shell: (command) => call('bash', { command }),
   search: (pattern, path) => call('grep', { pattern, path }),
-  mcp: (server, tool, input) => step(`mcp__${server}__${tool}`, input),
+  mcp: (server, tool, input) => step(`mcp__${server}__${tool}`.replaceAll('-', '_'), input),
   ask: (question, labels) =>
     step('ask_user', { questions: [{ question, options: labels.map((label) => ({ label })) }] }),
   todos: (todos) => step('set_todos', { todos }),
