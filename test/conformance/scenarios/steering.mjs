@@ -8,7 +8,7 @@ export function steering(driver, shared) {
   if (limits.steer) {
     return it('is not offered', async () => expect((await shared()).agent.connection.steer).toBeUndefined());
   }
-  const timesSent = (bench, words) => JSON.stringify(bench.lastRequest().messages).split(words).length - 1;
+  const timesSent = (bench, words) => textsOf(bench.lastRequest(), 'user').join().split(words).length - 1;
 
   it('reaches the model once, after its context, without cutting a command short', async () => {
     const { bench, agent } = await shared();
