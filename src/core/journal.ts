@@ -61,8 +61,8 @@ export type JournalRecord =
   | { type: 'queue'; messages: QueuedMessage[] }
   /** The harness's own conversation is given up, and the next prompt begins one with a summary. */
   | { type: 'thread-dropped' }
-  /** `cut`: the window went away during the turn. */
-  | ({ type: 'turn-end'; at: number; cut?: true } & TurnEnd)
+  /** `cut`: the window went away during the turn. `planned`: its answer was given in Plan mode. */
+  | ({ type: 'turn-end'; at: number; cut?: true; planned?: true } & TurnEnd)
   | { type: 'approval'; request: ApprovalRequest }
   | { type: 'approval-end'; id: string; outcome: ApprovalOutcome; remark?: Remark }
   /** The hashes of all that is allowed for the rest of the session. */

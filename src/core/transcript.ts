@@ -56,6 +56,8 @@ export class Transcript {
   createdAt = 0;
   updatedAt = 0;
   settings: Settings | undefined;
+  /** While the user has chosen Plan mode: their choice before that, if they had made one. */
+  modeBeforePlan: Settings['mode'];
   /** The harness's own conversation that holds this session's history. */
   thread: Thread | undefined;
   readonly untold = new Untold();
@@ -80,6 +82,7 @@ export class Transcript {
         this.title = record.title;
         break;
       case 'settings':
+        if (this.settings?.mode !== 'plan') this.modeBeforePlan = this.settings?.mode;
         this.settings = record.settings;
         break;
       case 'thread':
@@ -260,7 +263,15 @@ export class Transcript {
       if (item?.kind === 'question' && item.open) this.set(index, { ...item, open: false });
     }
     const end = record.status === 'failed' ? { status: record.status, error: record.error } : { status: record.status };
-    this.push({ kind: 'end', end, cut: record.cut, profile, usage, durationMs: record.at - at });
+    this.push({
+      kind: 'end',
+      end,
+      cut: record.cut,
+      planned: record.planned,
+      profile,
+      usage,
+      durationMs: record.at - at,
+    });
     this.turn = undefined;
     this.updatedAt = record.at;
   }

@@ -45,6 +45,7 @@ const SUBJECT_LENGTH = 200;
 
 const REASONS = {
   rejected: 'The user rejected this.',
+  revise: 'The user wants the plan revised before you begin.',
   stale:
     'The user changed this file while the edit was waiting, so it was not applied. Read the file again and redo the edit.',
   plan: 'The user has chosen plan mode, so files cannot be edited. Give your plan as your answer.',
@@ -223,7 +224,8 @@ export class Gate {
   }
 
   private settle(approval: OpenApproval, outcome: ApprovalOutcome, decision?: UserDecision): void {
-    const { id } = approval.request;
+    const { id, kind } = approval.request;
+    const refusal = kind === 'plan' ? REASONS.revise : REASONS.rejected;
     const remark = decision && remarkOf(approval, outcome, decision);
     this.options.journal.add({ type: 'approval-end', id, outcome, remark });
     if (remark && !approval.request.fromHitch) this.note(approval.request, remark);
@@ -235,7 +237,7 @@ export class Gate {
       this.showDiffs(approval.toolId, made);
     }
     if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
-    else if (remark?.reason) this.reply(id, `${REASONS.rejected} They said: ${remark.reason}`);
+    else if (remark?.reason) this.reply(id, `${refusal} They said: ${remark.reason}`);
     else if (outcome === 'stale')
       this.refuseAsStale(
         id,

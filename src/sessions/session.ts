@@ -138,6 +138,18 @@ export class Session {
     return this.send(again.message, again);
   }
 
+  /** Leaves Plan mode if the last turn ended with a plan, and gives the message that sets the agent to work. */
+  approvePlan(): Message | undefined {
+    const { items, modeBeforePlan } = this.journal.transcript;
+    if (this.phase !== 'idle' || !items.findLast((item) => item.kind === 'end')?.planned) return undefined;
+    const own = this.host.profiles.get(this.settings.profile).mode;
+    if ((this.settings.mode ?? own) === 'plan') {
+      this.configure({ ...this.settings, mode: modeBeforePlan ?? (own === 'plan' ? 'edit' : undefined) });
+    }
+    this.journal.add({ type: 'note', text: 'The user approved your plan and left plan mode. You may edit files now.' });
+    return { text: 'Go ahead with the plan.' };
+  }
+
   compact(): Promise<TurnResult | undefined> {
     return this.submit({ text: `/${COMPACT.name}` });
   }

@@ -76,6 +76,7 @@ export class Turn {
   private prompted: boolean;
   private profileMode: Mode = 'ask';
   private cut = false;
+  private planning = false;
 
   /** @param request absent if the agent woke by itself */
   constructor(
@@ -96,7 +97,7 @@ export class Turn {
       recording: this.recording.promise,
       connection: () => agent.live?.connection,
       carriesReasons: () => harnessById(agent.live?.profile.harness ?? '')?.capabilities.rejectReasons ?? false,
-      mode: () => options.settings().mode ?? this.profileMode,
+      mode: () => this.mode,
       approver: () => options.approver(),
       show: (event) => this.content.add(event),
       onChange: () => options.onPhase(),
@@ -106,6 +107,10 @@ export class Turn {
   get phase(): Phase {
     const asking = this.gate.approvals.size + this.gate.questions.size > 0;
     return asking && this.stage !== 'stopping' ? 'waiting' : this.stage;
+  }
+
+  private get mode(): Mode {
+    return this.options.settings().mode ?? this.profileMode;
   }
 
   /** Never rejects. Events may be handed in as soon as it has been called. */
@@ -279,6 +284,7 @@ export class Turn {
       return this.end(output ? { status: 'failed', error: output.failure } : { status: 'completed' });
     }
     this.prompted = true;
+    this.planning = this.mode === 'plan' && !isCompact(message) && !isCommand(message, live);
     deliver(this.options, live, prompt, history);
   }
 
@@ -297,7 +303,9 @@ export class Turn {
         `The snapshot after this turn failed (${messageOf(error)}). Its last changes will be listed after the next prompt.`,
       );
     }
-    this.options.journal.add({ type: 'turn-end', at: Date.now(), ...end, ...(this.cut && { cut: true }) });
+    const planned = this.planning && this.mode === 'plan' && end.status === 'completed';
+    const marks = { ...(this.cut && { cut: this.cut }), ...(planned && { planned }) };
+    this.options.journal.add({ type: 'turn-end', at: Date.now(), ...end, ...marks });
     this.options.onFiles();
   }
 }

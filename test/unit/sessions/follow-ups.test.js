@@ -107,3 +107,18 @@ it('gives the row of an edit the start of its diff', async () => {
   expect(diffs).toMatchObject([{ added: 2, removed: 0, line: 1 }]);
   expect(diffs[0].lines.map((line) => line[0])).toEqual(['+', ' ', '…', ' ', '+']);
 });
+
+it.each([
+  ['the mode from before', { mode: 'ask' }, 'ask'],
+  ['the profile’s mode', {}, undefined],
+  ['Edit, if the profile’s own is Plan', { profile: 'planner' }, 'edit'],
+])('approving a plan goes on in %s', async (_, settings, mode) => {
+  const session = await createWindow({}, { planner: { mode: 'plan' } }).start(settings);
+  expect(session.approvePlan()).toBeUndefined();
+  session.configure({ ...session.settings, mode: 'plan' });
+  session.configure({ ...session.settings });
+  await session.send('stream 2');
+  expect([session.approvePlan(), session.settings.mode]).toEqual([{ text: 'Go ahead with the plan.' }, mode]);
+  expect(echoed(await session.send('echo'))).toEqual([expect.stringContaining('approved your plan'), 'echo']);
+  expect(session.approvePlan()).toBeUndefined();
+});
