@@ -3,6 +3,7 @@ import type { HitchApi } from './api';
 import { registerActions } from './editor/actions';
 import { createApi } from './editor/api';
 import { ApprovalDiffs } from './editor/approval-diffs';
+import { Attention } from './editor/attention';
 import { Badges } from './editor/badges';
 import { ChangeDiffs } from './editor/change-diffs';
 import { ChangesTree } from './editor/changes-tree';
@@ -40,7 +41,9 @@ export function activate(context: ExtensionContext): HitchApi {
   new Decorations(hitch, inline);
   new Lenses(hitch, inline, removed);
   new Badges(hitch, pending);
-  new SessionsTree(hitch, pending, chat);
+  const attention = new Attention(hitch, chat);
+  hitch.own(attention.changed.on(() => view.setBadge(attention.badge)));
+  new SessionsTree(hitch, pending, chat, attention);
   new HarnessesTree(hitch, status);
   const parts = {
     hitch,

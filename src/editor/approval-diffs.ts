@@ -10,8 +10,8 @@ import type { Chat } from './chat';
 import { bytesOf } from './encoding';
 import type { Hitch } from './hitch';
 import { rescue } from './reload';
+import { isChatTab } from './sleeping-tabs';
 import { Versions } from './versions';
-import { plain } from './words';
 
 interface PreviewKey {
   session: string;
@@ -26,6 +26,12 @@ interface PreviewKey {
 const SAVED = 'savedProposals';
 
 type Answer = Omit<UserDecision, 'content'>;
+
+/** An editor group, or a new one, where a diff covers no chat tab. */
+function columnBesideChats(): number {
+  const { activeTabGroup, all } = window.tabGroups;
+  return [activeTabGroup, ...all].find(({ activeTab }) => !isChatTab(activeTab))?.viewColumn ?? all.length + 1;
+}
 
 export class ApprovalDiffs {
   private readonly versions: Versions<PreviewKey> = new Versions<PreviewKey>(
@@ -46,17 +52,15 @@ export class ApprovalDiffs {
     private readonly hitch: Hitch,
     private readonly chat: Chat,
   ) {
-    const update = (session: Session | undefined) => hitch.background(this.update(session));
+    const update = (...sessions: (Session | undefined)[]) => hitch.background(this.update(sessions));
     hitch.own(
       this.versions.register(),
       hitch.sessions.changed.on(update),
-      chat.switched.on(() => update(chat.session)),
+      chat.switched.on(() => update(...chat.slots.map(({ session }) => session))),
       // Tabs come back after a reload, and a diff may finish opening after it was answered.
-      window.tabGroups.onDidChangeTabs(
-        ({ opened, changed }) => opened.length + changed.length > 0 && update(undefined),
-      ),
+      window.tabGroups.onDidChangeTabs(({ opened, changed }) => opened.length + changed.length > 0 && update()),
     );
-    update(undefined);
+    update();
   }
 
   async open(session: Session, approval: string, path: string, preserveFocus = false): Promise<void> {
@@ -64,7 +68,11 @@ export class ApprovalDiffs {
     if (!this.approvalOf(key)) return;
     const title = `${basename(path)} (Proposed Edit)`;
     const sides = [this.uriOf(key, 'before'), this.uriOf(key, 'after')];
-    await commands.executeCommand('vscode.diff', ...sides, title, { preserveFocus, preview: false });
+    await commands.executeCommand('vscode.diff', ...sides, title, {
+      preserveFocus,
+      preview: false,
+      viewColumn: columnBesideChats(),
+    });
   }
 
   /** The approval of the diff at `uri` or in the active tab, or else the chat's oldest. */
@@ -92,7 +100,7 @@ export class ApprovalDiffs {
     } finally {
       if (outcome === 'allowed' || outcome === 'rejected') this.fates.set(this.idOf(key), 'settled');
       else this.fates.delete(this.idOf(key));
-      await this.update(undefined);
+      await this.closeAnswered();
     }
   }
 
@@ -172,29 +180,17 @@ export class ApprovalDiffs {
     return this.inTurn(run);
   }
 
-  private async update(session: Session | undefined): Promise<void> {
+  private async update(sessions: (Session | undefined)[]): Promise<void> {
     await this.closeAnswered();
-    const gate = session?.gate;
-    if (!session || !gate) return;
-    const [oldest] = session.approver ? [] : gate.approvals.values();
-    if (session !== this.chat.session) {
-      if (oldest || gate.questions.size > 0) await this.callUser(session, gate);
-      return;
-    }
-    if (!oldest || this.announced.has(oldest)) return;
-    this.announced.add(oldest);
-    const first = oldest.previews.find(({ diff }) => diff);
-    if (first) await this.open(session, oldest.request.id, first.path, true);
-  }
-
-  /** A session that is not in the chat asks once a turn to be shown. An empty chat simply shows it. */
-  private async callUser(session: Session, turn: object): Promise<void> {
-    if (this.announced.has(turn)) return;
-    this.announced.add(turn);
-    if (this.chat.session?.isDraft ?? true) this.chat.show(session);
-    if (this.chat.session === session && this.chat.visible) return;
-    if (await window.showInformationMessage(`"${plain(session.title)}" is waiting for your answer.`, 'Show')) {
-      await commands.executeCommand('hitch.openSession', { session });
+    for (const session of sessions) {
+      const slot = this.chat.slotOf(session);
+      // The diff of a tab in the background would come without its question.
+      if (!session || session.approver || !(slot === this.chat.side || slot?.visible)) continue;
+      const [oldest] = session.gate?.approvals.values() ?? [];
+      if (!oldest || this.announced.has(oldest)) continue;
+      this.announced.add(oldest);
+      const first = oldest.previews.find(({ diff }) => diff);
+      if (first) await this.open(session, oldest.request.id, first.path, true);
     }
   }
 }

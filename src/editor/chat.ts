@@ -1,151 +1,187 @@
-// Which session the chat shows, and the state around its conversation.
+// Which session each chat shows, and which chat the user used last. A session is in one chat at a time.
 import { commands, window, workspace } from 'vscode';
 import { Emitter } from '../core/emitter';
+import { messageOf } from '../core/failure';
 import type { ChatState } from '../core/messages';
-import { NO_AGENT, type KnownAgent } from '../sessions/profiles';
+import type { KnownAgent } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
-import { UNTRUSTED } from '../sessions/turn';
-import { NO_FOLDER, type Hitch } from './hitch';
-import { countOf, type Pending } from './pending';
+import { Slot } from './chat-slot';
+import type { Hitch } from './hitch';
+import type { Pending } from './pending';
 import type { HarnessStatus } from './setup/status';
-import { workspaceFolders } from './uris';
+import { SleepingTabs } from './sleeping-tabs';
+import { plain } from './words';
 
 const SHOWN = 'shownSession';
 
 export class Chat {
-  /** Another session is shown. */
+  /** A chat shows another session, has come into sight or left it, or is now the one used last. */
   readonly switched = new Emitter();
-  readonly changed = new Emitter();
-  /** Absent until the chat is first opened, and without a folder. */
-  session: Session | undefined;
+  /** The session of this tab was deleted. */
+  readonly orphaned = new Emitter<Slot>();
+  readonly side: Slot;
+  /** The side bar and the tabs, the one used last first. */
+  slots: Slot[] = [];
   agents: KnownAgent[] | undefined;
-  visible = false;
+  readonly sleeping: SleepingTabs;
+  private readonly everShown = new WeakSet<Session>();
   private opening: Promise<void> | undefined;
-  /** Until the user picks a profile for a draft, it follows the default. */
-  private followsDefault = false;
 
   constructor(
     private readonly hitch: Hitch,
     private readonly pending: Pending,
     status: HarnessStatus,
   ) {
-    const look = () => this.opening && hitch.background(this.look());
+    this.side = this.add();
+    this.sleeping = new SleepingTabs(hitch);
+    const look = () => (this.opening ?? this.slots.length > 1) && hitch.background(this.look());
     hitch.own(
       hitch.sessions.changed.on((session) => this.onSessionChanged(session)),
-      pending.changed.on(() => this.changed.fire()),
+      this.switched.on(() => this.remember()),
+      pending.changed.on(() => this.refresh()),
       workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hitch') && look()),
       status.refreshed.on(look),
       workspace.onDidGrantWorkspaceTrust(look),
       // The user may be back from installing an agent.
       window.onDidChangeWindowState(({ focused }) => focused && this.agents?.some((a) => !a.installed) && look()),
       workspace.onDidChangeWorkspaceFolders(() => {
-        if (this.opening && (this.session?.isDraft ?? true)) hitch.background(this.startNew());
+        const opened = this.slots.filter((slot) => slot !== this.side || this.opening);
+        for (const slot of opened) if (slot.session?.isDraft ?? true) slot.startNew();
+        void look();
       }),
     );
   }
 
-  /** Restores the session that was last shown. Nothing is looked for or read before this is called. */
+  /** The chat that the user used last, which commands mean. */
+  get current(): Slot {
+    return this.slots[0] ?? this.side;
+  }
+
+  get session(): Session | undefined {
+    return this.current.session;
+  }
+
+  state(): ChatState {
+    return this.current.state();
+  }
+
+  chooseProfile(profile: string): void {
+    this.current.chooseProfile(profile);
+  }
+
+  slotOf(session: Session | undefined): Slot | undefined {
+    return session && this.slots.find((slot) => slot.session === session);
+  }
+
+  /** Whether a chat of this window has shown it. If not, it is an API caller's. */
+  wasShown(session: Session): boolean {
+    return this.everShown.has(session);
+  }
+
+  /** Restores the session that the side bar last showed. Nothing is looked for or read before this is called. */
   open(): Promise<void> {
     return (this.opening ??= this.restore());
   }
 
-  show(session: Session | undefined): void {
-    // Reading the journal may fail, and then nothing should have changed.
-    session?.journal.refresh();
-    const previous = this.session;
-    this.session = session;
-    this.followsDefault = false;
-    if (previous?.isDraft && previous !== session) this.hitch.background(this.hitch.sessions.delete(previous));
-    this.remember();
-    this.switched.fire();
-    this.changed.fire();
+  /** Turns to the chat that has the session, or else puts it in the side bar. */
+  show(session: Session): void {
+    const slot = this.slotOf(session) ?? this.side;
+    slot.show(session);
+    this.use(slot);
   }
 
+  /** In the side bar: a tab keeps its session. */
   async startNew(): Promise<void> {
-    this.show(workspaceFolders().length > 0 ? this.hitch.createSession('') : undefined);
-    this.followsDefault = true;
+    this.side.startNew();
+    this.use(this.side);
     await this.look();
   }
 
-  chooseProfile(profile: string): void {
-    this.followsDefault = false;
-    if (this.session && profile !== this.session.settings.profile) {
-      // A model and its effort belong to their profile. A mode means the same everywhere, so the user's choice stays.
-      this.session.configure({ profile, mode: this.session.settings.mode });
-    }
+  add(): Slot {
+    const slot = new Slot(this.hitch, this.pending, () => this.agents);
+    this.slots = [...this.slots, slot];
+    slot.switched.on(() => {
+      if (slot.session) this.everShown.add(slot.session);
+      this.switched.fire();
+    });
+    return slot;
   }
 
-  state(): ChatState {
-    const { session, agents } = this;
-    const settings = session?.settings;
-    const choice = settings?.profile ? this.hitch.host.profiles.choice(settings.profile) : undefined;
-    const profile = choice && !choice.problem ? choice.profile : undefined;
-    const noAgent = agents && session && !choice ? NO_AGENT : undefined;
-    return {
-      session: session?.id,
-      phase: session?.phase ?? 'idle',
-      waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
-      folders: session?.summary.folders ?? [],
-      profile: choice?.name,
-      model: settings?.model ?? profile?.model,
-      effort: settings?.effort ?? profile?.effort,
-      mode: settings?.mode ?? profile?.mode ?? 'edit',
-      problem: !session ? NO_FOLDER : !workspace.isTrusted ? UNTRUSTED : (choice?.problem ?? noAgent),
-      agents,
-      changes: countOf(this.pending.of(session)),
-      comments: session?.summary.comments ?? 0,
-      queue: session?.journal.transcript.queue ?? [],
-      meter: session?.journal.transcript.meter ?? {},
-    };
+  /** Its session works on. */
+  remove(slot: Slot): void {
+    this.slots = this.slots.filter((each) => each !== slot);
+    slot.show(undefined);
+    this.switched.fire();
   }
 
-  /** Looks for installed agents, and gives a draft the default profile. */
+  use(slot: Slot): void {
+    if (slot === this.current || !this.slots.includes(slot)) return;
+    this.slots = [slot, ...this.slots.filter((each) => each !== slot)];
+    this.switched.fire();
+  }
+
+  setVisible(slot: Slot, visible: boolean): void {
+    if (slot.visible === visible) return;
+    slot.visible = visible;
+    this.switched.fire();
+  }
+
+  /** Looks for installed agents, and gives drafts the default profile. */
   async look(): Promise<void> {
     const { profiles } = this.hitch.host;
     // Looking runs the user's login shell, and nothing runs in an untrusted workspace.
-    if (!workspace.isTrusted) return this.changed.fire();
+    if (!workspace.isTrusted) return this.refresh();
     const agents = profiles.agents();
     const profile = (await profiles.defaultName()) ?? '';
-    const { session } = this;
-    if (session?.isDraft && this.followsDefault && session.settings.profile !== profile) {
-      session.configure({ profile, mode: session.settings.mode });
-    }
-    this.changed.fire();
+    for (const slot of this.slots) slot.followDefault(profile);
+    this.refresh();
     this.agents = await agents;
-    this.changed.fire();
+    this.refresh();
+  }
+
+  private refresh(): void {
+    for (const slot of this.slots) slot.changed.fire();
   }
 
   private async restore(): Promise<void> {
-    const { hitch } = this;
+    const { hitch, side } = this;
     await hitch.loaded;
     const id = hitch.context.workspaceState.get<string>(SHOWN);
-    const session = this.session ?? (id === undefined ? hitch.sessions.list()[0] : hitch.sessions.get(id));
+    const last = id === undefined ? hitch.sessions.list().find(({ ephemeral }) => !ephemeral) : hitch.sessions.get(id);
     try {
-      if (session) this.show(session);
+      if (!side.session && last && !this.slotOf(last) && !this.sleeping.has(last.id)) side.show(last);
     } catch (error) {
-      void window.showErrorMessage((error as Error).message);
+      void window.showErrorMessage(plain(messageOf(error)));
     }
-    hitch.background(this.session ? this.look() : this.startNew());
+    if (!side.session) side.startNew();
+    hitch.background(this.look());
   }
 
   private remember(): void {
-    const { session } = this;
+    const shown = this.side.session;
     const { workspaceState } = this.hitch.context;
-    if (session && workspaceState.get(SHOWN) !== session.id)
-      this.hitch.background(workspaceState.update(SHOWN, session.id));
+    if (shown && !shown.ephemeral && workspaceState.get(SHOWN) !== shown.id)
+      this.hitch.background(workspaceState.update(SHOWN, shown.id));
+    const { session } = this;
     void commands.executeCommand('setContext', 'hitch.working', (session?.phase ?? 'idle') !== 'idle');
     void commands.executeCommand('setContext', 'hitch.asking', (session?.gate?.approvals.size ?? 0) > 0);
   }
 
   private onSessionChanged(session: Session | undefined): void {
-    if (this.session && !this.hitch.sessions.get(this.session.id)) {
-      this.session = undefined;
-      this.hitch.background(this.startNew());
-    } else if (session && session === this.session) {
-      this.remember();
-      this.changed.fire();
-    } else if (this.session?.phase === 'queued') {
-      this.changed.fire();
+    for (const slot of this.slots) {
+      if (!slot.session) continue;
+      if (this.hitch.sessions.get(slot.session.id)) {
+        if (slot.session === session || slot.session.phase === 'queued') slot.changed.fire();
+        continue;
+      }
+      slot.session = undefined;
+      if (slot !== this.side) {
+        this.orphaned.fire(slot);
+      } else {
+        slot.startNew();
+        this.hitch.background(this.look());
+      }
     }
+    if (session && session === this.session) this.remember();
   }
 }

@@ -1,5 +1,5 @@
 // Every command, in one table. The manifest gives each its title and its places in the menus.
-import { commands, window, type Comment, type CommentReply } from 'vscode';
+import { commands, Uri, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { UserDecision } from '../sessions/gate';
 import { actions } from './actions';
@@ -10,8 +10,10 @@ import { review } from './review-commands';
 import { forkSession, redoEarlier, redoLast, rewindSession } from './rewind-commands';
 import { searchSessions } from './search-sessions';
 import {
+  compactSession,
   deleteSession,
   exportSession,
+  openInTab,
   openSession,
   pickSession,
   renameSession,
@@ -39,16 +41,15 @@ async function askReason(): Promise<UserDecision | undefined> {
 }
 
 async function sendComments(parts: Parts, argument: unknown): Promise<void> {
-  const { comments, chat, view } = parts;
+  const { comments, view } = parts;
   const waiting = comments.sessions();
   if (waiting.length === 0) return say('no comments to send');
   const named = comments.sessionOf(argument) ?? sessionIn(parts, argument);
   const session =
     named ?? (waiting.length === 1 ? waiting[0] : await pickSession(waiting, 'Choose whose comments to send'));
   if (!session || !waiting.includes(session)) return;
-  if (chat.session !== session) chat.show(session);
-  await view.reveal();
-  view.send({ text: await comments.take(session) });
+  const page = await view.open(session);
+  page.send({ text: await comments.take(session) });
 }
 
 const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = {
@@ -57,17 +58,24 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
     await chat.open();
     await Promise.all([chat.startNew(), view.reveal()]);
   },
+  newTab: async ({ hitch, view }) => {
+    await hitch.loaded;
+    await view.openTab();
+  },
   openSession,
+  openInTab,
+  find: async ({ view }) => (await view.reveal()).deliver({ type: 'find' }),
+  compact: compactSession,
   renameSession,
   deleteSession,
   exportSession: (parts, argument) => exportSession(parts, argument, 'markdown'),
   exportSessionJson: (parts, argument) => exportSession(parts, argument, 'json'),
   searchSessions,
   stop: stopSession,
-  chooseProfile: ({ hitch, chat }) => chooseProfile(hitch, chat),
-  chooseModel: ({ hitch, chat }) => chooseModel(hitch, chat),
-  chooseEffort: ({ hitch, chat }) => chooseEffort(hitch, chat),
-  chooseMode: ({ chat }) => chooseMode(chat),
+  chooseProfile,
+  chooseModel,
+  chooseEffort,
+  chooseMode,
   allow: answer(() => ({ allow: true })),
   allowForSession: answer(() => ({ allow: true, always: true })),
   reject: answer(() => ({ allow: false })),
@@ -98,16 +106,40 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   showLog: ({ hitch }) => hitch.output.show(),
 };
 
+/** The title menu of the side bar's chat passes no argument, so its commands have ids of their own. */
+const SIDE_BAR = [
+  'openInTab',
+  'find',
+  'compact',
+  'renameSession',
+  'exportSession',
+  'exportSessionJson',
+  'deleteSession',
+  'rewind',
+  'fork',
+];
+
 export function registerCommands(parts: Parts): void {
+  const { hitch, chat, view } = parts;
+  for (const name of SIDE_BAR) {
+    const run = () => {
+      chat.use(chat.side);
+      return commands.executeCommand(`hitch.${name}`);
+    };
+    hitch.own(commands.registerCommand(`hitch.sideBar.${name}`, run));
+  }
   for (const [name, run] of Object.entries(COMMANDS)) {
     const guarded = async (...args: unknown[]) => {
+      // A button in the title of a chat tab passes the tab's address.
+      const [first] = args;
+      if (first instanceof Uri && first.scheme === 'webview-panel') chat.use(view.tabs.active() ?? chat.current);
       try {
         await run(parts, ...args);
       } catch (error) {
-        parts.hitch.host.log.error(`hitch.${name}: ${messageOf(error)}`);
-        void window.showErrorMessage(plain(parts.hitch.host.redactor.text(messageOf(error))));
+        hitch.host.log.error(`hitch.${name}: ${messageOf(error)}`);
+        void window.showErrorMessage(plain(hitch.host.redactor.text(messageOf(error))));
       }
     };
-    parts.hitch.own(commands.registerCommand(`hitch.${name}`, guarded));
+    hitch.own(commands.registerCommand(`hitch.${name}`, guarded));
   }
 }

@@ -22,9 +22,9 @@ export async function applyFix(hitch: Hitch, fix: Fix, session: Session | undefi
     case 'set-secret':
       return commands.executeCommand('hitch.setSecret', fix.name);
     case 'choose-model':
-      return commands.executeCommand('hitch.chooseModel');
+      return commands.executeCommand('hitch.chooseModel', { session });
     case 'choose-effort':
-      return commands.executeCommand('hitch.chooseEffort');
+      return commands.executeCommand('hitch.chooseEffort', { session });
     case 'edit-profiles':
       return commands.executeCommand('hitch.editProfiles');
     case 'install-git':

@@ -5,10 +5,12 @@ import { MODE_TEXT, MODES } from '../core/mode';
 import { harnessById } from '../harnesses';
 import type { Model } from '../harnesses/harness';
 import type { Session } from '../sessions/session';
-import type { Chat } from './chat';
+import type { Slot } from './chat-slot';
 import { applyFix } from './fixes';
 import { NO_FOLDER, type Hitch } from './hitch';
+import type { Parts } from './parts';
 import { mark, pick, type Choice } from './prompts';
+import { sessionIn } from './session-commands';
 import { plain } from './words';
 
 export const modelChoices = (models: Model[], current?: string): Choice<string>[] =>
@@ -19,14 +21,20 @@ export const modelChoices = (models: Model[], current?: string): Choice<string>[
 export const effortChoices = (efforts: string[], current?: string): Choice<string>[] =>
   efforts.map((value) => ({ label: value, description: mark(value === current), value }));
 
-async function shownSession(chat: Chat): Promise<Session> {
-  await chat.open();
-  if (!chat.session) throw new Error(NO_FOLDER.message);
-  return chat.session;
+/** The chat of the session that a button named, or else the one used last. */
+async function chatMeant(parts: Parts, argument: unknown): Promise<{ slot: Slot; session: Session }> {
+  const named = sessionIn(parts, argument);
+  // The button of a notification may outlast its session's place in the chat.
+  if (named && !parts.chat.slotOf(named)) await parts.view.open(named);
+  const slot = parts.chat.slotOf(named) ?? parts.chat.current;
+  if (!slot.session) await parts.chat.open();
+  if (!slot.session) throw new Error(NO_FOLDER.message);
+  return { slot, session: slot.session };
 }
 
-export async function chooseProfile(hitch: Hitch, chat: Chat): Promise<void> {
-  const session = await shownSession(chat);
+export async function chooseProfile(parts: Parts, argument: unknown): Promise<void> {
+  const { hitch, chat } = parts;
+  const { slot, session } = await chatMeant(parts, argument);
   const items = chat.look().then(async (): Promise<(QuickPickItem & { value?: string; command?: string })[]> => [
     ...(await hitch.host.profiles.checked(chat.agents ?? [])).map((choice) => {
       const current = choice.name === session.settings.profile;
@@ -41,13 +49,13 @@ export async function chooseProfile(hitch: Hitch, chat: Chat): Promise<void> {
     { label: '$(gear) Edit Profiles…', command: 'hitch.editProfiles' },
   ]);
   const picked = await window.showQuickPick(items, { placeHolder: 'Choose the agent for the next prompt' });
-  if (picked?.value) chat.chooseProfile(picked.value);
+  if (picked?.value) slot.chooseProfile(picked.value);
   else if (picked?.command) await commands.executeCommand(picked.command, true);
 }
 
-export async function chooseMode(chat: Chat): Promise<void> {
-  const session = await shownSession(chat);
-  const current = chat.state().mode;
+export async function chooseMode(parts: Parts, argument: unknown): Promise<void> {
+  const { slot, session } = await chatMeant(parts, argument);
+  const current = slot.state().mode;
   const items = MODES.map((mode) => ({ ...MODE_TEXT[mode], description: mark(mode === current), mode }));
   const picked = await window.showQuickPick(items, { placeHolder: 'Choose what the agent may do without asking' });
   if (picked) session.configure({ ...session.settings, mode: picked.mode });
@@ -62,11 +70,12 @@ async function showFailure(hitch: Hitch, session: Session, { kind, message, fixe
 }
 
 /** The session, and what is needed to choose its model and effort. @throws if it cannot run */
-async function modelContext(hitch: Hitch, chat: Chat) {
+async function modelContext(parts: Parts, argument: unknown) {
+  const { hitch, chat } = parts;
   const { host } = hitch;
-  const session = await shownSession(chat);
+  const { slot, session } = await chatMeant(parts, argument);
   if (!session.settings.profile) await chat.look();
-  const { problem } = chat.state();
+  const { problem } = slot.state();
   if (problem) throw new Error(problem.message);
   const profile = host.profiles.get(session.settings.profile);
   const list = (signal: AbortSignal) =>
@@ -75,11 +84,11 @@ async function modelContext(hitch: Hitch, chat: Chat) {
       if (!signal.aborted) hitch.background(showFailure(hitch, session, failure));
       return [];
     });
-  return { session, profile, harness: harnessById(profile.harness), list };
+  return { slot, session, profile, harness: harnessById(profile.harness), list };
 }
 
-async function pickEffort(chat: Chat, session: Session, efforts: (signal: AbortSignal) => Promise<string[]>) {
-  const { effort: current } = chat.state();
+async function pickEffort(slot: Slot, session: Session, efforts: (signal: AbortSignal) => Promise<string[]>) {
+  const { effort: current } = slot.state();
   const picked = await pick<string | undefined>({
     placeholder: 'Choose how hard the model thinks',
     items: [{ label: 'Default', description: "The profile's effort, or else the agent's own", value: undefined }],
@@ -91,9 +100,9 @@ async function pickEffort(chat: Chat, session: Session, efforts: (signal: AbortS
 }
 
 /** The list comes from the harness, which may take seconds to start. Any name can be typed meanwhile. */
-export async function chooseModel(hitch: Hitch, chat: Chat): Promise<void> {
-  const { session, profile, harness, list } = await modelContext(hitch, chat);
-  const { model: current } = chat.state();
+export async function chooseModel(parts: Parts, argument: unknown): Promise<void> {
+  const { slot, session, profile, harness, list } = await modelContext(parts, argument);
+  const { model: current } = slot.state();
   let models: Model[] = [];
   const picked = await pick<string | undefined>({
     placeholder: 'Choose a model, or type its name',
@@ -107,14 +116,14 @@ export async function chooseModel(hitch: Hitch, chat: Chat): Promise<void> {
   const { effort } = session.settings;
   const stays = model === current || efforts.some((each) => each === effort);
   session.configure({ ...session.settings, model: picked.value, effort: stays ? effort : undefined });
-  if (efforts.length > 0 && !harness?.lacks?.effort) await pickEffort(chat, session, () => Promise.resolve(efforts));
+  if (efforts.length > 0 && !harness?.lacks?.effort) await pickEffort(slot, session, () => Promise.resolve(efforts));
 }
 
-export async function chooseEffort(hitch: Hitch, chat: Chat): Promise<void> {
-  const { session, harness, list } = await modelContext(hitch, chat);
+export async function chooseEffort(parts: Parts, argument: unknown): Promise<void> {
+  const { slot, session, harness, list } = await modelContext(parts, argument);
   if (harness?.lacks?.effort) throw new Error(`${harness.name} takes no effort, because ${harness.lacks.effort}.`);
-  const { model } = chat.state();
-  await pickEffort(chat, session, async (signal) => {
+  const { model } = slot.state();
+  await pickEffort(slot, session, async (signal) => {
     // A harness does not say which model is its default.
     const meant = (await list(signal)).filter(({ id }) => id === (model ?? id));
     return [...new Set(meant.flatMap(({ efforts = [] }) => efforts))];

@@ -123,22 +123,23 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
   };
   parts.hitch.background(report(outcome, { verb: 'Undo', anyway, show }));
 
-  parts.chat.show(session);
-  await parts.view.reveal();
+  const page = await parts.view.open(session);
   // With files left over, the user has to decide before the agent goes on.
   const whole = outcome.conflicts.length + outcome.failed.length === 0;
   const { attachments } = prompt;
-  if (resend !== undefined && whole) parts.view.send({ text: resend, attachments });
+  if (resend !== undefined && whole) page.send({ text: resend, attachments });
   else if (resend !== undefined || choice.conversation)
-    parts.view.restore({ text: resend ?? prompt.text, attachments });
+    page.deliver({ type: 'restore', text: resend ?? prompt.text, attachments });
 }
 
 export async function forkSession(parts: Parts, ...args: unknown[]): Promise<void> {
   const prompt = await promptMeant(parts, args, 'fork');
   if (!prompt) return;
-  parts.chat.show(await parts.hitch.sessions.fork(prompt.session, prompt.turn));
-  await parts.view.reveal();
-  parts.view.restore({ text: prompt.text, attachments: prompt.attachments });
+  const { hitch, chat, view } = parts;
+  const inTab = (chat.slotOf(prompt.session) ?? chat.side) !== chat.side;
+  const fork = await hitch.sessions.fork(prompt.session, prompt.turn);
+  await (inTab ? view.openTab(fork) : view.open(fork));
+  view.restore({ text: prompt.text, attachments: prompt.attachments });
 }
 
 type Past = Redoable & { session: Session };

@@ -99,7 +99,7 @@ class SearchBox {
   }
 }
 
-export async function searchSessions({ hitch, chat, view }: Parts): Promise<void> {
+export async function searchSessions({ hitch, view }: Parts): Promise<void> {
   const box = new SearchBox(hitch);
   const { pick } = box;
   const row = await new Promise<Row | undefined>((resolve) => {
@@ -115,7 +115,6 @@ export async function searchSessions({ hitch, chat, view }: Parts): Promise<void
   if (row?.opensLog) hitch.output.show();
   if (!row?.finding) return;
   const { session, hit } = row.finding;
-  chat.show(session);
-  await view.reveal();
-  if (hit?.row !== undefined) view.find(hit.match, hit.row);
+  const page = await view.open(session);
+  if (hit?.row !== undefined) page.deliver({ type: 'find', query: hit.match, row: hit.row });
 }

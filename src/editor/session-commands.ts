@@ -36,9 +36,22 @@ export async function sessionMeant(parts: Parts, argument: unknown, placeHolder:
 
 export async function openSession(parts: Parts, argument: unknown): Promise<void> {
   const session = sessionIn(parts, argument) ?? (await pickAny(parts, 'Choose a session to open'));
-  if (!session) return;
-  parts.chat.show(session);
-  await parts.view.reveal();
+  if (session) await parts.view.open(session);
+}
+
+/** The named session, else the side bar's. From a tab, which has its own already, the user's choice. */
+export async function openInTab(parts: Parts, argument: unknown): Promise<void> {
+  const { chat, view } = parts;
+  const shown = chat.current === chat.side ? chat.session : undefined;
+  const session = sessionIn(parts, argument) ?? shown ?? (await pickAny(parts, 'Choose a session to open in a tab'));
+  if (session) await view.openTab(session);
+}
+
+export async function compactSession(parts: Parts, argument: unknown): Promise<void> {
+  const session = sessionIn(parts, argument) ?? (await parts.chat.open().then(() => parts.chat.session));
+  if (!session || session.isDraft) return say('this chat has nothing to compact yet');
+  await parts.view.open(session);
+  await session.compact();
 }
 
 export async function renameSession(parts: Parts, argument: unknown): Promise<void> {

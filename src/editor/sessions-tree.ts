@@ -3,6 +3,7 @@ import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, typ
 import type { Phase } from '../core/messages';
 import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
+import type { Attention, News } from './attention';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
 import type { Pending, Target } from './pending';
@@ -16,9 +17,11 @@ const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?:
   stopping: { text: 'stopping', icon: 'loading~spin' },
 };
 
-export function statusOf({ phase, summary }: Session): { text: string; icon: string; color?: string } {
+export function statusOf({ phase, summary }: Session, news?: News): { text: string; icon: string; color?: string } {
   if (phase !== 'idle') return BUSY[phase];
   const age = ageOf(summary.updatedAt);
+  if (news === 'failed') return { text: `unread · failed ${age}`, icon: 'error', color: 'list.errorForeground' };
+  if (news) return { text: `unread · finished ${age}`, icon: 'circle-filled', color: 'textLink.foreground' };
   if (summary.last === 'failed') return { text: `failed ${age}`, icon: 'error', color: 'list.errorForeground' };
   return { text: age, icon: 'comment-discussion' };
 }
@@ -31,9 +34,16 @@ export class SessionsTree implements TreeDataProvider<Target> {
     private readonly hitch: Hitch,
     private readonly pending: Pending,
     private readonly chat: Chat,
+    private readonly attention: Attention,
   ) {
     const view = window.createTreeView('hitch.sessions', { treeDataProvider: this });
     const update = () => this.changes.fire(undefined);
+    hitch.own(
+      attention.changed.on(() => {
+        view.badge = attention.badge;
+        update();
+      }),
+    );
     const clock = setInterval(() => view.visible && update(), 60_000);
     hitch.own(view, hitch.sessions.changed.on(update), pending.changed.on(update), chat.switched.on(update), {
       dispose: () => clearInterval(clock),
@@ -46,7 +56,8 @@ export class SessionsTree implements TreeDataProvider<Target> {
   }
 
   getTreeItem({ session }: Target): TreeItem {
-    const { text, icon, color = session === this.chat.session ? 'textLink.foreground' : undefined } = statusOf(session);
+    const shown = this.chat.slotOf(session) && 'textLink.foreground';
+    const { text, icon, color = shown } = statusOf(session, this.attention.newsOf(session));
     const files = this.pending.of(session).length;
     const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile].filter(Boolean);
     return {

@@ -1,0 +1,127 @@
+// A chat's webview: a view of its slot's session that can be rebuilt at any time.
+import { Disposable, Uri, window, type Webview } from 'vscode';
+import type { Message } from '../core/attachments';
+import { messageOf } from '../core/failure';
+import type { HostMessage, PageMessage } from '../core/messages';
+import type { Slot } from './chat-slot';
+import type { Composer } from './composer';
+import type { Page } from './page';
+import { plain } from './words';
+
+export const showError = (error: unknown): unknown => window.showErrorMessage(plain(messageOf(error)));
+
+function htmlOf(webview: Webview, dist: Uri): string {
+  const asset = (name: string) => webview.asWebviewUri(Uri.joinPath(dist, name)).toString();
+  const sources = ['script-src', 'style-src', 'font-src'].map((directive) => `${directive} ${webview.cspSource}`);
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; ${sources.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Hitch chat</title>
+    <link rel="stylesheet" href="${asset('chat.css')}">
+  </head>
+  <body>
+    <div id="root"></div>
+    <script type="module" src="${asset('chat.js')}"></script>
+  </body>
+</html>`;
+}
+
+/** What all pages share. */
+export interface PageHost {
+  extension: Uri;
+  composer: Composer;
+  receive(message: Exclude<PageMessage, { type: 'ready' }>, page: ChatPage): Promise<unknown>;
+  send(message: Message, page: ChatPage): void;
+  /** The page has drawn its session anew. */
+  shown(page: ChatPage): void;
+}
+
+export class ChatPage implements Page {
+  /** The page has loaded, and listens. */
+  ready = false;
+  private webview: Webview | undefined;
+  /** What is bound to the shown session. */
+  private serving: Disposable | undefined;
+  private sentState = '';
+  /** What has to reach the page even if it is not there just now. */
+  private outbox: HostMessage[] = [];
+
+  /** @param reveal brings it into sight, with the focus */
+  constructor(
+    private readonly host: PageHost,
+    readonly slot: Slot,
+    readonly reveal: () => unknown,
+  ) {
+    slot.switched.on(() => this.reset());
+    slot.changed.on(() => this.sendState());
+  }
+
+  get session(): Page['session'] {
+    return this.slot.session;
+  }
+
+  /** @param opened the slot has its session. @returns what to call when the webview has gone */
+  connect(webview: Webview, opened: Promise<unknown>): () => void {
+    const dist = Uri.joinPath(this.host.extension, 'dist', 'webview');
+    [this.webview, this.ready] = [webview, false];
+    webview.options = { enableScripts: true, localResourceRoots: [dist] };
+    webview.html = htmlOf(webview, dist);
+    webview.onDidReceiveMessage((message: PageMessage) => {
+      const done = message.type === 'ready' ? opened.then(() => this.start(webview)) : this.host.receive(message, this);
+      done.catch(showError);
+    });
+    return () => {
+      if (this.webview !== webview) return;
+      [this.webview, this.ready] = [undefined, false];
+      this.reset();
+    };
+  }
+
+  post(message: HostMessage): void {
+    if (this.ready) void this.webview?.postMessage(message);
+  }
+
+  /** Like `post`, but waits for the page to load. */
+  deliver(message: HostMessage): void {
+    if (this.ready) this.post(message);
+    else this.outbox.push(message);
+  }
+
+  send(message: Message): void {
+    this.host.send(message, this);
+  }
+
+  private start(webview: Webview): void {
+    if (this.webview !== webview) return;
+    this.ready = true;
+    this.reset();
+    for (const message of this.outbox.splice(0)) this.post(message);
+  }
+
+  private reset(): void {
+    this.serving?.dispose();
+    this.serving = undefined;
+    if (!this.ready) return;
+    const journal = this.session?.journal;
+    const state = this.slot.state();
+    this.sentState = JSON.stringify(state);
+    this.post({ type: 'reset', items: journal?.transcript.items ?? [], state });
+    const following = journal && [
+      journal.patched.on((patches) => this.post({ type: 'patches', patches })),
+      journal.replaced.on(() => this.reset()),
+    ];
+    this.serving = Disposable.from(...(following ?? []), this.host.composer.serve(this));
+    this.host.shown(this);
+  }
+
+  private sendState(): void {
+    if (!this.ready) return;
+    const state = this.slot.state();
+    const text = JSON.stringify(state);
+    if (text !== this.sentState) this.post({ type: 'state', state });
+    this.sentState = text;
+  }
+}
