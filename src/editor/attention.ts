@@ -95,7 +95,8 @@ export class Attention {
   /** An API caller's session has no chat to ask in. One that the user has left is not put back under their hands. */
   private offerEmptyChat(session: Session): void {
     const { side } = this.chat;
-    if (!this.chat.wasShown(session) && (side.session?.isDraft ?? true)) side.show(session);
+    const isCallers = !this.chat.wasShown(session) && this.hitch.sessions.list().includes(session);
+    if (isCallers && (side.session?.isDraft ?? true)) side.show(session);
   }
 
   private mark(session: Session, news: News): boolean {
