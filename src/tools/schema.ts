@@ -60,6 +60,11 @@ function prepare(given: unknown) {
     if (part.$ref !== undefined && lookup[part.__absolute_ref__ ?? ''] === undefined)
       throw new Error(`"$ref": ${JSON.stringify(part.$ref)} names nothing inside it`);
   }
+  try {
+    validate({}, schema, draftOf(schema), lookup);
+  } catch (error) {
+    throw error instanceof RangeError ? new Error('it refers to itself without end') : error;
+  }
   return { schema, lookup };
 }
 

@@ -37,6 +37,36 @@ test('Claude Code edits a second folder, opened through a link, and runs a comma
   assert.deepEqual([status, error.kind], ['failed', 'provider']);
 });
 
+test("an ephemeral session runs the caller's tool unasked, gives each send its output, and is gone once disposed", async () => {
+  const seen = [];
+  const inputSchema = { type: 'object', properties: { item: { type: 'string' } } };
+  const tools = [
+    {
+      name: 'price',
+      description: 'Gives a price.',
+      inputSchema,
+      run: async (input) => (seen.push(input), { euros: 3 }),
+    },
+  ];
+  const api = await hitch();
+  const session = await api.startSession({ profile: 'claude', ephemeral: true, tools, approve: async () => false });
+  try {
+    const [price, stock, never, plain] = await Promise.all([
+      session.send('What is the price of xanthophyll?', { outputSchema: { type: 'object', required: ['euros'] } }),
+      session.send('Is it in stock?', { outputSchema: { type: 'boolean' } }),
+      session.send('Anything else?', { outputSchema: { type: 'array' } }),
+      session.send('Thanks'),
+    ]);
+    assert.deepEqual([price.status, price.output, price.usage.output], ['completed', { euros: 3 }, 100]);
+    assert.deepEqual([seen, stock.output], [[{ item: 'xanthophyll' }], false]);
+    assert.deepEqual([never.status, never.error.kind, 'output' in never], ['failed', 'bad-output', false]);
+    assert.deepEqual([plain.status, 'output' in plain], ['completed', false]);
+  } finally {
+    session.dispose();
+  }
+  assert.ok(!(await api.sessions()).some(({ id }) => id === session.id));
+});
+
 test('approve can reject, and no diff opens for it', async () => {
   write('asked.txt', 'old\n');
   const session = await start({ profile: 'asking', approve: async () => tabs().length > 0 });
@@ -81,7 +111,11 @@ test('bad arguments are refused with the cause', async () => {
   await assert.rejects(start({ folder: uri('..') }), /outside this workspace/);
   await assert.rejects(start({ folder: uri('missing') }), /is not a folder/);
   await assert.rejects(start({ isolated: true }), /no option "isolated"/);
-  await assert.rejects((await start()).send('  '), /prompt is empty/);
+  await assert.rejects(start({ ephemeral: 'yes' }), /"ephemeral" must be true or false/);
+  await assert.rejects(start({ tools: [{ name: 'price' }] }), /tool "price" needs a "description"/);
+  const session = await start();
+  await assert.rejects(session.send('  '), /prompt is empty/);
+  await assert.rejects(session.send('say it', { outputSchema: { type: 'text' } }), /"outputSchema" is not a valid/);
 });
 
 test('a conflict is reported, and the file stays pending', async () => {

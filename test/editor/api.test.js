@@ -26,6 +26,12 @@ it('passes the suite in the extension host', async () => {
     { tool: call.shell('echo made > made.txt') },
     { text: 'Both are done.' },
   ]);
+  const submit = (json) => call.mcp('hitch', 'submit_output', { json });
+  model.script('price of', [...call.mcp('hitch', 'price', { item: 'xanthophyll' }), ...submit('"cheap"')]);
+  // The answer of the caller's tool, as the model was given it.
+  const priced = ({ messages }) => submit(/\{"euros":\d+\}/.exec(messages.map(({ text }) => text).join())[0])[0];
+  model.script('without a valid result', [priced]);
+  model.script('in stock', submit('false'));
   model.script('refuse', [{ error: { status: 400, message: 'No such model' } }]);
 
   const output = [];

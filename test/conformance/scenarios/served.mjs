@@ -1,11 +1,12 @@
 // Hitch's MCP server as a whole session uses it. One test, because all of it fits one start of the CLI.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFailed, onTestFinished } from 'vitest';
 import { givenTools } from '../../../src/tools/given';
 import { Output } from '../../../src/tools/output';
 import { listTools } from '../../support/mcp-client.mjs';
 import { startModel } from '../../support/model.mjs';
+import { commandLines } from '../../support/processes.mjs';
 import { createSandbox, pinnedCommand } from '../../support/sandbox.mjs';
 import { createWindow, rows } from '../../support/window.mjs';
 
@@ -22,15 +23,6 @@ function holding(word, folders) {
     .filter(({ entry, file }) => file.includes(word) || (entry.isFile() && holds(file)))
     .map(({ file }) => file);
 }
-
-const commandLines = () =>
-  (existsSync('/proc') ? readdirSync('/proc') : []).filter(Number).flatMap((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-    } catch {
-      return [];
-    }
-  });
 
 async function setUp(driver) {
   const [sandbox, model] = await Promise.all([createSandbox(), startModel()]);
@@ -99,7 +91,9 @@ export function served(driver) {
     const token = seat.headers.Authorization.slice(-32);
     const everywhere = [window.project.base, sandbox.root];
     expect(others, 'a second start').toEqual([]);
-    expect([...commandLines(), JSON.stringify(model.requests)].some((text) => text.includes(token))).toBe(false);
+    expect([commandLines(process.pid), JSON.stringify(model.requests)].some((text) => text.includes(token))).toBe(
+      false,
+    );
 
     await window.sessions.delete(session);
     expect((await listTools(seat)).status).toBe(401);
