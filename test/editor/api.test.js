@@ -41,10 +41,12 @@ it('passes the suite in the extension host', async () => {
     env: sandbox.env,
     settings: {
       'files.trimTrailingWhitespace': true,
+      'typescript.tsserver.useSyntaxServer': 'never',
       'hitch.defaultProfile': 'load',
       'hitch.profiles': {
         load: loadAgent(),
         asking: { ...loadAgent(), mode: 'ask' },
+        tooled: loadAgent('--rich', '--state', join(sandbox.root, 'transcripts')),
         claude: { ...profileFor('claude-code', model.url), mode: 'ask' },
         open: { ...profileFor('opencode', model.url), mode: 'auto' },
         wrong: { harness: 'claude-code', modle: 'x' },
