@@ -52,6 +52,12 @@ export interface Quirks {
   bareErrors?: boolean;
   /** Shown as the next turn begins, and then taken off the list. */
   notices?: { level: 'info' | 'warning'; text: string }[];
+  /** Commands that must not reach it, listed or not, each with words that follow "because". */
+  withheld?: ReadonlyMap<string, string>;
+  /** Folders of skills that it offers to its model and not as commands, beside the profile's. */
+  skillFolders?: string[];
+  /** The prompt "/compact" does all that `Connection.compact` promises. */
+  compacts?: boolean;
 
   /**
    * Takes over the opening, and so resuming and forking.
@@ -75,6 +81,8 @@ export interface Quirks {
    * and return another result. @throws FailureError or RequestError to fail the turn.
    */
   prompt?(blocks: ContentBlock[], send: Send, turn: OpenTurn): Promise<PromptResult>;
+  /** As `Connection.steer`. */
+  steer?(blocks: ContentBlock[], turn: OpenTurn): Promise<boolean>;
   /** For an error in answer to the handshake or a prompt. */
   failure?(error: RequestError, standard: Failure): Failure;
 
@@ -115,6 +123,8 @@ export interface Quirks {
   closing?(session: OpenSession): Promise<void>;
   /** The process has gone, whether asked to or not, and also if it never opened a session. */
   gone?(): void;
+  /** Removes an ephemeral conversation once the process has gone. Without this, the agent must offer `session/delete`. */
+  forget?(): Promise<void>;
 }
 
 export type Send = (blocks: ContentBlock[]) => Promise<PromptResult>;
@@ -165,6 +175,8 @@ export interface OpenTurn {
   emit(event: Event): void;
   /** @param parent the agent's id for the call of the sub-agent that the update comes from */
   show(update: SessionUpdate, parent?: string): void;
+  /** Whatever the agent says next is another message. */
+  endMessage(): void;
   /** All that has been said of a call that is still running. */
   callOf(toolCallId: string): ToolCallUpdate | undefined;
   /** Undefined once nobody waits for the user any more. A rejection ends the call's row. */

@@ -1,27 +1,37 @@
 // The live conversation: one process, and one session in it.
 import { RequestError, type ContentBlock, type SessionUpdate, type UsageUpdate } from '@agentclientprotocol/sdk';
-import * as z from 'zod';
+import type { SlashCommand } from '../../core/attachments';
 import type { Answers, Decision } from '../../core/events';
 import { FailureError, messageOf, type Failure } from '../../core/failure';
+import { within } from '../../runtime/time';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
-import { whileStarting } from '../starting';
-import type { Agent, Permission, Quirks, Send, Turns } from './agent';
-import { agentFailure } from './failures';
-import { handshake } from './handshake';
-import { startPeer, type Peer } from './peer';
-import { Session } from './session';
-import { merged } from './tools';
+import type { Quirks, Send } from './agent';
+import type { Commands } from './commands';
+import type { Peer } from './peer';
+import type { Session } from './session';
 import { Turn } from './turn';
 import { promptResultSchema } from './wire';
 
 /** The updates that show an agent has woken by itself. Others are only the tail of a turn. */
 const WAKING = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
-/** Undefined for an error that is not the agent's answer but the loss of the agent. */
-type Judge = (error: unknown) => Failure | undefined;
+const CANCEL_MS = 500;
 
-class AcpConnection implements Connection {
+/** Undefined for an error that is not the agent's answer but the loss of the agent. */
+export type Judge = (error: unknown) => Failure | undefined;
+
+const blocksOf = ({ context, text, images = [] }: Prompt): ContentBlock[] => [
+  ...context.map((block) => ({ type: 'text' as const, text: block })),
+  ...images.map((image) => ({ type: 'image' as const, ...image })),
+  { type: 'text', text },
+];
+
+export class AcpConnection implements Connection {
   closed = false;
+  readonly steer?: Connection['steer'];
+  readonly compact?: Connection['compact'];
+  /** Settles once the latest prompt has its answer. */
+  private answered?: Promise<void>;
   private turn?: Turn;
   private turns = 0;
   private signedOut = false;
@@ -34,8 +44,12 @@ class AcpConnection implements Connection {
     private readonly launch: Launch,
     private readonly quirks: Quirks,
     private readonly judge: Judge,
-    readonly isCommand: (name: string) => boolean,
+    private readonly slash: Commands,
+    /** The process has gone, and what must not outlast it is removed. */
+    private readonly ended: Promise<void>,
   ) {
+    if (quirks.compacts) this.compact = () => this.prompt({ context: [], text: '/compact' });
+    if (quirks.steer) this.steer = (prompt) => this.join(prompt);
     if (!session.resumed) this.costUsd = 0;
     void peer.gone.then(({ crashed }) => {
       this.peer.emit({ type: 'closed', error: crashed });
@@ -64,12 +78,20 @@ class AcpConnection implements Connection {
     return (await this.quirks.login?.(this.session)) ?? { state: this.signedOut ? 'signed-out' : 'unknown' };
   }
 
+  isCommand(name: string): boolean {
+    return this.slash.has(name);
+  }
+
+  commands(): Promise<SlashCommand[]> {
+    return this.slash.list();
+  }
+
   prompt(prompt: Prompt): void {
     // The agent woke just as the prompt was on its way.
     this.turn?.end({ status: 'completed' });
     const turn = this.begin(true);
     this.signedOut = false;
-    this.run(prompt, turn).catch((cause: unknown) => {
+    this.answered = this.run(prompt, turn).catch((cause: unknown) => {
       const error = this.judge(cause);
       this.signedOut = error?.kind === 'signed-out';
       if (error) turn.end({ status: 'failed', error });
@@ -78,25 +100,33 @@ class AcpConnection implements Connection {
   }
 
   private async run({ context, text, images = [] }: Prompt, turn: Turn): Promise<void> {
+    const refusal = this.slash.refusal(text);
+    if (refusal) {
+      turn.emit({ type: 'notice', level: 'warning', text: refusal });
+      return turn.end({ status: 'completed' });
+    }
     if (images.length > 0 && !(this.quirks.images ?? this.session.capabilities.promptCapabilities?.image)) {
       const message = `${this.peer.child.name} takes no images. Send the prompt without them, or use another profile.`;
       throw new FailureError({ kind: 'provider', message });
     }
-    const blocks: ContentBlock[] = [
-      ...context.map((block) => ({ type: 'text' as const, text: block })),
-      ...images.map((image) => ({ type: 'image' as const, ...image })),
-      { type: 'text', text },
-    ];
+    const blocks = blocksOf({ context: [...context, ...(await this.slash.instructionsFor(text))], text, images });
     const { plainMode: modeId } = this.quirks;
     if (modeId) await this.peer.rpc.request('session/set_mode', { sessionId: this.session.id, modeId });
     const send: Send = async (prompt) => {
       // A Stop that came while a hook was at work found nothing to cancel.
       if (turn.stopping || turn.over) return { stopReason: 'cancelled' };
+      turn.endMessage();
       return promptResultSchema.parse(
         await this.peer.rpc.request('session/prompt', { sessionId: this.session.id, prompt }),
       );
     };
     turn.finish(await (this.quirks.prompt?.(blocks, send, turn) ?? send(blocks)));
+  }
+
+  private async join(prompt: Prompt): Promise<boolean> {
+    const turn = this.running();
+    if (!turn || turn.stopping || this.slash.refusal(prompt.text)) return false;
+    return (await this.quirks.steer?.(blocksOf(prompt), turn)) ?? false;
   }
 
   decide(id: string, decision: Decision): void {
@@ -117,20 +147,27 @@ class AcpConnection implements Connection {
     turn.interrupt();
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     const { child, rpc } = this.peer;
     const sessionId = this.session.id;
     const busy = this.turn?.over === false;
+    const deletes = this.launch.ephemeral && !this.quirks.forget;
     this.closed = true;
     this.turn?.end({ status: 'stopped' });
     // In this order: several agents leave their commands running at a signal, and some at the end of their input.
-    return child.stop(async () => {
+    await child.stop(async () => {
       if (busy) await rpc.notify('session/cancel', { sessionId });
       await this.quirks.closing?.(this.session);
       if (this.session.capabilities.sessionCapabilities?.close) await rpc.request('session/close', { sessionId });
+      if (deletes) {
+        // A turn that is still ending would be stored anew.
+        await within(CANCEL_MS, Promise.resolve(this.answered));
+        await rpc.request('session/delete', { sessionId });
+      }
       child.stdin.end();
       await child.exited;
     });
+    if (this.launch.ephemeral) await this.ended;
   }
 
   running(): Turn | undefined {
@@ -167,79 +204,4 @@ class AcpConnection implements Connection {
     for (const notice of this.quirks.notices?.splice(0) ?? []) turn.emit({ type: 'notice', ...notice });
     return turn;
   }
-}
-
-export async function connect(agent: Agent, launch: Launch): Promise<Connection> {
-  const { profile, log, signal } = launch;
-  const setup = await agent.prepare(launch);
-  signal.throwIfAborted();
-
-  let session: Session | undefined;
-  let connection: AcpConnection | undefined = undefined;
-  /** An agent may list them before its session is open, much later, or never. */
-  let commands: string[] | undefined;
-  const isCommand = (name: string) => commands?.includes(name) ?? true;
-  const turns = {
-    sessionId: () => session?.id,
-    running: () => connection?.running(),
-    wake() {
-      if (!connection) throw RequestError.invalidRequest(undefined, 'There is no session yet');
-      return connection.wake();
-    },
-  } satisfies Turns;
-
-  const peer = startPeer(agent.name, setup, launch, {
-    emit(event) {
-      if (!connection?.closed) launch.emit(event);
-    },
-    update(notification) {
-      if (notification.update.sessionUpdate === 'available_commands_update') {
-        commands = notification.update.availableCommands.map(({ name }) => name);
-      }
-      const own = notification.sessionId === session?.id ? [notification.update] : [];
-      for (const update of setup.updates?.(notification, turns) ?? own) connection?.update(update);
-    },
-    permission({ toolCall, options, sessionId }, withdrawn) {
-      const turn = turns.wake();
-      const request = { call: merged(turn.callOf(toolCall.toolCallId), toolCall), options, sessionId, withdrawn };
-      const standard = (each: Permission) => turn.requests.permission(each);
-      return setup.permission?.(request, standard, turn) ?? standard(request);
-    },
-    write(request, withdrawn) {
-      const standard = () => turns.wake().requests.write(request, withdrawn);
-      return setup.write?.(request, standard, turns, withdrawn) ?? standard();
-    },
-    read: (request) => setup.read?.(request).then((content) => ({ content })),
-    elicit: (request, withdrawn) => setup.elicit?.(request, turns.wake(), withdrawn),
-    request: (method, params, withdrawn) => setup.request?.(method, params, turns, withdrawn),
-    notification(method, params) {
-      if (setup.notification) setup.notification(method, params, turns);
-      else log.trace(`${agent.name}: passed over ${method}`);
-    },
-  });
-
-  void peer.gone.then(() => setup.gone?.());
-
-  const judge: Judge = (error) => {
-    if (error instanceof FailureError) return error.failure;
-    if (error instanceof z.ZodError) return agentFailure(error, agent, launch);
-    if (!(error instanceof RequestError)) return undefined;
-    const standard = agentFailure(error, agent, launch);
-    return setup.failure?.(error, standard) ?? standard;
-  };
-  const open = async () => {
-    try {
-      session = new Session(peer.rpc, profile, setup, await handshake(peer.rpc, launch, setup));
-      await setup.opened?.(session, turns);
-      if (profile.model) await session.setModel(profile.model);
-      if (profile.effort) await session.setEffort(profile.effort);
-      return session;
-    } catch (error) {
-      const failure = judge(error);
-      throw failure ? new FailureError(failure) : error;
-    }
-  };
-  const opened = await whileStarting(peer.child, signal, open());
-  connection = new AcpConnection(peer, opened, launch, setup, judge, isCommand);
-  return connection;
 }

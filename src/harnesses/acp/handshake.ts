@@ -20,14 +20,17 @@ const clientCapabilities = (quirks: Quirks) => ({
 
 const pairs = (record: Record<string, string>) => Object.entries(record).map(([name, value]) => ({ name, value }));
 
-function mcpServers(profile: ResolvedProfile, { mcpCapabilities }: Capabilities): McpServer[] {
-  return Object.entries(profile.mcp ?? {}).map(([name, server]) => {
+function mcpServers({ profile, log }: Launch, { mcpCapabilities }: Capabilities): McpServer[] {
+  return Object.entries(profile.mcp ?? {}).flatMap(([name, server]): McpServer | [] => {
     if ('command' in server) {
       const [command = '', ...args] = server.command;
       return { name, command, args, env: pairs(server.env) };
     }
-    if (!mcpCapabilities?.http) throw cannotHonour(profile, `mcp.${name}`, 'this agent takes no MCP server by its URL');
-    return { type: 'http', name, url: server.url, headers: pairs(server.headers) };
+    if (mcpCapabilities?.http) return { type: 'http', name, url: server.url, headers: pairs(server.headers) };
+    const field = server.hitch ? server.hitch.neededFor : `mcp.${name}`;
+    if (field) throw cannotHonour(profile, field, 'this agent takes no MCP server by its URL');
+    log.info("The agent goes without Hitch's tools, because it takes no MCP server by its URL.");
+    return [];
   });
 }
 
@@ -46,10 +49,13 @@ export async function handshake(rpc: ClientContext, launch: Launch, quirks: Quir
   });
   const capabilities = capabilitiesOf(initialize, profile);
   const { loadSession, sessionCapabilities: offers } = capabilities;
+  if (launch.ephemeral && !quirks.forget && !offers?.delete) {
+    throw cannotHonour(profile, 'ephemeral', 'this agent offers no way to delete a conversation');
+  }
   const [cwd, ...others] = launch.folders;
   const params = {
     cwd,
-    mcpServers: mcpServers(profile, capabilities),
+    mcpServers: mcpServers(launch, capabilities),
     ...(offers?.additionalDirectories && others.length > 0 && { additionalDirectories: others }),
     ...quirks.sessionParams,
   };

@@ -1,6 +1,6 @@
 import type { Harness } from '../harness';
 import type { Agent } from './agent';
-import { connect } from './connection';
+import { connect } from './connect';
 
 /** Any agent, as the profile's `command` starts it: with its own home, settings and login. */
 const anyAgent: Agent = { name: 'ACP agent', canSignIn: false, prepare: ({ env }) => ({ args: [], env }) };

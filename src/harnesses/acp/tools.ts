@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type { Diff, ToolCallUpdate, ToolKind as WireKind } from '@agentclientprotocol/sdk';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
+import { mcpOfName } from '../mcp';
 import { commandInputSchema } from './wire';
 
 const KINDS: Partial<Record<WireKind, ToolKind>> = {
@@ -93,5 +94,7 @@ export function actionOf(call: ToolCallUpdate, cwd: string): Action {
   if (paths.length > 0 && kind === 'read') return { kind, paths };
   const text = textOf(call);
   if (call.kind === 'switch_mode' && text) return { kind: 'plan', text };
-  return { kind: 'other', title, detail: input ?? (text || undefined) };
+  // Only the name will do. A title may be the model's own words.
+  const mcp = mcpOfName(call.name ?? '');
+  return { kind: 'other', title, detail: input ?? (text || undefined), ...(mcp && { mcp }) };
 }

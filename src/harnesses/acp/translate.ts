@@ -51,7 +51,8 @@ export class Translator {
   stopping = false;
   private readonly running = new Map<string, Tool>();
   private readonly ended = new Set<string>();
-  private block?: { id: string; type: string; messageId?: string | null; parent?: string };
+  /** The text that each agent is writing, by its parent. They may all write at once. */
+  private readonly writing = new Map<string | undefined, { id: string; type: string; messageId?: string | null }>();
   private blocks = 0;
 
   /** @param turn makes ids unique, because an agent's own may start anew in each turn. */
@@ -85,15 +86,18 @@ export class Translator {
       case 'tool_call_update':
         return this.tool(update, parent);
       case 'plan': {
-        this.block = undefined;
+        this.endMessage();
         const todos = update.entries.map((entry) => ({
           text: entry.content,
           status: TODO_STATUS[entry.status] ?? 'pending',
         }));
         return [{ type: 'plan', todos }];
       }
-      case 'usage_update':
-        return update.size > 0 ? [{ type: 'limits', context: { used: update.used, size: update.size } }] : [];
+      case 'usage_update': {
+        // Agents say zero for what they were not told.
+        const { used, size } = update;
+        return used > 0 ? [{ type: 'limits', context: { used, ...(size > 0 && { size }) } }] : [];
+      }
       case 'notice': {
         const text = update.description ? `${update.title}: ${update.description}` : update.title;
         return [{ type: 'notice', level: update.severity === 'info' ? 'info' : 'warning', text }];
@@ -103,14 +107,20 @@ export class Translator {
     }
   }
 
+  endMessage(): void {
+    this.writing.delete(undefined);
+  }
+
   private chunk(type: 'text' | 'thinking', chunk: ContentChunk, parent?: string): ContentEvent[] {
     const delta = chunkText(chunk);
     if (!delta) return [];
     const { messageId } = chunk;
-    if (this.block?.type !== type || this.block.messageId !== messageId || this.block.parent !== parent) {
-      this.block = { id: `${this.turn}/text/${++this.blocks}`, type, messageId, parent };
+    let block = this.writing.get(parent);
+    if (block?.type !== type || block.messageId !== messageId) {
+      block = { id: `${this.turn}/text/${++this.blocks}`, type, messageId };
+      this.writing.set(parent, block);
     }
-    return [{ type, id: this.block.id, delta, ...(parent && { parent }) }];
+    return [{ type, id: block.id, delta, ...(parent && { parent }) }];
   }
 
   /** Takes any news of a call: its first mention may be an update or a permission request. */
@@ -119,7 +129,7 @@ export class Translator {
     if (this.ended.has(toolCallId)) return [];
     const id = this.toolId(toolCallId);
     const tool = this.running.get(toolCallId) ?? { call: { toolCallId }, row: '', output: '' };
-    if (!tool.row) this.block = undefined;
+    if (!tool.row) this.writing.delete(tool.parent ?? parent);
     this.running.set(toolCallId, tool);
     tool.call = merged(tool.call, update);
     tool.parent ??= parent;

@@ -51,6 +51,10 @@ export class Turn implements OpenTurn {
     return events !== undefined;
   }
 
+  endMessage(): void {
+    this.translator.endMessage();
+  }
+
   callOf(toolCallId: string) {
     return this.translator.callOf(toolCallId);
   }

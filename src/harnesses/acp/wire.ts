@@ -13,7 +13,9 @@ export const initializeSchema = z.object({
       loadSession: maybe(z.boolean()),
       promptCapabilities: maybe(z.object({ image: maybe(z.boolean()) })),
       mcpCapabilities: maybe(z.object({ http: maybe(z.boolean()) })),
-      sessionCapabilities: maybe(z.object({ resume: offered, close: offered, additionalDirectories: offered })),
+      sessionCapabilities: maybe(
+        z.object({ resume: offered, close: offered, delete: offered, additionalDirectories: offered }),
+      ),
     }),
   ),
 });

@@ -2,9 +2,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { appendFileSync, closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { Opening } from '../acp/agent';
+import { removeNamed } from '../acp/traces';
 import type { Launch } from '../harness';
 
 const projectsSchema = z.object({ projects: z.record(z.string(), z.string()) });
@@ -115,6 +116,12 @@ async function historyUpTo(folder: string, thread: string, at: string): Promise<
   const bytes = file ? (await readFile(file)).subarray(0, Number(size)) : undefined;
   // The first line names the session.
   return bytes?.length === Number(size) ? bytes.subarray(bytes.indexOf('\n') + 1).toString() : undefined;
+}
+
+/** Beside the record there are folders for its plans, its sub-agents and long outputs. */
+export async function forgetChat(config: string, project: string, id: string): Promise<void> {
+  const folder = await chatsFolder(config, project);
+  if (folder) await removeNamed(dirname(folder), [id, nameEnd(id)], 2);
 }
 
 /** Resumes, forks or begins a conversation, each by loading it. Undefined if the CLI would load none. */

@@ -1,5 +1,5 @@
 import type { Agent } from '../acp/agent';
-import { connect } from '../acp/connection';
+import { connect } from '../acp/connect';
 import type { Harness } from '../harness';
 import { escapeServers, NAME, prepare } from './launch';
 import { signIn } from './login';

@@ -11,8 +11,8 @@ import type { RecordedCall } from './chats';
 export const SHELL = 'run_shell_command';
 export const TODOS = 'write_todos';
 
-/** Bookkeeping that tells the user nothing. */
-const HIDDEN = [TODOS, 'update_topic'];
+/** Bookkeeping that tells the user nothing, and what has a card or a list of its own. */
+const HIDDEN = [TODOS, 'update_topic', 'enter_plan_mode', 'exit_plan_mode'];
 
 const ROWS: Record<string, Pick<ToolCall, 'kind' | 'title'>> = {
   glob: { kind: 'search', title: 'Find' },
@@ -21,7 +21,6 @@ const ROWS: Record<string, Pick<ToolCall, 'kind' | 'title'>> = {
   google_web_search: { kind: 'web', title: 'Search the web' },
   web_fetch: { kind: 'web', title: 'Fetch' },
   invoke_agent: { kind: 'agent', title: 'Delegate' },
-  enter_plan_mode: { kind: 'other', title: 'Start planning' },
 };
 
 /** Their rows name the file. */
@@ -59,21 +58,26 @@ export function planOf({ args }: RecordedCall): SessionUpdate[] {
 /** The CLI's own title is all that it tells of an MCP call's arguments, and may leave some out. */
 const argumentsOf = ({ title }: ToolCallUpdate) => (title ?? '').replace(/^[\w.-]+(?=\()/, '');
 
-function mcpRow(call: ToolCallUpdate): ToolCall | undefined {
+function mcpOf(call: ToolCallUpdate): { server: string; tool: string } | undefined {
   const mcp = mcpSchema.safeParse(call._meta).data?.['gemini-cli'].mcp;
-  return mcp && { kind: 'other', title: mcpTitle(mcp.server_name, mcp.tool_name), subject: argumentsOf(call) };
+  return mcp && { server: mcp.server_name, tool: mcp.tool_name };
 }
 
-export function viewOf(call: ToolCallUpdate, standard: ToolView): ToolView | undefined {
+export function viewOf(
+  call: ToolCallUpdate,
+  standard: ToolView,
+  isPlan: (file: string) => boolean,
+): ToolView | undefined {
   const tool = toolOf(call);
   if (HIDDEN.includes(tool)) return undefined;
-  const mcp = mcpRow(call);
-  if (mcp) return { ...standard, row: mcp };
+  const mcp = mcpOf(call);
+  if (mcp)
+    return { ...standard, row: { kind: 'other', title: mcpTitle(mcp.server, mcp.tool), subject: argumentsOf(call) } };
   const title = FILE_TITLES[tool];
+  if (title && standard.row.paths?.every(isPlan)) return undefined;
   if (title) return { ...standard, row: { ...standard.row, title } };
   // A call that the CLI refuses is never described.
   if (!call.title) return { ...standard, row: { kind: standard.row.kind, title: tool, ...ROWS[tool] } };
-  if (tool === 'exit_plan_mode') return { ...standard, row: { kind: 'other', title: 'Propose a plan' } };
   if (tool !== SHELL) {
     const row = ROWS[tool];
     return row ? { ...standard, row: { ...row, subject: call.title ?? undefined } } : standard;
@@ -107,9 +111,9 @@ function planText(title: string): string {
 export function actionOf(call: ToolCallUpdate, standard: Action, isWrittenByHitch: (file: string) => boolean): Action {
   const tool = toolOf(call);
   if (tool === 'exit_plan_mode') return { kind: 'plan', text: planText(call.title ?? '') };
-  const mcp = mcpRow(call);
+  const mcp = mcpOf(call);
   // As a detail, the arguments would count as complete, and could be allowed for the session.
-  if (mcp) return { kind: 'other', title: `${mcp.title} ${argumentsOf(call)}`.trim() };
+  if (mcp) return { kind: 'other', title: `${mcpTitle(mcp.server, mcp.tool)} ${argumentsOf(call)}`.trim(), mcp };
   const diff = call.content?.find((item) => item.type === 'diff');
   if (!diff) return standard;
   const edits = [{ path: diff.path, apply: (text: string | null) => applied(tool, diff, text) }];

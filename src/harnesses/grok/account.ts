@@ -1,10 +1,11 @@
 // Who pays, and which models that gives.
+import type { Limits } from '../../core/events';
 import { badProfile, type ResolvedProfile } from '../../core/profile';
 import type { Env } from '../../runtime/environment';
 import type { OpenSession } from '../acp/agent';
 import type { Login, Model } from '../harness';
 import { hasGroksApi, hasProvider, isOwnEntry, ownEntry } from './provider';
-import { initializeSchema, sessionSchema } from './wire';
+import { billingSchema, initializeSchema, sessionSchema } from './wire';
 
 export const keyVariable = (env: Env) => ['XAI_API_KEY', 'GROK_CODE_XAI_API_KEY'].find((name) => env[name]);
 
@@ -18,6 +19,14 @@ export function loginOf({ answers }: OpenSession, profile: ResolvedProfile, env:
     payer: 'key',
     detail: hasProvider(profile) ? "the profile's provider" : keyVariable(env),
   };
+}
+
+/** A subscription's allowance, for which Grok asks its vendor. */
+export async function planOf({ rpc }: OpenSession): Promise<Limits['plan']> {
+  const config = billingSchema.safeParse(await rpc.request('_x.ai/billing', {})).data?.config;
+  const usedPercent = config?.creditUsagePercent;
+  const resetsAt = Date.parse(config?.currentPeriod?.end ?? '') || undefined;
+  return (usedPercent ?? resetsAt) === undefined ? undefined : { usedPercent, resetsAt };
 }
 
 const catalogue = ({ answers }: OpenSession) =>

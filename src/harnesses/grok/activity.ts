@@ -5,6 +5,7 @@ import type { SessionNotification, SessionUpdate } from '@agentclientprotocol/sd
 import type { TurnEnd } from '../../core/events';
 import type { ResolvedProfile } from '../../core/profile';
 import type { OpenSession, OpenTurn, Turns } from '../acp/agent';
+import { COMPACTED } from '../acp/commands';
 import { failureFrom } from './failures';
 import { inputOf, nameOf, SPAWN } from './tools';
 import type { Notice } from './wire';
@@ -14,8 +15,12 @@ const STOP_MS = 2000;
 const WORK = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
 export class Activity {
+  /** The sessions of all sub-agents so far. */
+  readonly spawned: string[] = [];
   /** Grok itself is in one of its turns. */
   private busy = false;
+  /** The turn of a message that came too late for the one that it was meant for. */
+  private lateTurn?: string;
   private lastPrompt?: string;
   private lastError = 'Grok gave no reason';
   private end: TurnEnd = { status: 'completed' };
@@ -23,7 +28,7 @@ export class Activity {
   private readonly children = new Map<string, { id: string; call?: string }>();
   /** Calls whose sub-agent has not started yet. */
   private spawns: { call: string; description?: string }[] = [];
-  private onIdle?: () => void;
+  private onIdle?: (end: TurnEnd) => void;
 
   /** @param endOwnTurn ends a turn that no prompt began */
   constructor(
@@ -32,12 +37,17 @@ export class Activity {
   ) {}
 
   get isIdle(): boolean {
-    return !this.busy && this.children.size === 0;
+    return !this.busy && !this.lateTurn && this.children.size === 0;
   }
 
-  /** For a prompt that has been answered. */
-  async idle(): Promise<void> {
-    if (this.children.size > 0) await new Promise<void>((resolve) => (this.onIdle = resolve));
+  /** For a prompt that has been answered. @returns how the work that went on after it has ended */
+  async idle(): Promise<TurnEnd | undefined> {
+    if (this.children.size === 0 && !this.lateTurn) return undefined;
+    return new Promise((resolve) => (this.onIdle = resolve));
+  }
+
+  beginLateTurn(promptId: string): void {
+    this.lateTurn = promptId;
   }
 
   updates({ sessionId, update, _meta }: SessionNotification, turns: Turns): SessionUpdate[] {
@@ -51,10 +61,14 @@ export class Activity {
       if (!WORK.includes(update.sessionUpdate)) return [update];
       // As a turn ends, Grok ticks off the item in progress, for its own screen only. That update is of no prompt.
       if (update.sessionUpdate === 'plan' && !_meta?.promptId) return [];
+      const isTail = this.lastPrompt !== undefined && _meta?.promptId === this.lastPrompt;
       // It would begin a turn that nothing ends.
-      if (_meta?.promptId === this.lastPrompt && this.lastPrompt) return turns.running() ? [update] : [];
-      this.busy = true;
-      return [update];
+      if (isTail && !turns.running()) return [];
+      if (!isTail) this.busy = true;
+      // Two answers may follow each other with no call between them.
+      const stream = _meta?.streamStartMs;
+      const isText = update.sessionUpdate === 'agent_message_chunk' && typeof stream === 'number';
+      return [isText ? { ...update, messageId: String(stream) } : update];
     }
     const call = this.children.get(sessionId)?.call;
     const shown = update.sessionUpdate.startsWith('tool_call') || (call && update.sessionUpdate.startsWith('agent_'));
@@ -89,11 +103,12 @@ export class Activity {
         return;
       }
       case 'auto_compact_completed':
-        if (own) turn?.emit({ type: 'notice', level: 'info', text: 'The conversation was compacted.' });
+        if (own) turn?.emit({ type: 'notice', level: 'info', text: COMPACTED });
         return;
       case 'subagent_spawned': {
         const spawn = this.spawns.find(({ description }) => description === notice.description);
         this.spawns = this.spawns.filter((each) => each !== spawn);
+        this.spawned.push(notice.child_session_id);
         this.children.set(notice.child_session_id, { id: notice.subagent_id, call: spawn?.call });
         return void turns.wake();
       }
@@ -114,6 +129,7 @@ export class Activity {
     await sleep(STOP_MS, undefined, { ref: false });
     if (turn.over) return;
     this.busy = false;
+    this.lateTurn = undefined;
     this.settle(turn);
   }
 
@@ -125,6 +141,7 @@ export class Activity {
       ? { status: 'failed', error: failureFrom(this.lastError, this.profile) }
       : { status: 'completed' };
     this.lastPrompt = notice.prompt_id;
+    if (this.lateTurn === notice.prompt_id) this.lateTurn = undefined;
     this.busy = false;
     this.settle(turn);
   }
@@ -132,8 +149,8 @@ export class Activity {
   private settle(turn?: OpenTurn): void {
     if (!this.isIdle) return;
     if (turn && !turn.prompted && !turn.over) this.endOwnTurn(turn, this.end);
+    this.onIdle?.(this.end);
     this.end = { status: 'completed' };
-    this.onIdle?.();
     this.onIdle = undefined;
   }
 }

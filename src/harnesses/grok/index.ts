@@ -1,4 +1,4 @@
-import { connect } from '../acp/connection';
+import { connect } from '../acp/connect';
 import type { Harness } from '../harness';
 import { ID, loginEnv, NAME } from './launch';
 import { isLauncher, nativeCommand } from './program';

@@ -79,7 +79,7 @@ function credentialsEnv(installation: Installation): Env {
 }
 
 /** @throws FailureError for a profile that Grok cannot honour. */
-export function commandLine(installation: Installation): { args: string[]; env: Env } {
+export function commandLine(installation: Installation, ephemeral = false): { args: string[]; env: Env } {
   const { profile } = installation;
   const isPrivate = profile.home !== 'user';
   if (!isPrivate && profile.projectConfig === false) {
@@ -98,6 +98,9 @@ export function commandLine(installation: Installation): { args: string[]; env: 
     ...credentialsEnv(installation),
     ...(isPrivate && { ...NO_OTHER_AGENTS, GROK_HOME: homeOf(installation).folder }),
     ...(noWeb && NO_WEB),
+    // Any process with this index copies into it all sessions of its home, also ephemeral ones.
+    ...((isPrivate || ephemeral) && { GROK_SESSION_SEARCH: '0' }),
+    ...(ephemeral && { GROK_MEMORY: '0' }),
     // Off means that every folder is trusted.
     GROK_FOLDER_TRUST: profile.projectConfig ? '0' : '1',
   };

@@ -1,26 +1,43 @@
 // What Grok needs beyond the protocol, for one process.
 import { join } from 'node:path';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { messageOf } from '../../core/failure';
+import { FailureError, messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
+import { within } from '../../runtime/time';
 import type { OpenSession, OpenTurn, Quirks, Setup } from '../acp/agent';
+import { SWITCHES_APPROVALS } from '../acp/commands';
 import { ensureFile, generatedFolder } from '../generated';
 import type { Launch } from '../harness';
 import { serverWarning } from '../mcp';
 import { keyPays, signInPays } from '../payer';
 import { outsideMentions } from '../reading';
-import { entryFor, keyVariable, loginOf, modelsOf } from './account';
+import { entryFor, keyVariable, loginOf, modelsOf, planOf } from './account';
 import { Activity } from './activity';
 import { approvePlan, askQuestions } from './asking';
 import { agentDefinition, unreadInstructions } from './definition';
 import { errorFailure } from './failures';
+import { forget } from './forget';
 import { CLIENT_HOOKS, Gate } from './gate';
 import { commandLine, homeOf, NAME } from './launch';
 import { openThread, takeStock } from './points';
 import { hasProvider, requireApi, requireNoUserKey } from './provider';
 import { renew } from './renew';
+import { Steering } from './steering';
 import { viewOf, type Place } from './tools';
-import { hookSchema, noticeSchema, serverFailureSchema } from './wire';
+import { hookSchema, noticeSchema, queueSchema, serverFailureSchema } from './wire';
+
+/** How long the end of a short turn waits for the plan's limit. */
+const PLAN_MS = 500;
+
+const RUNS_CODE =
+  'it would have code run unasked for every profile. Set "projectConfig" or "home" in the profile instead';
+
+/** Grok does not list the other names of its commands. */
+const WITHHELD = new Map([
+  ...['always-approve', 'yolo'].map((name) => [name, SWITCHES_APPROVALS] as const),
+  ...['hooks-trust', 'hooks-add', 'plugins', 'plugin'].map((name) => [name, RUNS_CODE] as const),
+  ['context', "only Grok's own screen shows its answer. See the meter, or /session-info"],
+]);
 
 /** Grok attaches any file that follows an `@`, unasked. Hitch's context quotes what models and files have said. */
 function defused(block: ContentBlock, launch: Launch): ContentBlock {
@@ -38,17 +55,32 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
     if (!session || turn.over) return;
     await takeStock(session, turn).catch((error: unknown) => log.info(`Grok named no point: ${messageOf(error)}`));
   };
+  const tellPlan = async (turn: OpenTurn) => {
+    if (!session || loginOf(session, profile, place.env).payer !== 'subscription') return;
+    const plan = await planOf(session).catch((error: unknown) => log.info(`Grok named no limit: ${messageOf(error)}`));
+    if (plan) turn.emit({ type: 'limits', plan });
+  };
+  const safe = (blocks: ContentBlock[]) =>
+    blocks.map((block, index) => (index < blocks.length - 1 ? defused(block, launch) : block));
+  const steering = new Steering();
   const gate = new Gate(place, profile.home !== 'user');
   const activity = new Activity(
     profile,
-    (turn, end) => void beforeEnd(turn).then(() => activity.isIdle && turn.end(end)),
+    (turn, end) =>
+      void steering
+        .settle()
+        .then(() => beforeEnd(turn))
+        .then(() => activity.isIdle && turn.end(end)),
   );
 
   return {
     images: true,
     plainMode: 'default',
     endsOwnTurns: true,
+    compacts: true,
+    withheld: WITHHELD,
     notices,
+    forget: () => forget(homeOf(launch).folder, [...(session ? [session.id] : []), ...activity.spawned]),
     open: (standard, rpc) => openThread(launch, standard, rpc),
     async opened(opened) {
       session = opened;
@@ -64,13 +96,22 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
     failure: (error, standard) => errorFailure(error, standard, profile),
 
     async prompt(blocks, send, turn) {
+      const planTold = tellPlan(turn);
       try {
-        return await send(blocks.map((block, index) => (index < blocks.length - 1 ? defused(block, launch) : block)));
+        const result = await send(safe(blocks));
+        await steering.settle();
+        let later = await activity.idle();
+        while (!steering.isSettled) later = (await steering.settle().then(() => activity.idle())) ?? later;
+        if (later?.status === 'failed') throw new FailureError(later.error);
+        return result;
       } finally {
+        await steering.settle();
         await activity.idle();
+        await within(PLAN_MS, planTold);
         await beforeEnd(turn);
       }
     },
+    steer: async (blocks) => session !== undefined && steering.send(session, safe(blocks)),
     interrupted: (opened, turn) => activity.stop(opened, turn),
     updates(notification, turns) {
       const { update } = notification;
@@ -80,6 +121,11 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
     notification(method, params, turns) {
       const notice = method === '_x.ai/session_notification' && noticeSchema.safeParse(params).data;
       if (notice) activity.notice(notice.sessionId, notice.update, turns);
+      const queue = method === '_x.ai/queue/changed' && queueSchema.safeParse(params).data;
+      if (queue && queue.sessionId === turns.sessionId()) {
+        const { runningPromptId: id } = queue;
+        if (steering.nowRunning(id) && id) activity.beginLateTurn(id);
+      }
       const server = method === '_x.ai/mcp/server_status' && serverFailureSchema.safeParse(params).data;
       if (!server || failedServers.has(server.name)) return;
       failedServers.add(server.name);
@@ -103,7 +149,7 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
 export async function prepare(launch: Launch): Promise<Setup> {
   const { profile, folders } = launch;
   requireApi(profile);
-  const { args, env } = commandLine(launch);
+  const { args, env } = commandLine(launch, launch.ephemeral);
   const { folder, config } = homeOf(launch);
   const unread = await unreadInstructions(launch);
   if (config) {

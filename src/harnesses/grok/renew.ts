@@ -10,7 +10,11 @@ import { isOwnEntry, ownEntry } from './provider';
 import { sessionSchema } from './wire';
 
 /** @param prompt all that the profile puts into the system prompt, or nothing */
-export async function renew(session: OpenSession, { home, resume, profile }: Launch, prompt: string): Promise<void> {
+export async function renew(
+  session: OpenSession,
+  { home, resume, profile, ephemeral }: Launch,
+  prompt: string,
+): Promise<void> {
   const fileOf = (thread: string) => join(home, 'hitch', 'prompts', encodeURIComponent(thread));
   const stamp = prompt && createHash('sha256').update(prompt).digest('hex');
   const before = session.resumed && resume ? await readFile(fileOf(resume), 'utf8').catch(() => '') : undefined;
@@ -23,5 +27,5 @@ export async function renew(session: OpenSession, { home, resume, profile }: Lau
     if (isGone || before !== stamp) await session.setOption('model', other);
     if (!isGone && before !== stamp) await session.setOption('model', current);
   }
-  if (stamp || before) await ensureFile(fileOf(session.id), stamp);
+  if ((stamp || before) && !ephemeral) await ensureFile(fileOf(session.id), stamp);
 }

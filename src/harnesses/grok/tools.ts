@@ -6,7 +6,7 @@ import { expandHome, type Env } from '../../runtime/environment';
 import { isInside, realPath } from '../../runtime/paths';
 import type { ToolView } from '../acp/agent';
 import { textOf } from '../acp/tools';
-import { titleOfTool } from '../mcp';
+import { mcpOfName, titleOfTool } from '../mcp';
 import { inputSchema, outputSchema, toolMetaSchema, type Input } from './wire';
 
 export const EDITS = ['search_replace', 'write'];
@@ -105,7 +105,9 @@ export function actionFor(call: ToolCallUpdate, place: Place): Action | undefine
     const isOpen = !file || place.readable.some((folder) => isInside(folder, realPath(file)));
     return isOpen ? undefined : { kind: 'read', paths: [file] };
   }
-  return { kind: 'other', title: mcpTitleOf(input) ?? WEB[name] ?? (name || 'Tool'), detail: inputText(call) };
+  const mcp = name === 'use_tool' && mcpOfName(`mcp__${input.tool_name}`);
+  const title = mcpTitleOf(input) ?? WEB[name] ?? (name || 'Tool');
+  return { kind: 'other', title, detail: inputText(call), ...(mcp && { mcp }) };
 }
 
 function inputText({ rawInput }: ToolCallUpdate): string {

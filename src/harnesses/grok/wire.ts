@@ -69,6 +69,12 @@ export const noticeSchema = z.object({
   ]),
 });
 
+export const queueSchema = z.object({ sessionId: z.string(), runningPromptId: text });
+
+export const billingSchema = z.object({
+  config: z.object({ creditUsagePercent: count, currentPeriod: maybe(z.object({ end: text })) }),
+});
+
 export const hookSchema = z.object({ toolUseId: z.string(), cwd: text });
 
 export const questionsSchema = z.object({

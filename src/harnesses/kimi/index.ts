@@ -1,4 +1,4 @@
-import { connect as connectAgent } from '../acp/connection';
+import { connect as connectAgent } from '../acp/connect';
 import type { Connection, Harness, Launch } from '../harness';
 import { explainOldNode } from '../old-node';
 import { ID, loginEnv, NAME } from './launch';

@@ -64,7 +64,7 @@ function providerEnv(installation: Installation): Env {
 }
 
 /** @throws FailureError for a profile that Kimi cannot honour. */
-export function environment(installation: Installation): Env {
+export function environment(installation: Installation, ephemeral = false): Env {
   const { profile } = installation;
   if (profile.provider?.api && !hasProvider(profile)) {
     throw badProfile(profile.name, '"provider.api" needs a "baseUrl" or an "apiKey" beside it');
@@ -73,6 +73,8 @@ export function environment(installation: Installation): Env {
     KIMI_CODE_NO_AUTO_UPDATE: '1',
     // A private home has none of the user's choices, so it takes the careful one.
     ...(profile.home !== 'user' && { KIMI_DISABLE_TELEMETRY: '1' }),
+    // Any process with this index copies into it the prompts of all sessions of its home, also of ephemeral ones.
+    ...((profile.home !== 'user' || ephemeral) && { KIMI_CODE_PERSISTENCE_MINIDB_READMODEL: '0' }),
     ...(hasProvider(profile) ? providerEnv(installation) : loginEnv(installation)),
   };
 }

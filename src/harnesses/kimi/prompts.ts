@@ -3,6 +3,7 @@ import { RequestError, type ContentBlock, type SessionUpdate } from '@agentclien
 import { FailureError } from '../../core/failure';
 import type { OpenTurn, Send } from '../acp/agent';
 import type { PromptResult } from '../acp/wire';
+import { COMPACTED } from '../acp/commands';
 import { serverWarning } from '../mcp';
 import { NAME } from './launch';
 import type { Sent, Watcher } from './watcher';
@@ -14,6 +15,11 @@ const CONTEXT_MS = 300;
 
 const UNKNOWN_COMMAND = /^Unknown ACP command: \//;
 const FAILED_SERVER = /^- (.+?) \(\w+\): (failed|needs-auth), \d+ tools(?: — (.*))?$/gm;
+
+const COMPACT = /^\/compact( |$)/;
+const COMPACTION_NEWS =
+  /^(Compacting conversation context[… ]|Compaction (completed\.\n- |cancelled\.$|is blocked by ))/;
+const CONTEXT = /^Context: (\d+)(?: \/ (\d+))? tokens/;
 
 const isCommand = ([first]: ContentBlock[]) => first?.type === 'text' && /^\/[^\s/]+(\s|$)/.test(first.text);
 
@@ -28,6 +34,7 @@ export class Prompts {
   /** Kimi's own answer to a command, while that is for Hitch and not for the chat. */
   private overheard?: string;
   private isCommandOpen = false;
+  private isCompacting = false;
 
   /** @param serversUnchecked whether there are MCP servers, of whose failure Kimi tells only if it is asked */
   constructor(
@@ -39,13 +46,13 @@ export class Prompts {
   shown(update: SessionUpdate): SessionUpdate[] {
     if (update.sessionUpdate !== 'agent_message_chunk' || update.content.type !== 'text') return [update];
     const { text } = update.content;
-    const isForHitch = this.overheard !== undefined || (this.isCommandOpen && UNKNOWN_COMMAND.test(text));
-    if (isForHitch) {
-      this.overheard = text;
-      return [];
+    if (COMPACTION_NEWS.test(text)) {
+      const isNews = text.startsWith('Compaction completed') && !this.isCompacting;
+      return isNews ? [{ sessionUpdate: 'notice', severity: 'info', title: COMPACTED }] : [];
     }
-    // Each of its answers to a command is a whole message.
-    return [this.isCommandOpen && text.startsWith('Compaction ') ? { ...update, messageId: 'compaction' } : update];
+    const isForHitch = this.overheard !== undefined || (this.isCommandOpen && UNKNOWN_COMMAND.test(text));
+    if (isForHitch) this.overheard = text;
+    return isForHitch ? [] : [update];
   }
 
   async run(blocks: ContentBlock[], send: Send, turn: OpenTurn): Promise<PromptResult> {
@@ -57,7 +64,7 @@ export class Prompts {
       if (this.serversUnchecked && !isCommand(blocks)) await this.checkServers(send, turn);
       return result;
     } finally {
-      this.isCommandOpen = false;
+      this.isCommandOpen = this.isCompacting = false;
       this.overheard = undefined;
       const { outcome } = this.watcher;
       this.signedOut = outcome.status === 'failed' && outcome.error.kind === 'signed-out';
@@ -69,6 +76,7 @@ export class Prompts {
 
   private async commandOrPrompt(blocks: ContentBlock[], send: Send, turn: OpenTurn): Promise<PromptResult> {
     const [first, ...rest] = blocks;
+    if (first?.type === 'text' && COMPACT.test(first.text)) return this.compact(first.text, send, turn);
     this.isCommandOpen = isCommand(blocks);
     if (!this.isCommandOpen) return this.once([...this.takeFollowUp(), ...blocks], send, turn);
     const result = await this.once(blocks, send, turn);
@@ -79,20 +87,52 @@ export class Prompts {
     return this.once([...this.takeFollowUp(), { ...first, text: ` ${first.text}` }, ...rest], send, turn);
   }
 
-  /** Only after a turn has each server had its time to start. */
-  private async checkServers(send: Send, turn: OpenTurn): Promise<void> {
+  /** Kimi answers at once and compacts in the background. Of a failure there, only the log tells. */
+  private async compact(command: string, send: Send, turn: OpenTurn): Promise<PromptResult> {
+    const { watcher } = this;
+    watcher.catchUp();
+    watcher.compaction = undefined;
+    watcher.sent = {};
+    this.isCompacting = true;
+    const answer = await this.ask(command, send);
+    if (answer.startsWith('Context compaction started')) {
+      await watcher.until(() => watcher.compaction ?? watcher.working, LOG_MS);
+    }
+    await watcher.until(() => watcher.compaction !== 'running' && !watcher.working, Infinity);
+    if (turn.stopping) return { stopReason: 'cancelled' };
+    if (watcher.compaction !== 'complete') {
+      const reason = /^\/compact failed: (.*?)\.?$/s.exec(answer)?.[1] ?? 'the model gave no summary';
+      const message = `${NAME} could not compact the conversation: ${reason}. The conversation is as it was.`;
+      throw new FailureError({ kind: 'provider', message });
+    }
+    turn.emit({ type: 'notice', level: 'info', text: COMPACTED });
+    const [, used = 0, size = 0] = CONTEXT.exec(await this.ask('/usage', send)) ?? [];
+    turn.show({ sessionUpdate: 'usage_update', used: Number(used), size: Number(size) });
+    return { stopReason: 'end_turn' };
+  }
+
+  /** Kimi's answer to a command, which the chat does not get. */
+  private async ask(command: string, send: Send): Promise<string> {
     this.overheard = '';
     try {
-      await send([{ type: 'text', text: '/mcp' }]);
-      this.serversUnchecked = !this.overheard;
-      for (const [, server = '', status = '', reason = status] of this.overheard.matchAll(FAILED_SERVER)) {
+      await send([{ type: 'text', text: command }]);
+      return this.overheard;
+    } finally {
+      this.overheard = undefined;
+    }
+  }
+
+  /** Only after a turn has each server had its time to start. */
+  private async checkServers(send: Send, turn: OpenTurn): Promise<void> {
+    try {
+      const answer = await this.ask('/mcp', send);
+      this.serversUnchecked = !answer;
+      for (const [, server = '', status = '', reason = status] of answer.matchAll(FAILED_SERVER)) {
         turn.emit({ type: 'notice', level: 'warning', text: serverWarning(server, reason) });
       }
     } catch (error) {
       // It may be busy with a turn of its own. The next prompt asks again.
       if (!(error instanceof RequestError)) throw error;
-    } finally {
-      this.overheard = undefined;
     }
   }
 

@@ -4,11 +4,13 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { userHome } from '../../runtime/environment';
 import { realPath } from '../../runtime/paths';
 import type { Setup } from '../acp/agent';
+import { blankLines, removeNamed } from '../acp/traces';
 import type { Launch } from '../harness';
 import { isPlan, read, refusal, write, writeIfAllowed } from './files';
 import { serveHook } from './hook';
 import { environment, hasProvider, homeOf } from './launch';
 import { ownModels, providerModels } from './models';
+import { Order } from './order';
 import { requireUntrusted } from './project';
 import { Prompts } from './prompts';
 import { Reads, ROW_MS } from './reads';
@@ -21,14 +23,14 @@ import { Watcher } from './watcher';
 export async function prepare(launch: Launch, warnings: string[]): Promise<Setup> {
   const { profile } = launch;
   const [cwd] = launch.folders;
-  const env = environment(launch);
+  const env = environment(launch, launch.ephemeral);
   const home = realPath(homeOf(env, cwd));
   if (profile.projectConfig === false) await requireUntrusted(launch, home);
 
   const skillFolders = [home, path.join(userHome(env), '.agents')].map((each) => path.join(each, 'skills'));
 
   let opened: Thread | undefined;
-  let live: { watcher: Watcher; prompts: Prompts; reads: Reads; cancel: () => Promise<void> } | undefined;
+  let live: { watcher: Watcher; prompts: Prompts; reads: Reads; order: Order; cancel: () => Promise<void> } | undefined;
   let gone = false;
   function known<T>(value: T | undefined): T {
     if (!value) throw RequestError.invalidRequest(undefined, 'There is no session yet');
@@ -51,6 +53,7 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     notices,
     endsOwnTurns: true,
     plainMode: 'default',
+    compacts: true,
 
     async open(standard, rpc) {
       opened = await Thread.open(launch, home, rpc, standard);
@@ -66,7 +69,13 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
       const cancel = () => session.rpc.notify('session/cancel', { sessionId: session.id });
       const readable = [...launch.folders, ...(profile.skills ?? []), thread().folder, ...skillFolders];
       const prompts = new Prompts(watcher, Object.keys(profile.mcp ?? {}).length > 0);
-      live = { watcher, prompts, reads: new Reads(launch, readable, watcher, turns), cancel };
+      live = {
+        watcher,
+        prompts,
+        reads: new Reads(launch, readable, watcher, turns),
+        order: new Order(watcher),
+        cancel,
+      };
     },
     gone() {
       gone = true;
@@ -74,36 +83,52 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
       live?.watcher.stop();
     },
     closing: () => Promise.resolve(live?.watcher.stop()),
+    async forget() {
+      if (!opened) return;
+      const ids = [opened.opening.id];
+      await removeNamed(path.join(home, 'sessions'), ids, 2);
+      await blankLines(path.join(home, 'session_index.jsonl'), ids);
+      await blankLines(path.join(home, 'logs', 'kimi-code.log'), ids);
+    },
 
     login: () => (live?.prompts.signedOut ? { state: 'signed-out' } : models.login()),
-    prompt: (blocks, send, turn) => known(live).prompts.run(blocks, send, turn),
+    prompt(blocks, send, turn) {
+      const { prompts, order } = known(live);
+      return prompts
+        .run(blocks, (each) => send(each).finally(() => order.settled()), turn)
+        .finally(() => order.settled());
+    },
     async interrupted(_session, turn) {
       const { watcher } = known(live);
-      await watcher.until(() => turn.over || !watcher.cancellable, Infinity);
+      // A prompt that is still on its way ends by itself. Closing the session under it would fail the next one too.
+      const isUnsent = () => turn.prompted && !watcher.sent;
+      await watcher.until(() => turn.over || !(isUnsent() || watcher.cancellable), Infinity);
       if (!turn.over) await watcher.whileClosed(() => thread().reopen());
     },
 
     updates({ sessionId, update }, turns) {
       if (!live || sessionId !== turns.sessionId()) return [];
       if (update.sessionUpdate === 'usage_update') live.prompts.contextTold = true;
-      // A sub-agent's last steps go before the end of the call that started it.
-      if ('status' in update && update.status === 'completed') live.watcher.catchUp();
-      return live.prompts.shown(withArguments(update));
+      return live.order.pass(live.prompts.shown(withArguments(update)), turns.running());
     },
     tool(call, standard) {
-      const view = viewOf(call, standard, cwd);
+      const view = viewOf(call, standard, cwd, isPlanFile);
       // Its record may come later than the sub-agent's first request.
       if (live && view?.row.kind === 'agent') live.watcher.delegated = true;
       return view;
     },
 
     permission(request, _standard, turn) {
-      const { watcher } = known(live);
-      return watcher.holding(() => permission(request, turn, watcher, cwd));
+      const { watcher, order } = known(live);
+      return watcher.holding(async () => {
+        await order.settled();
+        return permission(request, turn, watcher, cwd);
+      });
     },
     elicit(request, turn, withdrawn) {
-      const { watcher, prompts, cancel } = known(live);
+      const { watcher, prompts, order, cancel } = known(live);
       return watcher.holding(async () => {
+        await order.settled();
         const { response, ownWords } = await askForm(request, turn, withdrawn);
         if (!ownWords) return response;
         prompts.followUp = ownWords;
@@ -113,6 +138,7 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     },
     async read(request) {
       const file = path.resolve(cwd, request.path);
+      await live?.order.settled();
       const refused = await live?.reads.ofFile(file);
       if (refused !== undefined) throw refusal(refused);
       return read(file, isPlanFile(file));
@@ -120,8 +146,9 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     async write(request, _standard, turns, withdrawn) {
       const file = path.resolve(cwd, request.path);
       if (isPlanFile(file)) return write(file, request.content);
-      const { watcher } = known(live);
+      const { watcher, order } = known(live);
       return watcher.holding(async () => {
+        await order.settled();
         const turn = turns.wake();
         await watcher.until(() => turn.editOf(file), ROW_MS);
         await writeIfAllowed(file, request.content, turn, withdrawn);

@@ -4,7 +4,7 @@ import type { Action, Answers, Question } from '../../core/events';
 import type { OpenTurn, Permission } from '../acp/agent';
 import { respond } from '../acp/requests';
 import { asText } from '../acp/tools';
-import { titleOfTool } from '../mcp';
+import { mcpOfName, titleOfTool } from '../mcp';
 import type { Logged } from './asked';
 import { NAME } from './launch';
 import { callId, MAIN } from './logs';
@@ -27,7 +27,8 @@ function actionOf(first: Logged, all: Logged[], cwd: string): Action {
   if (kind === 'plan_review') return { kind: 'plan', text: plan ?? '' };
   if (kind === 'file_io' && path) return { kind: 'read', paths: all.flatMap(({ display }) => display.path ?? []) };
   const detail = each(({ display, action }) => asText(display.detail) ?? action);
-  return { kind: 'other', title: titleOfTool(first.toolName), detail };
+  const mcp = all.every(({ toolName }) => toolName === first.toolName) && mcpOfName(first.toolName);
+  return { kind: 'other', title: titleOfTool(first.toolName), detail, ...(mcp && { mcp }) };
 }
 
 /** The most common requests need no record, since the call's arguments came before them. */

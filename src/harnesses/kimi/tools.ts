@@ -7,8 +7,10 @@ import { asText, textOf } from '../acp/tools';
 import { titleOfTool } from '../mcp';
 import { argumentsSchema, parseJson, type Step } from './wire';
 
-/** The chat shows these as a list and as a question. */
-const ROWLESS = ['TodoList', 'AskUserQuestion'];
+/** These have a card or a list of their own. */
+const ROWLESS = ['TodoList', 'AskUserQuestion', 'EnterPlanMode', 'ExitPlanMode'];
+const ON_FILES = ['Read', 'Edit', 'Write'];
+export const DELEGATING = ['Agent', 'AgentSwarm'];
 
 const EXIT_CODE = /(?:^|\n)Command failed with exit code: (\d+)\.\s*$/;
 
@@ -43,18 +45,21 @@ function rowOf({ name, rawInput }: ToolCallUpdate, cwd: string): ToolCall | unde
     case 'Agent':
     case 'AgentSwarm':
       return { kind: 'agent', title: 'Delegate', subject: args.description, input };
-    case 'EnterPlanMode':
-      return { kind: 'other', title: 'Start planning' };
-    case 'ExitPlanMode':
-      return { kind: 'other', title: 'Propose a plan' };
     default:
       return name ? { kind: 'other', title: titleOfTool(name), subject: args.skill, input } : undefined;
   }
 }
 
-export function viewOf(call: ToolCallUpdate, standard: ToolView, cwd: string): ToolView | undefined {
+export function viewOf(
+  call: ToolCallUpdate,
+  standard: ToolView,
+  cwd: string,
+  isPlan: (file: string) => boolean,
+): ToolView | undefined {
   if (ROWLESS.includes(call.name ?? '')) return undefined;
   const row = rowOf(call, cwd) ?? standard.row;
+  // Until its path has come, the file may be the plan.
+  if (ON_FILES.includes(call.name ?? '') && (row.paths?.every(isPlan) ?? !standard.status)) return undefined;
   const code = row.kind === 'command' && standard.status === 'failed' && EXIT_CODE.exec(standard.output ?? '')?.[1];
   return { ...standard, row, ...(code && { exitCode: Number(code) }) };
 }
@@ -76,9 +81,10 @@ const TODO_STATUS = { done: 'completed', in_progress: 'in_progress' } as Record<
 export function updateOf(step: Step, idOf: (toolCallId: string) => string): SessionUpdate {
   if (step.type === 'content.part') {
     const { text = '', think } = step.part;
+    const messageId = step.stepUuid;
     return think === undefined
-      ? { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } }
-      : { sessionUpdate: 'agent_thought_chunk', content: { type: 'text', text: think } };
+      ? { sessionUpdate: 'agent_message_chunk', messageId, content: { type: 'text', text } }
+      : { sessionUpdate: 'agent_thought_chunk', messageId, content: { type: 'text', text: think } };
   }
   const call = { sessionUpdate: 'tool_call_update', toolCallId: idOf(step.toolCallId) } as const;
   if (step.type === 'tool.call') return { ...call, name: step.name, rawInput: step.args, status: 'in_progress' };

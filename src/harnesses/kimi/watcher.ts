@@ -17,11 +17,19 @@ const WAITING_POLL_MS = 10;
 /** The origins of a turn that Hitch's prompt began. */
 const PROMPTED = ['user', 'skill_activation'];
 
+const COMPACTION = {
+  'full_compaction.begin': 'running',
+  'full_compaction.complete': 'complete',
+  'full_compaction.cancel': 'failed',
+} as const;
+
 interface AgentState {
   turnId: string;
   working: boolean;
   /** The call that started a sub-agent. */
   parent?: string;
+  /** The call that its latest ended turn was for. */
+  answered?: string;
 }
 
 /** One `session/prompt`. */
@@ -39,6 +47,8 @@ export class Watcher {
   outcome: TurnEnd = { status: 'completed' };
   /** Whether a sub-agent has been started in this process. */
   delegated = false;
+  /** How the latest compaction stands. */
+  compaction?: 'running' | 'complete' | 'failed';
   /** Whether the protocol carries the main agent's latest turn. */
   private streamed = false;
   private point?: string;
@@ -67,6 +77,7 @@ export class Watcher {
 
   /** `session/cancel` reaches only a turn whose prompt waits for its answer. */
   get cancellable(): boolean {
+    if (this.compaction === 'running' && !this.working) return false;
     return this.sent !== undefined && (this.sent.answeredAt === undefined || this.streamed || !this.working);
   }
 
@@ -83,6 +94,7 @@ export class Watcher {
     } finally {
       this.catchUp();
       for (const state of this.agents.values()) state.working = false;
+      this.compaction = undefined;
       this.closed = false;
       this.catchUp();
     }
@@ -111,6 +123,12 @@ export class Watcher {
 
   parentOf(agent: string): string | undefined {
     return this.stateOf(agent).parent;
+  }
+
+  /** Whether the logs have all that the sub-agents of a call did. */
+  hasReturned(call: string): boolean {
+    const children = [...this.agents.values()].filter(({ parent }) => parent === call);
+    return children.length > 0 && children.every(({ working, answered }) => !working && answered === call);
   }
 
   /** The protocol's id for a call of the main agent, from the model's own. */
@@ -157,11 +175,12 @@ export class Watcher {
         if (agent === MAIN) this.begin(record);
         return;
       case 'turn.ended':
-        state.working = false;
+        Object.assign(state, { working: false, answered: state.parent });
         if (agent === MAIN) this.outcome = this.outcomeOf(record);
         return;
       case 'turn.step.retrying': {
         const retry = { attempt: record.failedAttempt, reason: reasonOf(record.errorMessage) };
+        if (agent === MAIN) this.turns.running()?.endMessage();
         return this.turns.running()?.emit({ type: 'retry', ...retry, delayMs: Math.round(record.delayMs) });
       }
       case 'usage.record':
@@ -171,6 +190,11 @@ export class Watcher {
       case 'subagent.spawned':
         this.stateOf(record.subagentId).parent = callId(agent, state.turnId, record.parentToolCallId);
         this.delegated = true;
+        return;
+      case 'full_compaction.begin':
+      case 'full_compaction.complete':
+      case 'full_compaction.cancel':
+        if (agent === MAIN) this.compaction = COMPACTION[record.type];
         return;
       case 'interaction.request':
         return this.asked.add(record.id, agent, record.request);

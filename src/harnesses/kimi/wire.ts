@@ -31,7 +31,7 @@ const approval = z.object({
 });
 
 const step = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('content.part'), part: z.object({ text: words, think: words }) }),
+  z.object({ type: z.literal('content.part'), stepUuid: words, part: z.object({ text: words, think: words }) }),
   z.object({ type: z.literal('tool.call'), toolCallId: z.string(), name: z.string(), args: z.unknown().optional() }),
   z.object({
     type: z.literal('tool.result'),
@@ -54,6 +54,9 @@ export const activitySchema = z.discriminatedUnion('type', [
     }),
   }),
   record('context.append_loop_event', { event: step }),
+  record('full_compaction.begin', {}),
+  record('full_compaction.complete', {}),
+  record('full_compaction.cancel', {}),
   record('interaction.request', { id: z.string(), request: approval }),
   record('interaction.resolved', { id: z.string() }),
   record('subagent.spawned', { subagentId: z.string().regex(/^[\w-]+$/), parentToolCallId: z.string() }),
@@ -80,6 +83,7 @@ export const argumentsSchema = z
     query: words,
     description: words,
     skill: words,
+    run_in_background: maybe(z.boolean()),
     todos: maybe(z.array(z.object({ title: z.string(), status: z.string() }))),
   })
   .catch({});

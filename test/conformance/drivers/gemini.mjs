@@ -18,8 +18,8 @@ export async function writeSettings(home, settings) {
 }
 
 /** Saves a key with the function that its sign-in dialog calls. */
-async function signIn({ command: [program], env }) {
-  const bundle = path.dirname(await realpath(program));
+async function signIn({ command, env }) {
+  const bundle = path.dirname(await realpath(command.at(-1)));
   const core = (await readdir(bundle)).find((name) => name.startsWith('dist-'));
   const script = `await (await import(process.argv[1])).saveApiKey('dummy-saved-key')`;
   const args = ['--input-type=module', '-e', script, pathToFileURL(path.join(bundle, core)).href];
@@ -70,6 +70,11 @@ export const gemini = {
     }),
   },
   limits: {
+    liveOutput: 'When an editor runs it, it sends the output as the command ends.',
+    colours: 'It takes the colours out.',
+    steer: 'A second prompt cancels the first, so Hitch stops the turn and sends the message.',
+    compact: 'It has no such command when an editor runs it, so Hitch starts it afresh with a summary.',
+    planLimit: 'It does not tell an editor of its quota.',
     serverFailures: 'It gives no sign of a server that does not start.',
     outsideEdits: 'Its tools refuse files outside the workspace.',
     questions: 'It has no tool for questions when an editor runs it.',

@@ -1,5 +1,9 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
 import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
+import { signInCommand } from '../../../src/harnesses';
 import { startModel } from '../../support/model.mjs';
 import { profileFor, TEST_KEY } from '../../support/sandbox.mjs';
 import { tools } from '../../support/tools.mjs';
@@ -23,6 +27,24 @@ args = ${json(args)}
 `;
 }
 
+/** Grok asks its vendor for the allowance, and reads no header. */
+let allowance;
+
+async function withSubscription({ model, host, profile }) {
+  const vendor = createServer((incoming, response) => {
+    if (incoming.url.startsWith('/v1/billing')) return response.end(json({ config: allowance }));
+    const { method, headers } = incoming;
+    const answer = (from) => from.pipe(response.writeHead(from.statusCode, from.headers));
+    incoming.pipe(request(model.url + incoming.url, { method, headers }, answer).on('error', () => response.destroy()));
+  });
+  await once(vendor.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => vendor.close().closeAllConnections());
+  const url = `http://127.0.0.1:${vendor.address().port}/v1`;
+  const fields = { provider: undefined, env: { GROK_XAI_API_BASE_URL: url, GROK_CLI_CHAT_PROXY_BASE_URL: url } };
+  await grok.signIn(await signInCommand(host, { ...profile, ...fields }));
+  return fields;
+}
+
 /** @type {import('./contract.mjs').Driver} */
 export const grok = {
   name: 'Grok',
@@ -40,6 +62,13 @@ export const grok = {
     const vendor = await startModel();
     const more = { GROK_AUTH_PROVIDER_COMMAND: `echo ${LOGIN}`, GROK_CLI_CHAT_PROXY_BASE_URL: `${vendor.url}/v1` };
     await promisify(execFile)(program, args, { env: { ...env, ...more } }).finally(vendor.close);
+  },
+  plan: {
+    profile: withSubscription,
+    headers(creditUsagePercent, resetsAt) {
+      allowance = { creditUsagePercent, currentPeriod: { end: new Date(resetsAt).toISOString() } };
+      return {};
+    },
   },
   limits: { mentions: 'It attaches any file that you name after an `@`, in every mode.' },
   canaries: {

@@ -52,6 +52,11 @@ export const kimi = {
   impatient: { KIMI_LOOP_MAX_ATTEMPTS_PER_STEP: '2' },
   webTools: /^(FetchURL|WebSearch)$/,
   signIn: ({ env }) => leaveLogin(env.KIMI_CODE_HOME),
+  limits: {
+    liveOutput: 'It sends the output as the command ends.',
+    steer: 'It refuses a prompt during a turn, so Hitch stops the turn and sends the message.',
+    planLimit: 'It does not tell an editor of its quota.',
+  },
   canaries: {
     home: (canary) => ({
       '.kimi-code/AGENTS.md': canary.instructions('home-instructions'),

@@ -1,0 +1,107 @@
+// What follows a "/": the agent's own commands, and the skills that it offers only to its model.
+import { readFile } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
+import type { AvailableCommand } from '@agentclientprotocol/sdk';
+import type { SlashCommand } from '../../core/attachments';
+import { FailureError, messageOf } from '../../core/failure';
+import { within } from '../../runtime/time';
+import { skillFiles } from '../instructions';
+import type { Quirks } from './agent';
+
+/** An agent may list its commands before its session is open, much later, or never. */
+const LISTING_MS = 2000;
+
+const NAME = /^[\w:.-]+$/;
+/** As loose as the loosest agent. */
+const CALL = /^\s*[/$]\s*([\w:.-]+)(?:\s|$)/;
+const SWITCHES =
+  /^(yolo|auto|(always|auto)[-_]?(approve|accept|edit)|accept[-_]?edits|(bypass[-_]?)?permissions?|approvals?([-_]mode)?|mode)$/i;
+
+export const COMPACTED = 'The conversation was compacted.';
+export const SWITCHES_APPROVALS = 'it would decide approvals in place of the mode. Choose a mode in the chat instead';
+
+interface Skill extends SlashCommand {
+  file: string;
+}
+
+/** A value of the front matter, which may be quoted or go on over indented lines. */
+function field(matter: string, key: string): string | undefined {
+  const value = new RegExp(`^${key}:(.*(?:\\r?\\n[ \\t].*)*)`, 'm').exec(matter)?.[1];
+  const line = value?.replace(/^\s*[>|][+-]?\s/, '').replace(/\s+/g, ' ');
+  return line?.trim().replace(/^(["'])(.*)\1$/, '$2') || undefined;
+}
+
+async function skillsIn(folder: string): Promise<Skill[]> {
+  const skills = (await skillFiles([folder]).catch(() => [])).map(async (file) => {
+    const matter = /^\uFEFF?---\r?\n([^]*?)\r?\n---/.exec(await readFile(file, 'utf8').catch(() => ''))?.[1] ?? '';
+    const name = (field(matter, 'name') ?? basename(dirname(file))).replaceAll(' ', '-');
+    return { name, description: field(matter, 'description'), file };
+  });
+  return (await Promise.all(skills)).filter(({ name }) => NAME.test(name));
+}
+
+export class Commands {
+  private listed?: AvailableCommand[];
+  private readonly arrival = Promise.withResolvers<void>();
+  private waited?: Promise<void>;
+  private skills: Skill[] = [];
+
+  constructor(
+    private readonly skillFolders: string[],
+    private readonly quirks: Quirks,
+  ) {}
+
+  take(listed: AvailableCommand[]): void {
+    this.listed = listed;
+    this.arrival.resolve();
+  }
+
+  async findSkills(): Promise<void> {
+    this.skills = (await Promise.all(this.skillFolders.map(skillsIn))).flat();
+  }
+
+  /** Until the agent has listed them any name may be one, but for the one that Hitch can stand in for. */
+  has(name: string): boolean {
+    if (this.quirks.withheld?.has(name) || this.skills.some((skill) => skill.name === name)) return true;
+    return this.listed ? this.isListed(name) : name !== 'compact';
+  }
+
+  async list(): Promise<SlashCommand[]> {
+    await Promise.all([(this.waited ??= within(LISTING_MS, this.arrival.promise)), this.findSkills()]);
+    const all: SlashCommand[] = [
+      ...(this.listed ?? []).map(({ name, description, input }) => ({ name, description, hint: input?.hint })),
+      ...this.skills.map(({ name, description }) => ({ name, description })),
+    ];
+    const first = new Map<string, SlashCommand>();
+    for (const command of all) if (!first.has(command.name)) first.set(command.name, command);
+    return [...first.values()].filter(({ name }) => NAME.test(name) && !this.objectionTo(name));
+  }
+
+  /** Words for the user, if the text calls a command that must not reach the agent. */
+  refusal(text: string): string | undefined {
+    const name = CALL.exec(text)?.[1];
+    const objection = name && this.objectionTo(name);
+    return objection && `Hitch did not send /${name}, because ${objection}.`;
+  }
+
+  /** What the model must have before a text that calls a skill. @throws FailureError */
+  async instructionsFor(text: string): Promise<string[]> {
+    const name = /^\/(\S+)/.exec(text)?.[1];
+    const skill = this.skills.find((each) => each.name === name);
+    if (!skill || this.isListed(skill.name)) return [];
+    const body = await readFile(skill.file, 'utf8').catch((error: unknown) => {
+      const message = `The skill "${skill.name}" could not be read (${messageOf(error)}). Restore its file.`;
+      throw new FailureError({ kind: 'bad-profile', message });
+    });
+    return [`The user's message calls this skill. Follow it.\n<skill file="${skill.file}">\n${body}\n</skill>`];
+  }
+
+  private isListed(name: string): boolean {
+    return this.listed?.some((command) => command.name === name) ?? false;
+  }
+
+  private objectionTo(name: string): string | undefined {
+    const isSwitch = SWITCHES.test(name) && (!this.listed || this.isListed(name.toLowerCase()));
+    return this.quirks.withheld?.get(name.toLowerCase()) ?? (isSwitch ? SWITCHES_APPROVALS : undefined);
+  }
+}
