@@ -1,122 +1,142 @@
+// The message box, with its chips, its menu and its buttons.
 import { useEffect, useState } from 'preact/hooks';
 import type { ChatState } from '../../core/messages';
-import { MODE_TEXT } from '../../core/mode';
 import { Icon, isEnter, singleClick } from '../controls';
 import { post } from '../host';
-import { running, viewport } from '../store';
-import { composerInput, draft, focusComposer } from './draft';
+import { chat, running, viewport } from '../store';
+import { Chips } from './chips';
+import {
+  attached,
+  chips,
+  composerInput,
+  focusComposer,
+  refusal,
+  removeChip,
+  setText,
+  takeMessage,
+  text,
+} from './draft';
+import { arriving, dragging, onPaste } from './intake';
+import { useMenu } from './menu';
+import { Pickers } from './pickers';
+import { recall } from './recall';
 
-/** Why nothing can be sent now, if that is so. */
-function obstacleOf(state: ChatState | undefined): string | undefined {
-  // The host gives a prompt back if it turns out that it cannot be sent.
-  if (!state) return undefined;
-  if (state.phase === 'waiting') return 'Not sent: answer the agent’s request first.';
-  if (state.phase !== 'idle') return 'Not sent: wait for this turn to end, or stop it.';
-  return state.problem && 'Not sent: fix the problem above first.';
+const BLOCKED = 'Not sent: fix the problem above first.';
+const WORDLESS = 'Not sent: say what to do with the attachments.';
+
+async function send(): Promise<void> {
+  // An image that was pasted a moment ago belongs to this message. If it is refused, the user should see that first.
+  while (arriving.value) if (!(await arriving.value)) return;
+  if (!text.value.trim()) {
+    if (attached.value.length > 0) refusal.value = WORDLESS;
+  } else if (chat.value?.problem) {
+    refusal.value = BLOCKED;
+  } else {
+    // The host gives it back if it turns out that it cannot be sent.
+    post({ type: 'send', ...takeMessage() });
+    if (!running.value) viewport.value.toEnd();
+  }
 }
 
 export function Composer({ state }: { state: ChatState | undefined }) {
-  const obstacle = obstacleOf(state);
-  const [refused, setRefused] = useState(false);
+  const [caret, setCaret] = useState<number>();
+  const menu = useMenu(caret, `${state?.session} ${state?.profile}`);
+  const blocked = state?.problem !== undefined;
   useEffect(() => {
-    if (!obstacle) setRefused(false);
-  }, [obstacle]);
+    if (!blocked && refusal.value === BLOCKED) refusal.value = '';
+  }, [blocked]);
 
-  const send = () => {
-    const text = draft.value;
-    if (!text.trim()) return;
-    if (obstacle) return setRefused(true);
-    post({ type: 'send', text });
-    draft.value = '';
-    viewport.value.toEnd();
+  const followCaret = () => {
+    const input = composerInput.current;
+    const single = input && input === document.activeElement && input.selectionStart === input.selectionEnd;
+    setCaret(single ? input.selectionStart : undefined);
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (!isEnter(event) || event.shiftKey) return;
+  useEffect(() => {
+    document.addEventListener('selectionchange', followCaret);
+    return () => document.removeEventListener('selectionchange', followCaret);
+  }, []);
+
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
+    // While an input method composes, Enter, Escape and the arrows are its own.
+    if (event.isComposing || event.keyCode === 229 || event.shiftKey) return;
+    const plain = !event.ctrlKey && !event.metaKey && !event.altKey;
+    if (plain && (menu.onKey(event) || recall(event.key, event.currentTarget))) {
+      // VS Code would act on the key too.
+      event.stopPropagation();
+    } else if (!isEnter(event)) {
+      return;
+    } else if (!event.repeat) {
+      void send();
+    }
     event.preventDefault();
-    send();
   };
-  const press = (act: () => void) =>
-    singleClick(() => {
-      act();
-      focusComposer();
-    });
+  const remove = (index: number) => {
+    removeChip(index);
+    focusComposer();
+  };
 
   return (
-    <div class="composer">
+    <div class={dragging.value ? 'composer dragging' : 'composer'}>
+      {menu.view}
+      <Chips attachments={chips.value} onRemove={remove} />
       <textarea
         ref={composerInput}
         aria-label="Message"
-        placeholder="Describe a task"
+        aria-autocomplete="list"
+        aria-haspopup="listbox"
+        {...menu.aria}
+        placeholder={running.value ? 'Queue a message' : 'Describe a task. @ to attach, / for commands'}
         rows={2}
-        value={draft.value}
-        onInput={(event) => (draft.value = event.currentTarget.value)}
+        value={text.value}
+        onInput={(event) => {
+          refusal.value = '';
+          setText(event.currentTarget.value);
+          followCaret();
+        }}
         onKeyDown={onKeyDown}
+        onPaste={onPaste}
+        onFocus={followCaret}
+        onBlur={() => setCaret(undefined)}
       />
       <div class="refusal" role="alert">
-        {refused && obstacle}
+        {refusal.value}
       </div>
       <div class="toolbar">
         {state && <Pickers state={state} />}
-        {running.value ? (
-          <button
-            type="button"
-            class="icon-button stop"
-            aria-label="Stop"
-            title="Stop"
-            onClick={press(() => post({ type: 'stop' }))}
-          >
-            <Icon name="stop-circle" />
-          </button>
-        ) : (
-          <button
-            type="button"
-            class="icon-button send"
-            aria-label="Send"
-            title="Send (Enter)"
-            disabled={!draft.value.trim()}
-            onClick={press(send)}
-          >
-            <Icon name="send" />
-          </button>
+        {arriving.value && (
+          <span class="attaching" role="img" aria-label="Attaching" title="Attaching…">
+            <Icon name="loading" />
+          </span>
         )}
+        <Buttons />
       </div>
     </div>
   );
 }
 
-function Pickers({ state: { profile, model, effort, mode } }: { state: ChatState }) {
-  return (
-    <div class="pickers">
-      <Picker what="profile" name="Profile" value={profile ?? 'No agent'} />
-      <Picker what="model" name="Model" value={model ?? 'Default model'} suffix={effort} />
-      <Picker what="mode" name="Mode" value={MODE_TEXT[mode].label} detail={MODE_TEXT[mode].detail} />
-    </div>
-  );
-}
-
-interface PickerProps {
-  what: 'profile' | 'model' | 'mode';
-  name: string;
-  value: string;
-  /** Stays in sight when the value is cut short. */
-  suffix?: string;
-  detail?: string;
-}
-
-function Picker({ what, name, value, suffix, detail }: PickerProps) {
-  const label = `${name}: ${[value, suffix].filter(Boolean).join(' · ')}`;
-  return (
+/** Stop keeps its place at the end, whatever is typed. */
+function Buttons() {
+  const blank = !text.value.trim();
+  const button = (icon: string, name: string, title: string, act: () => unknown, disabled = false) => (
     <button
       type="button"
-      class={`flat-button picker ${what}`}
-      aria-label={label}
-      aria-haspopup="listbox"
-      title={detail ? `${label}\n${detail}` : label}
-      onClick={() => post({ type: 'pick', what })}
+      class="icon-button"
+      aria-label={name}
+      title={title}
+      disabled={disabled}
+      onClick={singleClick(() => {
+        act();
+        focusComposer();
+      })}
     >
-      <span class="label">{value}</span>
-      {suffix && <span class="suffix">· {suffix}</span>}
-      <Icon name="chevron-down" />
+      <Icon name={icon} />
     </button>
+  );
+  if (!running.value) return button('send', 'Send', 'Send (Enter)', send, blank);
+  return (
+    <>
+      {!blank && button('add', 'Queue', 'Queue for after this turn (Enter)', send)}
+      {button('stop-circle', 'Stop', 'Stop', () => post({ type: 'stop' }))}
+    </>
   );
 }

@@ -4,17 +4,23 @@ import type { ChatState, Phase } from '../../core/messages';
 import { plural } from '../../core/plural';
 import { Icon, LineCounts, Link, Problem, singleClick } from '../controls';
 import { post } from '../host';
+import { LiveTodos } from '../live-todos';
+import { Meter } from '../meter';
 import { lastEnd, viewport } from '../store';
 import { Composer } from './composer';
+import { Queue } from './queue';
 
 export function Dock({ state }: { state: ChatState | undefined }) {
   return (
     <div class="dock">
+      <LiveTodos />
       <Status phase={state?.phase ?? 'idle'} waitsFor={state?.waitsFor} />
       <div role="alert">{state?.problem && <Problem level="warning" {...state.problem} />}</div>
+      {state && <Queue queue={state.queue} phase={state.phase} />}
       {state && state.changes.files > 0 && <Changes {...state.changes} />}
       {state && state.comments > 0 && <Comments count={state.comments} />}
       <Composer state={state} />
+      <div class="dock-foot">{state && <Meter state={state} />}</div>
     </div>
   );
 }

@@ -1,15 +1,127 @@
-// What the user is writing.
-import { effect, signal } from '@preact/signals';
+// What the user is writing. The host is told of every change, and keeps it for the session.
+import { batch, computed, signal } from '@preact/signals';
 import { createRef } from 'preact';
-import { onHost, saveDraft, savedDraft } from '../host';
+import type { Attachment, Message } from '../../core/attachments';
+import { inheritedDraft, onHost, post } from '../host';
 
-export const draft = signal(savedDraft());
-effect(() => saveDraft(draft.value));
+export const text = signal(inheritedDraft);
+export const attached = signal<Attachment[]>([]);
+/** While the box shows an earlier prompt: that prompt, and the text that made way for it. */
+export const recalled = signal<{ prompt: string; aside: string }>();
+/** Why something was not sent or not attached. */
+export const refusal = signal('');
+/** Counts the sessions that this page has shown, so that a late answer can tell that it is for another. */
+export const visit = signal(0);
+
+const selection = signal<Attachment>();
+/** A selection that was removed or sent stays away until the user selects something else. */
+const dismissed = signal('');
+
+let shown: { session?: string } | undefined;
+let awaitsDraft = true;
+
+function keyOf(attachment: Attachment): string {
+  if ('id' in attachment) return attachment.id;
+  if (attachment.kind === 'lines') return JSON.stringify([attachment.path, attachment.from, attachment.text]);
+  return 'path' in attachment ? attachment.path : JSON.stringify(attachment);
+}
+
+const distinct = (all: Attachment[]) => [...new Map(all.map((each) => [keyOf(each), each])).values()];
+const joined = (...parts: string[]) => parts.filter(Boolean).join('\n\n');
+
+/** What is attached, and then the editor's selection. */
+export const chips = computed(() => {
+  const current = selection.value;
+  return current && keyOf(current) !== dismissed.value ? distinct([...attached.value, current]) : attached.value;
+});
 
 export const composerInput = createRef<HTMLTextAreaElement>();
 export const focusComposer = (): void => composerInput.current?.focus();
 
-onHost((message) => {
-  if (message.type === 'restore') draft.value = draft.value ? `${message.text}\n\n${draft.value}` : message.text;
-  if (message.type === 'focus') focusComposer();
-});
+function save(): void {
+  if (!shown) return;
+  const { prompt, aside = '' } = recalled.value ?? {};
+  const own = joined(aside, text.value === prompt ? '' : text.value);
+  post({ type: 'draft', session: shown.session, text: own, attachments: attached.value });
+}
+
+export function setText(next: string): void {
+  text.value = next;
+  save();
+}
+
+export function attach(more: Attachment[]): void {
+  attached.value = distinct([...attached.value, ...more]);
+  save();
+}
+
+export function removeChip(index: number): void {
+  const chip = chips.value[index];
+  if (!chip) return;
+  if (selection.value && keyOf(selection.value) === keyOf(chip)) dismissed.value = keyOf(chip);
+  attached.value = attached.value.filter((each) => keyOf(each) !== keyOf(chip));
+  save();
+}
+
+/** Empties the composer. Text that made way for an earlier prompt comes back. */
+export function takeMessage(): Message {
+  // A command is sent alone, and the user did not ask for the selection.
+  const isCommand = /^\/[\w:.-]+(\s|$)/.test(text.value);
+  const attachments = isCommand ? attached.value : chips.value;
+  const message = { text: text.value, ...(attachments.length > 0 && { attachments }) };
+  batch(() => {
+    if (selection.value && !isCommand) dismissed.value = keyOf(selection.value);
+    [text.value, attached.value, refusal.value] = [recalled.value?.aside ?? '', [], ''];
+    recalled.value = undefined;
+  });
+  save();
+  return message;
+}
+
+function putAhead(message: Message): void {
+  if (recalled.value) {
+    const { prompt, aside } = recalled.value;
+    text.value = joined(aside, text.value === prompt ? '' : text.value);
+    recalled.value = undefined;
+  }
+  text.value = joined(message.text, text.value);
+  attached.value = distinct([...(message.attachments ?? []), ...attached.value]);
+}
+
+function show(session: string | undefined): void {
+  if (shown && shown.session === session) return;
+  // What was typed before the host first answered belongs to the first session.
+  if (shown) {
+    [text.value, attached.value, recalled.value, refusal.value] = ['', [], undefined, ''];
+    visit.value++;
+  }
+  [shown, awaitsDraft] = [{ session }, true];
+}
+
+onHost((message) =>
+  batch(() => {
+    switch (message.type) {
+      case 'reset':
+        return show(message.state.session);
+      case 'draft': {
+        // After a rewind the page has the later one.
+        if (!awaitsDraft) return;
+        awaitsDraft = false;
+        const typed = text.value !== '' || attached.value.length > 0;
+        putAhead(message);
+        if (typed) save();
+        return;
+      }
+      case 'restore':
+        putAhead(message);
+        return save();
+      case 'selection':
+        selection.value = message.selection;
+        if (!message.selection) dismissed.value = '';
+        return;
+      case 'focus':
+        return focusComposer();
+      default:
+    }
+  }),
+);
