@@ -19,6 +19,9 @@ export function metered(meter: Meter, record: JournalRecord, profile: string | u
       return record.settings.profile === profile ? meter : { usage: meter.usage };
     case 'rewind':
       return record.conversation ? { ...meter, context: undefined } : meter;
+    case 'turn-start':
+      // Not every harness says how full the context is after that.
+      return /^\/compact(\s|$)/.test(record.prompt ?? '') ? { ...meter, context: undefined } : meter;
     case 'thread-dropped':
       return { ...meter, context: undefined };
     default:
