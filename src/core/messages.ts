@@ -53,7 +53,7 @@ export type PageMessage = ChatRequest | ComposerRequest | RowRequest;
 
 export type ChatRequest =
   | { type: 'ready' }
-  /** The page has got the keyboard, so commands now mean this chat. */
+  /** The user has clicked or typed in the page, so commands now mean this chat. */
   | { type: 'focused' }
   | { type: 'stop' }
   /** Runs the last turn, which failed, again. */
