@@ -70,8 +70,9 @@ it('leaves draft and focus alone when an approval arrives, and rejects from the 
   await ui.page.keyboard.type('next ');
   await ui.page.locator('.monaco-diff-editor').getByText('first line added').waitFor();
   await eventually(async () => (await ui.labels(ui.sessions()))[0]).toContain('needs your answer');
-  await ui.page.keyboard.type('thought\n');
+  await ui.page.keyboard.type('thought');
   expect(await ui.message().inputValue()).toBe('next thought');
+  await ui.message().fill('');
   await ui.titleButton('Reject').click();
   await ui.sees('The edit was declined.');
   expect(read('a.txt')).toBe('one\n');
