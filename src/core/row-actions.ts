@@ -13,4 +13,9 @@ export type RowRequest =
   | { type: 'open-output'; file: string }
   /** An http, https or mailto link. */
   | { type: 'open-link'; url: string }
-  | { type: 'copy'; text: string };
+  | { type: 'copy'; text: string }
+  /** At the cursor of the text editor that was last used. */
+  | { type: 'insert'; text: string }
+  /** Answers to a turn that ended in Plan mode. */
+  | { type: 'approve-plan' }
+  | { type: 'revise-plan'; text: string };

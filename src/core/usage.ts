@@ -19,17 +19,19 @@ export function addUsage(total: Usage | undefined, more: Usage): Usage {
   return sum;
 }
 
-function tokens(count: number): string {
+export function describeTokens(count: number): string {
   if (count < 1000) return String(count);
   return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1e6).toFixed(1)}M`;
 }
 
+export const describeCost = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
+
 /** One line such as "1.2k in · 310 out · $0.04", or "" when nothing is known. */
 export function describeUsage({ input, output, cacheRead, cacheWrite, costUsd }: Usage): string {
   const parts = [];
-  if (input !== undefined) parts.push(`${tokens(input + (cacheWrite ?? 0))} in`);
-  if (cacheRead) parts.push(`${tokens(cacheRead)} cached`);
-  if (output !== undefined) parts.push(`${tokens(output)} out`);
-  if (costUsd !== undefined) parts.push(costUsd > 0 && costUsd < 0.005 ? '<$0.01' : `$${costUsd.toFixed(2)}`);
+  if (input !== undefined) parts.push(`${describeTokens(input + (cacheWrite ?? 0))} in`);
+  if (cacheRead) parts.push(`${describeTokens(cacheRead)} cached`);
+  if (output !== undefined) parts.push(`${describeTokens(output)} out`);
+  if (costUsd !== undefined) parts.push(describeCost(costUsd));
   return parts.join(' · ');
 }

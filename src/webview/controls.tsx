@@ -41,13 +41,21 @@ export function LineCounts({ added, removed }: { added: number; removed: number 
   );
 }
 
-export function Problem({ level, message, fixes }: { level: 'error' | 'warning'; message: string; fixes?: Fix[] }) {
+interface ProblemProps {
+  level: 'error' | 'warning';
+  message: string;
+  fixes?: Fix[];
+  /** Buttons that follow the fixes. */
+  children?: ComponentChildren;
+}
+
+export function Problem({ level, message, fixes = [], children }: ProblemProps) {
   return (
     <div class={`problem ${level}`}>
       <Icon name={level} />
       <div class="problem-body">
         <p>{message}</p>
-        {fixes && fixes.length > 0 && (
+        {(fixes.length > 0 || children) && (
           <div class="actions">
             {fixes.map((fix, index) => (
               <button
@@ -59,6 +67,7 @@ export function Problem({ level, message, fixes }: { level: 'error' | 'warning';
                 {fixLabel(fix)}
               </button>
             ))}
+            {children}
           </div>
         )}
       </div>

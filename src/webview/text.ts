@@ -1,17 +1,12 @@
 // Small conversions from data to the words on the page.
+import { plural } from '../core/plural';
+import { screenOf } from './rows/terminal';
 
-/** Colour and cursor sequences, titles and hyperlinks, character sets, and a sequence cut off at the end. */
-// eslint-disable-next-line no-control-regex -- matching control characters is the point
-const ANSI = /\x1b(?:\[[0-?]*[ -/]*(?:[@-~]|$)|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]|$)/g;
-
-/** Output as a terminal would leave it, without colours: of a line that was redrawn, only the last state. */
-export function plainOutput(output: string): string {
-  const lines = output.replace(ANSI, '').split('\n');
-  return lines
-    .map((line) => line.split('\r').findLast(Boolean) ?? '')
-    .join('\n')
-    .trimEnd();
-}
+/** The text of output as it is drawn. */
+export const plainOutput = (output: string): string =>
+  screenOf(output)
+    .map(({ text }) => text)
+    .join('\n');
 
 /** A path inside one of the folders, from there on. With several folders, the folder's name comes first. */
 export function relativePath(path: string, folders: readonly string[]): string {
@@ -30,6 +25,18 @@ export function describeDuration(ms: number): string {
   const minutes = Math.floor(seconds / 60);
   if (minutes === 0) return `${seconds}s`;
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** Such as "Resets in 2h 5m, at 17:30". The day is named unless it is today. */
+export function describeReset(at: number, now: number): string {
+  const minutes = Math.ceil((at - now) / 60_000);
+  const hours = Math.floor(minutes / 60);
+  const wait = hours >= 48 ? plural(Math.round(hours / 24), 'day') : `${hours > 0 ? `${hours}h ` : ''}${minutes % 60}m`;
+  const date = new Date(at);
+  const time = date.toLocaleTimeString(undefined, { timeStyle: 'short' });
+  const today = date.toDateString() === new Date(now).toDateString();
+  const day = today ? '' : `on ${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })} `;
+  return `Resets in ${wait}, ${day}at ${time}`;
 }
 
 export function describeBytes(bytes: number): string {

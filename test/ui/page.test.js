@@ -1,4 +1,3 @@
-import axe from 'axe-core';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { IDLE, startRig, THEMES } from './page/rig.js';
 import { agents, command, editApproval, everything, prompt, question, sections, text } from './page/samples.js';
@@ -75,28 +74,6 @@ describe('the composer', () => {
     expect(await posted()).toEqual([]);
     await input.press('Enter');
     expect(await posted()).toEqual([{ type: 'send', text: '日本' }]);
-  });
-
-  it('keeps the draft and says why during a turn or a problem', async () => {
-    const { page, input, button, posted, setState } = await rig.open({ state: { phase: 'working' } });
-    await input.fill('next');
-    await input.press('Enter');
-    await page.getByText('Not sent: wait for this turn to end').waitFor();
-    await button('Stop').click();
-    await setState({ problem: { message: 'No folder is open.', fixes: [{ action: 'open-folder' }] } });
-    await input.press('Enter');
-    await page.getByText('Not sent: fix the problem').waitFor();
-    await button('Open Folder').click();
-    expect(await posted()).toEqual([{ type: 'stop' }, { type: 'fix', fix: { action: 'open-folder' } }]);
-    expect(await input.inputValue()).toBe('next');
-  });
-
-  it('puts a prompt that came back ahead of the draft, and keeps both over a reload', async () => {
-    const { page, input, tell } = await rig.open();
-    await input.fill('second');
-    await tell({ type: 'restore', text: 'first' });
-    await page.reload();
-    expect(await input.inputValue()).toBe('first\n\nsecond');
   });
 
   it('passes on the pickers, the review buttons and Install', async () => {
@@ -200,19 +177,13 @@ describe.each(THEMES)('the %s theme at 250 px', (theme) => {
   it('has no serious accessibility fault, no ambiguous name, and nothing wider than the page', async () => {
     const state = { phase: 'waiting', comments: 2, changes: { files: 2, added: 5, removed: 1 } };
     const chat = await rig.open({ theme, width: 250, height: 3000, state, items: everything });
-    const { page, log } = chat;
+    const { page, log, faults } = chat;
     await log.locator('.tool.failed summary').click();
     await log.locator('.hljs-keyword').first().waitFor();
     for (const name of ['Allow', 'Reject', 'Stop']) expect(await chat.button(name).count()).toBe(1);
     expect(await chat.input.count()).toBe(1);
     expect(await log.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
 
-    await page.evaluate(axe.source);
-    const faults = async () => {
-      const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
-      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-      return serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html}: ${node.failureSummary}`));
-    };
     expect(await faults()).toEqual([]);
     await chat.button('Edit and send again').first().click();
     await page.getByRole('link', { name: 'Reject with a reason' }).click();

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { Icon } from '../controls';
+import { Icon, singleClick } from '../controls';
 import { post } from '../host';
 import { highlighterFor } from './highlight';
 
@@ -28,7 +28,18 @@ export function Code({ text, language, first, last, whole }: CodeProps) {
       {first && (
         <div class="code-bar">
           <span>{name}</span>
-          <CopyButton text={whole} />
+          <span class="code-actions">
+            <button
+              type="button"
+              class="icon-button"
+              aria-label="Insert"
+              title="Insert at the cursor"
+              onClick={singleClick(() => post({ type: 'insert', text: whole() }))}
+            >
+              <Icon name="insert" />
+            </button>
+            <CopyButton text={whole} />
+          </span>
         </div>
       )}
       <pre>{content}</pre>

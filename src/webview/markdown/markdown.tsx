@@ -6,6 +6,8 @@ import { post } from '../host';
 import { splitBlocks, wholeCode, type Block } from './blocks';
 import { Code } from './code';
 import { decodeEntities, isWebLink, lex } from './lex';
+import { PlaceLink, withPlaces } from './place-link';
+import { placeInCode, placeInLink } from './places';
 
 /** A whole text at once, where it is not windowed. */
 export function Markdown({ text }: { text: string }) {
@@ -33,14 +35,17 @@ function Prose({ text }: { text: string }) {
   return useMemo(() => <>{show(lex(text))}</>, [text]);
 }
 
-const show = (tokens: Token[]): ComponentChildren => (tokens as MarkedToken[]).map(showToken);
+/** @param inLink the label of a link, which cannot hold another */
+const show = (tokens: Token[], inLink = false): ComponentChildren =>
+  (tokens as MarkedToken[]).map((token) => showToken(token, inLink));
 
-function showToken(token: MarkedToken): ComponentChildren {
+function showToken(token: MarkedToken, inLink: boolean): ComponentChildren {
   switch (token.type) {
     case 'space':
       return null;
     case 'text':
-      return token.tokens ? show(token.tokens) : decodeEntities(token.text);
+      if (token.tokens) return show(token.tokens, inLink);
+      return inLink ? decodeEntities(token.text) : withPlaces(decodeEntities(token.text));
     case 'escape':
       return token.text;
     case 'paragraph':
@@ -70,14 +75,18 @@ function showToken(token: MarkedToken): ComponentChildren {
     case 'br':
       return <br />;
     case 'strong':
-      return <strong>{show(token.tokens)}</strong>;
+      return <strong>{show(token.tokens, inLink)}</strong>;
     case 'em':
-      return <em>{show(token.tokens)}</em>;
+      return <em>{show(token.tokens, inLink)}</em>;
     case 'del':
       // One tilde on each side is far more often "~5 to ~10" or a pair of home paths than a strikethrough.
-      return token.raw.startsWith('~~') ? <del>{show(token.tokens)}</del> : ['~', show(token.tokens), '~'];
+      return token.raw.startsWith('~~') ? (
+        <del>{show(token.tokens, inLink)}</del>
+      ) : (
+        ['~', show(token.tokens, inLink), '~']
+      );
     case 'codespan':
-      return <code>{token.text}</code>;
+      return <code>{inLink ? token.text : showCode(token.text)}</code>;
     case 'link':
       return showLink(token);
     case 'image':
@@ -118,7 +127,14 @@ function showTable({ header, rows }: Tokens.Table) {
   );
 }
 
+function showCode(code: string) {
+  const place = placeInCode(code);
+  return place ? <PlaceLink place={place}>{code}</PlaceLink> : withPlaces(code);
+}
+
 function showLink({ href, tokens }: Tokens.Link) {
+  const place = placeInLink(href);
+  if (place) return <PlaceLink place={place}>{show(tokens, true)}</PlaceLink>;
   if (!isWebLink(href)) return <span title={href}>{show(tokens)}</span>;
   const open = (event: MouseEvent) => {
     event.preventDefault();
@@ -128,7 +144,7 @@ function showLink({ href, tokens }: Tokens.Link) {
   };
   return (
     <a href={href} title={href} onClick={open}>
-      {show(tokens)}
+      {show(tokens, true)}
     </a>
   );
 }

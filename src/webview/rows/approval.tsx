@@ -7,6 +7,7 @@ import { Markdown } from '../markdown/markdown';
 import { focusComposer } from '../dock/draft';
 import { oneLine } from '../text';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
+import { PlanAnswers } from './plan';
 
 const ICONS: Record<ApprovalRequest['kind'], string> = {
   edit: 'edit',
@@ -40,17 +41,28 @@ function qualifierOf(outcome: ApprovalOutcome, { amended, always }: Remark): str
   return `${always ? ' for this session' : ''}${amended ? ', changed by you' : ''}`;
 }
 
+function planOutcome(outcome: ApprovalOutcome, { reason }: Remark): string {
+  if (outcome === 'allowed') return 'Plan approved';
+  if (outcome !== 'rejected') return 'Plan withdrawn';
+  return reason ? 'Plan sent back for changes' : 'Plan rejected';
+}
+
 export function Approval({ item: { request, outcome, remark = {} }, slot, open, onToggle }: ApprovalProps) {
   if (!outcome) return <Card request={request} slot={slot} />;
   const { icon, label, why } = OUTCOMES[outcome];
+  const ofPlan = request.kind === 'plan' ? planOutcome(outcome, remark) : undefined;
   const files = request.files.map((file) => file.label).join(', ');
   const subject = oneLine(files || (['command', 'read'].includes(request.kind) && request.detail) || request.title);
   const summary = (
     <>
-      <Icon name={icon} />
+      <Icon name={ofPlan && remark.reason ? 'comment' : icon} />
       <span class="label" title={why ?? subject}>
-        {label}
-        {qualifierOf(outcome, remark)} <span class="subject">{subject}</span>
+        {ofPlan ?? (
+          <>
+            {label}
+            {qualifierOf(outcome, remark)} <span class="subject">{subject}</span>
+          </>
+        )}
       </span>
     </>
   );
@@ -72,13 +84,7 @@ export function Approval({ item: { request, outcome, remark = {} }, slot, open, 
 }
 
 function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) {
-  const { id, kind, title, files, scope, amendable, fromHitch } = request;
-  const reason = useDraft(slot);
-  const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) => {
-    post({ type: 'decide', id, ...decision });
-    // The card is about to go, and the focus would be lost with it.
-    focusComposer();
-  };
+  const { kind, title, files, amendable, fromHitch } = request;
   return (
     <div class="card approval" role="group" aria-label={`Approval: ${title}`} tabIndex={-1}>
       <div class="card-title">
@@ -94,13 +100,43 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
         </ul>
       )}
       {amendable && <p class="hint">You can edit the proposed text in the diff before you allow it.</p>}
+      <Answers request={request} slot={slot} />
+    </div>
+  );
+}
+
+function Answers({ request: { id, kind, scope, fromHitch }, slot }: { request: ApprovalRequest; slot: DraftSlot }) {
+  const reason = useDraft(slot);
+  const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) => {
+    post({ type: 'decide', id, ...decision });
+    // The card is about to go, and the focus would be lost with it.
+    focusComposer();
+  };
+  const rejectWith = (text: string) => decide({ allow: false, reason: text });
+  const reject = (
+    <button type="button" class="button" onClick={singleClick(() => decide({ allow: false }))}>
+      Reject
+    </button>
+  );
+  if (kind === 'plan') {
+    return (
+      <PlanAnswers
+        draft={reason}
+        hint="Let the agent begin"
+        onApprove={() => decide({ allow: true })}
+        onRevise={rejectWith}
+      >
+        {reject}
+      </PlanAnswers>
+    );
+  }
+  return (
+    <>
       <div class="actions">
         <button type="button" class="button primary" onClick={singleClick(() => decide({ allow: true }))}>
           Allow
         </button>
-        <button type="button" class="button" onClick={singleClick(() => decide({ allow: false }))}>
-          Reject
-        </button>
+        {reject}
       </div>
       {fromHitch ? null : reason.text === undefined ? (
         <div ref={reason.opener} class="more-answers">
@@ -122,10 +158,10 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
           name="Reason"
           placeholder="Tell the agent why not"
           action="Send reason"
-          onSubmit={(text) => decide({ allow: false, reason: text })}
+          onSubmit={rejectWith}
         />
       )}
-    </div>
+    </>
   );
 }
 

@@ -1,17 +1,52 @@
 // The user's prompt, and the ways back to it.
+import type { Message } from '../../core/attachments';
 import type { Item } from '../../core/items';
 import { Icon, Link, singleClick } from '../controls';
+import { Chips } from '../dock/chips';
 import { post } from '../host';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
 
-interface PromptProps {
-  item: Extract<Item, { kind: 'prompt' }>;
-  slot: DraftSlot;
+interface Folding {
   open: boolean;
   onToggle: () => void;
 }
 
-export function Prompt({ item: { text, turn }, slot, open, onToggle }: PromptProps) {
+interface PromptProps extends Folding {
+  item: Extract<Item, { kind: 'prompt' }>;
+  slot: DraftSlot;
+}
+
+function Words({ message: { text, attachments = [] }, open, onToggle }: { message: Message } & Folding) {
+  const start = text.slice(0, 1200).split('\n', 14).join('\n');
+  const long = start.length < text.trimEnd().length;
+  return (
+    <>
+      {text && <p>{long && !open ? `${start}…` : text}</p>}
+      {long && <Link onClick={onToggle}>{open ? 'Show less' : 'Show all'}</Link>}
+      {attachments.length > 0 && (
+        <div class="attached">
+          <Chips attachments={attachments} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** A message that joined a running turn. No turn begins with it, so there is no way back to it. */
+export function Steer({ item, ...fold }: { item: Message } & Folding) {
+  return (
+    <div class="prompt steer">
+      <span class="unseen">You: </span>
+      <Words message={item} {...fold} />
+      <p class="hint" data-no-find>
+        Sent during the turn
+      </p>
+    </div>
+  );
+}
+
+export function Prompt({ item, slot, ...fold }: PromptProps) {
+  const { text, turn } = item;
   const draft = useDraft(slot);
   if (draft.text !== undefined) {
     // It stays open once sent: the user may yet cancel in the host, and a rewind replaces the whole conversation.
@@ -19,13 +54,10 @@ export function Prompt({ item: { text, turn }, slot, open, onToggle }: PromptPro
     return <DraftBox draft={draft} name="Edit prompt" action="Send again" onSubmit={resend} />;
   }
 
-  const start = text.slice(0, 1200).split('\n', 14).join('\n');
-  const long = start.length < text.trimEnd().length;
   return (
     <div class="prompt">
       <span class="unseen">You: </span>
-      <p>{long && !open ? `${start}…` : text}</p>
-      {long && <Link onClick={onToggle}>{open ? 'Show less' : 'Show all'}</Link>}
+      <Words message={item} {...fold} />
       <div ref={draft.opener} class="prompt-actions" role="toolbar" aria-label="Prompt" onKeyDown={moveByArrow}>
         <Action icon="discard" name="Rewind to here" first act={() => post({ type: 'rewind', turn })} />
         <Action icon="edit" name="Edit and send again" class="opens-draft" act={() => draft.change(text)} />

@@ -55,7 +55,13 @@ function Form({ item: { id, questions }, forms }: QuestionsProps) {
         <Field question={question} reply={replies[index] ?? NO_REPLY} onChange={(reply) => change(index, reply)} />
       ))}
       <div class="actions">
-        <button type="button" class="button primary" disabled={!complete} onClick={singleClick(() => send(answers))}>
+        <button
+          type="button"
+          class="button primary"
+          disabled={!complete}
+          title={complete ? undefined : 'Answer every question, or skip'}
+          onClick={singleClick(() => send(answers))}
+        >
           Submit
         </button>
         <button type="button" class="button" onClick={singleClick(() => send())}>
@@ -78,6 +84,7 @@ function Field({ question, reply, onChange }: { question: Question; reply: Reply
   return (
     <fieldset>
       <legend class="card-title">{text}</legend>
+      {multiple && options.length > 1 && <p class="hint">Choose all that apply</p>}
       {options.map(({ label, detail }) => (
         <label class="option">
           <input

@@ -1,16 +1,15 @@
 // What each kind of item looks like. The larger ones have files of their own.
-import type { Todo } from '../../core/events';
 import { describeRewind, type Item } from '../../core/items';
-import { describeUsage } from '../../core/usage';
-import { Fold, Icon, Link, Problem, singleClick } from '../controls';
+import { Fold, Icon, Link, singleClick } from '../controls';
 import { post } from '../host';
 import type { Row } from '../log/transcript';
 import type { Viewport } from '../log/viewport';
 import { MarkdownBlock } from '../markdown/markdown';
-import { describeDuration } from '../text';
 import { Approval } from './approval';
-import { Prompt } from './prompt';
+import { End } from './end';
+import { Prompt, Steer } from './prompt';
 import { Questions } from './question';
+import { Todos } from './todos';
 import { Tool } from './tool';
 
 /** `live`: the last item of a turn that is running. */
@@ -24,6 +23,7 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
     case 'prompt':
       return <Prompt item={item} slot={slot} {...fold} />;
     case 'steer':
+      return <Steer item={item} {...fold} />;
     case 'text':
       return null;
     case 'thinking':
@@ -52,7 +52,7 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
     case 'rewound':
       return <Rewound item={item} />;
     case 'end':
-      return <End item={item} />;
+      return <End item={item} slot={slot} />;
   }
 }
 
@@ -66,50 +66,6 @@ function Rewound({ item }: { item: Extract<Item, { kind: 'rewound' }> }) {
           Redo
         </Link>
       </span>
-    </div>
-  );
-}
-
-const TODO_STATES: Record<Todo['status'], { icon: string; label: string }> = {
-  pending: { icon: 'circle-large', label: 'To do' },
-  active: { icon: 'arrow-circle-right', label: 'In progress' },
-  done: { icon: 'pass', label: 'Done' },
-};
-
-function Todos({ todos }: { todos: Todo[] }) {
-  const done = todos.filter((todo) => todo.status === 'done').length;
-  return (
-    <div class="todos">
-      <div class="quiet">
-        To-dos · {done} of {todos.length} done
-      </div>
-      <ul>
-        {todos.map(({ text, status }) => (
-          <li class={status}>
-            <Icon name={TODO_STATES[status].icon} />
-            <span class="unseen">{TODO_STATES[status].label}: </span>
-            <span>{text}</span>
-          </li>
-        ))}
-      </ul>
-    </div>
-  );
-}
-
-function End({ item: { end, cut, profile, usage, durationMs } }: { item: Extract<Item, { kind: 'end' }> }) {
-  const outcome = cut ? 'Interrupted: the window closed during this turn' : end.status === 'stopped' && 'Stopped';
-  // A turn that was cut off has no known length.
-  const facts = [profile, !cut && describeDuration(durationMs), usage && describeUsage(usage)];
-  return (
-    <div class="end" data-status={end.status}>
-      {end.status === 'failed' && !cut && <Problem level="error" {...end.error} />}
-      {outcome && (
-        <div class="notice">
-          <Icon name={cut ? 'debug-disconnect' : 'stop-circle'} />
-          <span>{outcome}</span>
-        </div>
-      )}
-      <div class="usage">{facts.filter(Boolean).join(' · ')}</div>
     </div>
   );
 }

@@ -1,9 +1,12 @@
+import { useRef } from 'preact/hooks';
 import type { ToolKind } from '../../core/events';
-import type { ToolItem } from '../../core/items';
-import { Fold, Icon, Link } from '../controls';
+import type { SmallDiff, ToolItem } from '../../core/items';
+import { Fold, Icon, LineCounts, Link } from '../controls';
 import { post } from '../host';
 import { folders } from '../store';
-import { describeBytes, oneLine, plainOutput, relativePath } from '../text';
+import { describeBytes, oneLine, relativePath } from '../text';
+import { Diffs } from './diff';
+import { LastLines, Output, Pane } from './output';
 
 const ICONS: Record<ToolKind, string> = {
   read: 'file',
@@ -17,8 +20,19 @@ const ICONS: Record<ToolKind, string> = {
 
 const STATUS_WORDS = { running: '', completed: '', failed: 'failed', rejected: 'declined', cancelled: 'cancelled' };
 
+/** A diff is made before the edit is, and would mislead if that then failed. */
+const diffsOf = ({ status, diffs = [] }: ToolItem) => (status === 'running' || status === 'completed' ? diffs : []);
+const total = (diffs: SmallDiff[], side: 'added' | 'removed') => diffs.reduce((sum, diff) => sum + diff[side], 0);
+
 export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; onToggle: () => void }) {
   const { call, status, exitCode } = item;
+  const diffs = diffsOf(item);
+  // The last lines stay when the command ends, or all below them would jump. They go once the row is opened or has
+  // left the page.
+  const watched = useRef(false);
+  if (status === 'running') watched.current = call.kind === 'command' && item.output !== '';
+  else if (open) watched.current = false;
+
   const subject = oneLine(
     call.subject ?? call.paths?.map((path) => relativePath(path, folders.value)).join(', ') ?? '',
   );
@@ -30,52 +44,46 @@ export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; 
       <span class="label" title={`${title} ${subject}`}>
         {title} {subject && !title.includes(subject) && <span class="subject">{subject}</span>}
       </span>
+      {diffs.length > 0 && <LineCounts added={total(diffs, 'added')} removed={total(diffs, 'removed')} />}
       {status === 'running' && <span class="unseen">running</span>}
       {verdict && <span class={exitCode || status === 'failed' ? 'verdict bad' : 'verdict'}>{verdict}</span>}
     </>
   );
   return (
-    <Fold class={`tool ${status}`} open={open} onToggle={onToggle} summary={summary}>
-      <ToolDetails item={item} />
-    </Fold>
-  );
-}
-
-function ToolDetails({ item: { call, status, output, outputFile } }: { item: ToolItem }) {
-  const input = call.input ?? call.subject;
-  const text = plainOutput(output);
-  return (
     <>
-      {call.paths?.map((path) => (
-        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-          {relativePath(path, folders.value)}
-        </Link>
-      ))}
-      {input && <Pane name="Input" text={input} />}
-      {text ? (
-        <Pane name="Output" text={text} />
-      ) : (
-        <span class="quiet">{status === 'running' ? 'No output yet' : 'No output'}</span>
-      )}
-      {outputFile && (
-        <span>
-          <Link onClick={() => post({ type: 'open-output', file: outputFile.file })}>Open full output</Link>{' '}
-          <span class="quiet">{describeBytes(outputFile.bytes)}</span>
-        </span>
+      <Fold class={`tool ${status}`} open={open} onToggle={onToggle} summary={summary}>
+        <ToolDetails item={item} />
+      </Fold>
+      {!open && (watched.current || diffs.length > 0) && (
+        <div class="fold-body">
+          {diffs.length > 0 ? <Diffs diffs={diffs} onMore={onToggle} /> : <LastLines item={item} />}
+        </div>
       )}
     </>
   );
 }
 
-function Pane({ name, text }: { name: string; text: string }) {
+function ToolDetails({ item }: { item: ToolItem }) {
+  const { call, status, outputFile } = item;
+  const input = call.input ?? call.subject;
+  const diffs = diffsOf(item);
+  const paths = call.paths?.filter((path) => !diffs.some((diff) => diff.path === path));
   return (
-    <div class="pane">
-      <div class="pane-name" aria-hidden="true">
-        {name}
-      </div>
-      <pre role="group" aria-label={name} tabIndex={0}>
-        {text}
-      </pre>
-    </div>
+    <>
+      <Diffs diffs={diffs} />
+      {paths?.map((path) => (
+        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
+          {relativePath(path, folders.value)}
+        </Link>
+      ))}
+      {input && <Pane name="Input">{input}</Pane>}
+      {(item.output || diffs.length === 0) && <Output item={item} />}
+      {outputFile && (
+        <span>
+          <Link onClick={() => post({ type: 'open-output', file: outputFile.file })}>Open full output</Link>{' '}
+          {status !== 'running' && <span class="quiet">{describeBytes(outputFile.bytes)}</span>}
+        </span>
+      )}
+    </>
   );
 }

@@ -3,6 +3,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import axe from 'axe-core';
 import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
 import { findChromium } from '../../../scripts/tools/chromium.mjs';
@@ -65,6 +66,8 @@ async function frames() {
   for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
 }
 
+const ROUTINE = ['draft', 'focused', 'ask'];
+
 function drive(page) {
   const settle = () => page.evaluate(frames);
   async function tell(message) {
@@ -82,9 +85,17 @@ function drive(page) {
     setState: (state) => tell({ type: 'state', state: { ...IDLE, ...state } }),
     set: (index, item) => tell({ type: 'patches', patches: [{ op: 'set', index, item }] }),
     append: (index, text) => tell({ type: 'patches', patches: [{ op: 'append', index, text }] }),
-    /** What the page has said to the host since `ready`. */
-    posted: () => page.evaluate(() => globalThis.posted.slice(1)),
+    /** What the page has said to the host since `ready`, but for what it says all the time. */
+    posted: async () =>
+      (await page.evaluate(() => globalThis.posted.slice(1))).filter(({ type }) => !ROUTINE.includes(type)),
     distanceToEnd: () => log.evaluate((element) => element.scrollHeight - element.clientHeight - element.scrollTop),
+    /** What axe-core finds serious or critical. */
+    async faults() {
+      if (!(await page.evaluate(() => 'axe' in globalThis))) await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ['violations'] }));
+      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
+      return serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html}: ${node.failureSummary}`));
+    },
     async scrollBy(pixels) {
       await log.evaluate((element, top) => element.scrollBy({ top }), pixels);
       await settle();

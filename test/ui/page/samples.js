@@ -83,7 +83,7 @@ export function total(cart: Cart): number {
 
 > Old invoices are not recalculated.`;
 
-const end = (more) => ({
+export const end = (more) => ({
   kind: 'end',
   end: { status: 'completed' },
   profile: 'claude-code',
@@ -147,4 +147,60 @@ export const everything = [
 export const agents = [
   { harness: 'claude-code', name: 'Claude Code', installed: true },
   { harness: 'opencode', name: 'opencode', installed: false },
+];
+
+export const diff = {
+  path: '/project/src/cart.ts',
+  added: 4,
+  removed: 2,
+  line: 12,
+  lines: [
+    '   function total(cart: Cart) {',
+    '-    const gross = sum(cart.items) * 1.2;',
+    '-    return gross - cart.discount;',
+    '+    const net = sum(cart.items) - cart.discount;',
+    '+    return round(net * 1.2);',
+    '   }',
+    '…',
+    '+',
+    '+  export { total };',
+  ],
+};
+export const edit = (diffs, more) =>
+  tool({ kind: 'edit', title: 'Edit', paths: diffs.map(({ path }) => path) }, { diffs, ...more });
+
+export const plan = (detail) => ({
+  kind: 'approval',
+  request: { id: 'plan-1', kind: 'plan', title: 'Go ahead with this plan?', detail, files: [] },
+});
+
+export const failed = (fixes) =>
+  end({ end: { status: 'failed', error: { kind: 'provider', message: 'The provider is overloaded.', fixes } } });
+
+export const meter = {
+  context: { used: 170_000, size: 200_000 },
+  plan: { usedPercent: 40, resetsAt: Date.now() + 3 * 3_600_000 },
+  usage: { input: 1200, output: 310, cacheRead: 18_000, costUsd: 0.04 },
+};
+
+const swatches = (first) => repeat(8, (n) => `\x1b[${first + n - 1}m${first + n - 1}\x1b[0m`).join(' ');
+const PALETTE = [30, 90, 40, 100].map(swatches).join('\n');
+const COMPILER = '\x1b[96msrc/cart.ts\x1b[0m:\x1b[93m12\x1b[0m:\x1b[93m7\x1b[0m - \x1b[91merror\x1b[0m TS2322';
+
+/** The rows of a turn at work, to follow `everything`. */
+export const atWork = [
+  { ...prompt('Use this'), attachments: [{ kind: 'file', path: '/project/src/cart.ts' }, { kind: 'problems' }] },
+  text('The fault is at src/cart.ts:12, called from `src/pay.ts:40-44` and [refund](src/refund.ts#L7).'),
+  { ...plan('1. Round once'), outcome: 'rejected', remark: { reason: 'Add a test too.' } },
+  edit([diff]),
+  edit([diff, { ...diff, path: '/project/src/a/very/long/path/to/the/refund.ts' }]),
+  { kind: 'steer', text: 'Leave the tests alone', attachments: [{ kind: 'diff' }] },
+  command('colours', {
+    output: `${PALETTE}\n\x1b[7m reverse \x1b[0m \x1b[2mdim\x1b[0m \x1b[38;5;226m256\x1b[38;2;20;20;60m true\x1b[0m\n`,
+    tail: '…\nDone',
+    outputFile: { file: 'output-2', bytes: 90_000 },
+  }),
+  command('npx tsc', { status: 'running', output: `Checking\n${COMPILER}\n10%\r55%` }),
+  plan('## Plan\n\n1. Round in `total()`\n2. Test it'),
+  everything.find(({ kind }) => kind === 'todos'),
 ];
