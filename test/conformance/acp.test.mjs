@@ -1,6 +1,6 @@
 // The ACP adapter under load and bad input, which the load agent gives on demand, and with a real agent.
 import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
@@ -243,6 +243,51 @@ describe('a conversation', () => {
     await loaded.turn('wake 60000');
     expect([loaded.connection.resumed, joined(loaded.events, 'text')]).toEqual([true, '\n\nLOAD-DONE 2\n']);
     expect((await bench.start({ resume: first.thread() })).connection.resumed).toBe(false);
+  });
+});
+
+describe('commands', () => {
+  it('are listed and run, but for one that switches approvals off', async () => {
+    const { agent } = await start({ command: [...LOAD_AGENT, '--rich'] });
+    expect(await agent.connection.commands()).toEqual([
+      { name: 'review', description: 'Review the changes', hint: 'what to look for' },
+      { name: 'release-notes', description: 'Draft the release notes' },
+      { name: 'init', description: 'Describe this project' },
+    ]);
+    expect((await agent.turn('/review tests')).text).toContain('Ran the command review tests.');
+    for (const prompt of ['/yolo', ' /YOLO on']) {
+      const { text, events } = await agent.turn(prompt);
+      expect([text, ofType(events, 'notice')]).toMatchObject(['', [{ text: expect.stringContaining('did not send') }]]);
+    }
+    expect((await agent.turn('/mode is a route of this app')).text).toContain('LOAD-DONE');
+  });
+
+  it('are none if the agent lists none, which leaves steering and compacting to Hitch', async () => {
+    const { connection } = (await start()).agent;
+    expect([await connection.commands(), connection.isCommand('compact')]).toEqual([[], false]);
+    expect([connection.steer, connection.compact]).toEqual([undefined, undefined]);
+  });
+});
+
+describe('what Hitch asks for itself', () => {
+  it('has an ephemeral conversation deleted, also in the middle of a turn, or else is refused', async () => {
+    const bench = await createBench(loadAgent);
+    const state = path.join(bench.sandbox.root, 'state');
+    const agent = await bench.start({ command: [...LOAD_AGENT, '--rich', '--state', state], ephemeral: true });
+    await agent.send('paced 500 10').next('text');
+    expect(await readdir(state)).toHaveLength(1);
+    await agent.connection.close();
+    expect(await readdir(state)).toEqual([]);
+    await expect(bench.start({ ephemeral: true })).rejects.toMatchObject(failure('bad-profile', /"ephemeral".*delete/));
+  });
+
+  it('leaves its server out for an agent that cannot reach it, unless something needs it', async () => {
+    const bench = await createBench(loadAgent);
+    const withServer = (hitch) => bench.start({ mcp: { hitch: { url: bench.model.url, headers: {}, hitch } } });
+    expect((await (await withServer({})).turn('setup')).text).toContain('"mcpServers":[]');
+    await expect(withServer({ neededFor: 'outputSchema' })).rejects.toMatchObject(
+      failure('bad-profile', /"outputSchema"/),
+    );
   });
 });
 

@@ -58,6 +58,21 @@ describe('in one conversation', () => {
     expect(sent.match(/paint the fence|touch begun/g)).toEqual(['paint the fence', 'touch begun']);
   });
 
+  it("offers a repository's skills, and is not sent the commands that would write unasked", async () => {
+    await bench.file(
+      '.gemini/skills/tern/SKILL.md',
+      '---\nname: tern\ndescription: >\n  Follows\n  terns\n---\nLook up.\n',
+    );
+    const commands = await agent.connection.commands();
+    expect(commands.map(({ name }) => name)).toEqual(['memory', 'about', 'help', 'plover', 'tern']);
+    expect(commands.at(-1).description).toBe('Follows terns');
+    expect((await agent.turn('/about')).text).toContain('Version');
+    for (const command of ['/init', '$ init']) {
+      expect(ofType((await agent.turn(command)).events, 'notice')).toMatchObject([{ level: 'warning' }]);
+    }
+    expect(existsSync(await bench.file('GEMINI.md'))).toBe(false);
+  });
+
   it('has the instructions and the rules for git in its system prompt', async () => {
     await expectToGoOn(bench, agent);
     expect(bench.lastRequest().system).toMatch(/# Git Repository[^]*Speak of herons\./);

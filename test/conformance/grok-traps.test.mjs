@@ -99,18 +99,33 @@ describe("Grok's tools", () => {
     expect([actions(events)[1].edits[0].path, existsSync(file)]).toEqual([file, true]);
   });
 
-  it('still asks after /always-approve, and makes no model call of its own after a turn', async () => {
+  it('is not sent /always-approve by either name, and makes no model call of its own after a turn', async () => {
     const { bench, agent } = await shared();
-    await agent.turn('/always-approve on');
+    for (const command of ['/always-approve on', '/yolo', '/hooks-trust']) {
+      const notices = ofType((await agent.turn(command)).events, 'notice');
+      expect(notices).toMatchObject([{ text: expect.stringContaining('did not send') }]);
+    }
     const from = bench.model.requests.length;
     bench.model.script('touch it', [{ tool: tools.shell('touch it') }, { tool: tools.read('/outside.txt') }]);
     const { events } = await agent.turn('touch it');
-    await agent.turn('/always-approve off');
     await expectToGoOn(bench, agent);
 
     expect(actions(events).map(({ kind }) => kind)).toEqual(['command', 'read']);
     expect(ofType(events, 'limits').at(-1).context).toEqual({ used: expect.any(Number), size: 500_000 });
     expect(bench.model.requests.slice(from).filter(({ tools: offered }) => offered.length > 0)).toHaveLength(4);
+  });
+
+  it('goes on showing output once Grok reports only a part of it', async () => {
+    const { bench, agent } = await shared();
+    const flood = `for (let i = 0; i < 30000; i++) console.log('line ' + i);
+setTimeout(() => console.log('the late line'), 600);
+setInterval(() => require('fs').existsSync('drained') && process.exit(), 20);`;
+    await bench.file('flood.cjs', flood);
+    bench.model.script('flood it', [{ tool: tools.shell('node flood.cjs') }]);
+    const turn = agent.send('flood it');
+    await eventually(() => joined(turn.seen(), 'tool-output').includes('the late line'), 'the late line', 20_000);
+    await bench.file('drained', '');
+    expect((await turn.done()).end).toEqual(COMPLETED);
   });
 
   it('takes a rejected plan back to planning with the reason', async () => {
@@ -190,7 +205,40 @@ describe("Grok's background work", () => {
   });
 });
 
+/** Stands between Hitch and Grok, and keeps each message for a running turn until that turn has ended. */
+const LATE = `const grok = require('child_process').spawn(process.argv[2], process.argv.slice(3), { stdio: ['pipe', 'pipe', 2] });
+const lines = (input) => require('readline').createInterface({ input });
+const held = [];
+lines(process.stdin)
+  .on('line', (line) => (line.includes('_x.ai/interject') ? held.push(line) : grok.stdin.write(line + '\\n')))
+  .on('close', () => grok.stdin.end());
+lines(grok.stdout).on('line', (line) => {
+  console.log(line);
+  if (line.includes('"result":{"stopReason"')) for (const each of held.splice(0)) grok.stdin.write(each + '\\n');
+});`;
+
 describe('Grok', () => {
+  it('answers a message that came a moment too late in the same turn, and fails that turn if it cannot', async () => {
+    const bench = await createBench(grok);
+    const agent = await bench.start({
+      command: ['node', await bench.file('late.cjs', LATE), ...bench.profile.command],
+    });
+    bench.model.script('begin', [{ text: 'One two three four.', delayMs: 100 }]);
+    bench.model.script('a postscript', [{ text: 'Five six.', delayMs: 400 }]);
+    bench.model.script('a bad end', [{ error: { status: 400, message: 'Not that' } }]);
+    async function steered(text) {
+      const turn = agent.send('begin');
+      await turn.next('text');
+      expect(await agent.connection.steer({ context: [], text })).toBe(true);
+      return turn.done();
+    }
+    const { end, text, events } = await steered('a postscript');
+    expect([end, text]).toEqual([COMPLETED, 'One two three four.Five six.']);
+    expect(new Set(ofType(events, 'text').map(({ id }) => id)).size).toBe(2);
+    expect((await steered('a bad end')).end.error.message).toContain('Not that');
+    expect(ofType(agent.events, 'turn-start')).toHaveLength(2);
+  });
+
   it('goes on from before a compaction without the turns in its summary', async () => {
     const bench = await createBench(grok);
     const agent = await bench.start();

@@ -159,6 +159,32 @@ describe('Kimi Code in a repository', () => {
     await expectToGoOn(bench, agent);
   });
 
+  it("has a sub-agent's last words before the end of its call, and the answer after it in one piece", async () => {
+    const { bench, agent } = await shared();
+    bench.model.script('send for it', [
+      ...tools.delegate('fetch a word'),
+      { text: 'The word has come back.', delayMs: 60 },
+    ]);
+    bench.model.script('fetch a word', [{ text: 'Petrichor.' }]);
+    const { events } = await agent.turn('send for it');
+    const shown = events.filter(({ type }) => type === 'text' || type === 'tool-end');
+    const [words, end, ...answer] = shown;
+    expect([words, end]).toMatchObject([{ delta: 'Petrichor.', parent: end.id }, { type: 'tool-end' }]);
+    expect([joined(answer, 'text'), new Set(answer.map(({ id }) => id)).size]).toEqual(['The word has come back.', 1]);
+  });
+
+  it('takes a prompt at once after one that was stopped before it was sent', async () => {
+    const { agent } = await shared();
+    const next = async () => {
+      // Without the pause that `done` would add.
+      while (agent.events.at(-1).type !== 'turn-end') await new Promise(setImmediate);
+      return agent.turn('and now?');
+    };
+    agent.send('never mind');
+    agent.connection.interrupt();
+    expect(await next()).toMatchObject({ end: COMPLETED, text: 'OK' });
+  });
+
   it('answers a command of its own without a model call', async () => {
     const { bench, agent } = await shared();
     const count = bench.model.requests.length;

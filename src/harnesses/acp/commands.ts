@@ -5,19 +5,18 @@ import type { AvailableCommand } from '@agentclientprotocol/sdk';
 import type { SlashCommand } from '../../core/attachments';
 import { FailureError, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
+import { commandIn, COMPACT, menuOf } from '../commands';
 import { skillFiles } from '../instructions';
 import type { Quirks } from './agent';
 
 /** An agent may list its commands before its session is open, much later, or never. */
 const LISTING_MS = 2000;
 
-const NAME = /^[\w:.-]+$/;
 /** As loose as the loosest agent. */
 const CALL = /^\s*[/$]\s*([\w:.-]+)(?:\s|$)/;
 const SWITCHES =
   /^(yolo|auto|(always|auto)[-_]?(approve|accept|edit)|accept[-_]?edits|(bypass[-_]?)?permissions?|approvals?([-_]mode)?|mode)$/i;
 
-export const COMPACTED = 'The conversation was compacted.';
 export const SWITCHES_APPROVALS = 'it would decide approvals in place of the mode. Choose a mode in the chat instead';
 
 interface Skill extends SlashCommand {
@@ -37,7 +36,7 @@ async function skillsIn(folder: string): Promise<Skill[]> {
     const name = (field(matter, 'name') ?? basename(dirname(file))).replaceAll(' ', '-');
     return { name, description: field(matter, 'description'), file };
   });
-  return (await Promise.all(skills)).filter(({ name }) => NAME.test(name));
+  return Promise.all(skills);
 }
 
 export class Commands {
@@ -63,18 +62,13 @@ export class Commands {
   /** Until the agent has listed them any name may be one, but for the one that Hitch can stand in for. */
   has(name: string): boolean {
     if (this.quirks.withheld?.has(name) || this.skills.some((skill) => skill.name === name)) return true;
-    return this.listed ? this.isListed(name) : name !== 'compact';
+    return this.listed ? this.isListed(name) : name !== COMPACT;
   }
 
   async list(): Promise<SlashCommand[]> {
     await Promise.all([(this.waited ??= within(LISTING_MS, this.arrival.promise)), this.findSkills()]);
-    const all: SlashCommand[] = [
-      ...(this.listed ?? []).map(({ name, description, input }) => ({ name, description, hint: input?.hint })),
-      ...this.skills.map(({ name, description }) => ({ name, description })),
-    ];
-    const first = new Map<string, SlashCommand>();
-    for (const command of all) if (!first.has(command.name)) first.set(command.name, command);
-    return [...first.values()].filter(({ name }) => NAME.test(name) && !this.objectionTo(name));
+    const own = (this.listed ?? []).map(({ name, description, input }) => ({ name, description, hint: input?.hint }));
+    return menuOf([...own, ...this.skills]).filter(({ name }) => !this.objectionTo(name));
   }
 
   /** Words for the user, if the text calls a command that must not reach the agent. */
@@ -86,7 +80,7 @@ export class Commands {
 
   /** What the model must have before a text that calls a skill. @throws FailureError */
   async instructionsFor(text: string): Promise<string[]> {
-    const name = /^\/(\S+)/.exec(text)?.[1];
+    const name = commandIn(text)?.name;
     const skill = this.skills.find((each) => each.name === name);
     if (!skill || this.isListed(skill.name)) return [];
     const body = await readFile(skill.file, 'utf8').catch((error: unknown) => {

@@ -2,6 +2,7 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
 import type { Usage } from '../../core/usage';
+import { addedOutput } from '../live-output';
 import type { Quirks, ToolView } from './agent';
 import { asText, merged, textOf, toolCall } from './tools';
 import type { PromptResult } from './wire';
@@ -155,8 +156,9 @@ export class Translator {
         output,
         ...(exitCode !== undefined && { exitCode }),
       });
-    } else if (tool.call.status === 'in_progress' && call.kind === 'command' && output?.startsWith(tool.output)) {
-      if (output !== tool.output) events.push({ type: 'tool-output', id, delta: output.slice(tool.output.length) });
+    } else if (tool.call.status === 'in_progress' && call.kind === 'command' && output) {
+      const delta = addedOutput(tool.output, output);
+      if (delta) events.push({ type: 'tool-output', id, delta });
       tool.output = output;
     }
     return events;

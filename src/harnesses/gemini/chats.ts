@@ -118,10 +118,15 @@ async function historyUpTo(folder: string, thread: string, at: string): Promise<
   return bytes?.length === Number(size) ? bytes.subarray(bytes.indexOf('\n') + 1).toString() : undefined;
 }
 
-/** Beside the record there are folders for its plans, its sub-agents and long outputs. */
+/** Beside the record there are folders for its plans, its sub-agents and long outputs, and logs of background commands. */
 export async function forgetChat(config: string, project: string, id: string): Promise<void> {
   const folder = await chatsFolder(config, project);
-  if (folder) await removeNamed(dirname(folder), [id, nameEnd(id)], 2);
+  if (!folder) return;
+  const file = await fileOf(folder, id);
+  const record = file ? await readFile(file, 'utf8') : '';
+  const logs = [...record.matchAll(/background\W+PID: (\d+)/g)].map(([, pid]) => `background-${pid}.log`);
+  await removeNamed(dirname(folder), [id, nameEnd(id)], 2);
+  await removeNamed(join(config, 'tmp', 'background-processes'), logs, 1);
 }
 
 /** Resumes, forks or begins a conversation, each by loading it. Undefined if the CLI would load none. */

@@ -1,6 +1,7 @@
 import type { Agent } from '../acp/agent';
 import { connect } from '../acp/connect';
 import type { Harness } from '../harness';
+import { tempEnv, withScratch } from '../scratch';
 import { escapeServers, NAME, prepare } from './launch';
 import { signIn } from './login';
 import { quirks } from './quirks';
@@ -29,5 +30,9 @@ export const gemini: Harness = {
   capabilities: { slashCommands: true, rejectReasons: false, apis: [] },
   lacks: { effort: 'it has no setting for how hard a model thinks' },
   signIn,
-  connect: (launch) => connect(agent, { ...launch, profile: escapeServers(launch.profile) }),
+  connect: withScratch(({ scratch, ...launch }) => {
+    // When a request fails, it writes the whole history to a temporary file.
+    const env = { ...launch.env, ...(scratch && tempEnv(scratch)) };
+    return connect(agent, { ...launch, env, profile: escapeServers(launch.profile) });
+  }),
 };

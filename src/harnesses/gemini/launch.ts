@@ -4,8 +4,6 @@
 // repository's config runs. But a session that is loaded takes its settings from the folder in which the process was
 // started. So, without `projectConfig`, that is a folder of Hitch's, and every session is a loaded one.
 import { existsSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { FailureError } from '../../core/failure';
 import type { McpServer, ResolvedProfile } from '../../core/profile';
@@ -27,8 +25,6 @@ export interface Prepared {
   config: string;
   /** Instructions that no setting could carry. They go with the first prompt. */
   preface?: string;
-  /** The temporary folder of an ephemeral session. The CLI writes the whole history there when a request fails. */
-  temp?: string;
 }
 
 interface Start {
@@ -116,10 +112,8 @@ export async function prepare(launch: Launch): Promise<Prepared & Start & { args
     // Which tools there are is settled by the model at the start.
     ...(model ? [`--model=${model}`] : []),
   ];
-  const temp = launch.ephemeral ? await mkdtemp(join(base.TMPDIR ?? tmpdir(), 'hitch-')) : undefined;
   const env = {
     ...base,
-    ...(temp && { TMPDIR: temp, TMP: temp, TEMP: temp }),
     ...start.env,
     // Or it starts itself a second time.
     GEMINI_CLI_NO_RELAUNCH: 'true',
@@ -127,5 +121,5 @@ export async function prepare(launch: Launch): Promise<Prepared & Start & { args
     GEMINI_CLI_IDE_WORKSPACE_PATH: [...folders, ...skills].join(delimiter),
     ...(systemPrompt && { GEMINI_SYSTEM_MD: join(files, 'system.md') }),
   };
-  return { ...prepared, ...start, args, env, temp };
+  return { ...prepared, ...start, args, env };
 }

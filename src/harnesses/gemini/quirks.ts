@@ -1,5 +1,4 @@
 // Where Gemini CLI departs from the protocol, for one process.
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Action } from '../../core/events';
@@ -29,7 +28,7 @@ const WITHHELD = new Map([
 
 /** The CLI offers these skills to its model only. */
 function skillFolders({ profile, folders: [cwd], env }: Launch, config: string): string[] {
-  const project = profile.projectConfig ? [join(cwd, '.agents'), join(cwd, '.gemini')] : [];
+  const project = [join(cwd, '.agents'), join(cwd, '.gemini')];
   const shared = profile.home === 'user' ? [join(userHome(env), '.agents')] : [];
   return [...project, ...shared, config].map((folder) => join(folder, 'skills'));
 }
@@ -39,7 +38,7 @@ function payerNotices({ login: { payer }, keyVariable }: Prepared['auth']): Quir
   return [{ level: 'info', text: (payer === 'key' ? keyPays : signInPays)(NAME, keyVariable) }];
 }
 
-export function quirks(launch: Launch, { auth, config, preface, temp }: Prepared): Quirks {
+export function quirks(launch: Launch, { auth, config, preface }: Prepared): Quirks {
   const { profile, folders, env } = launch;
   const amendment = new Amendment();
   let translator: Translator | undefined;
@@ -64,7 +63,6 @@ export function quirks(launch: Launch, { auth, config, preface, temp }: Prepared
 
     async forget() {
       if (thread) await forgetChat(config, folders[0], thread);
-      if (temp) await rm(temp, { recursive: true, force: true, maxRetries: 3 });
     },
 
     async open(_standard, _rpc, resume) {

@@ -5,7 +5,7 @@ import type { SessionNotification, SessionUpdate } from '@agentclientprotocol/sd
 import type { TurnEnd } from '../../core/events';
 import type { ResolvedProfile } from '../../core/profile';
 import type { OpenSession, OpenTurn, Turns } from '../acp/agent';
-import { COMPACTED } from '../acp/commands';
+import { COMPACTED } from '../commands';
 import { failureFrom } from './failures';
 import { inputOf, nameOf, SPAWN } from './tools';
 import type { Notice } from './wire';
@@ -103,7 +103,7 @@ export class Activity {
         return;
       }
       case 'auto_compact_completed':
-        if (own) turn?.emit({ type: 'notice', level: 'info', text: COMPACTED });
+        if (own) turn?.emit(COMPACTED);
         return;
       case 'subagent_spawned': {
         const spawn = this.spawns.find(({ description }) => description === notice.description);

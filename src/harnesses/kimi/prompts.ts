@@ -3,7 +3,7 @@ import { RequestError, type ContentBlock, type SessionUpdate } from '@agentclien
 import { FailureError } from '../../core/failure';
 import type { OpenTurn, Send } from '../acp/agent';
 import type { PromptResult } from '../acp/wire';
-import { COMPACTED } from '../acp/commands';
+import { COMPACTED } from '../commands';
 import { serverWarning } from '../mcp';
 import { NAME } from './launch';
 import type { Sent, Watcher } from './watcher';
@@ -43,12 +43,12 @@ export class Prompts {
   ) {}
 
   /** The updates to show in place of this one. */
-  shown(update: SessionUpdate): SessionUpdate[] {
+  shown(update: SessionUpdate, turn: OpenTurn | undefined): SessionUpdate[] {
     if (update.sessionUpdate !== 'agent_message_chunk' || update.content.type !== 'text') return [update];
     const { text } = update.content;
     if (COMPACTION_NEWS.test(text)) {
-      const isNews = text.startsWith('Compaction completed') && !this.isCompacting;
-      return isNews ? [{ sessionUpdate: 'notice', severity: 'info', title: COMPACTED }] : [];
+      if (text.startsWith('Compaction completed') && !this.isCompacting) turn?.emit(COMPACTED);
+      return [];
     }
     const isForHitch = this.overheard !== undefined || (this.isCommandOpen && UNKNOWN_COMMAND.test(text));
     if (isForHitch) this.overheard = text;
@@ -105,7 +105,7 @@ export class Prompts {
       const message = `${NAME} could not compact the conversation: ${reason}. The conversation is as it was.`;
       throw new FailureError({ kind: 'provider', message });
     }
-    turn.emit({ type: 'notice', level: 'info', text: COMPACTED });
+    turn.emit(COMPACTED);
     const [, used = 0, size = 0] = CONTEXT.exec(await this.ask('/usage', send)) ?? [];
     turn.show({ sessionUpdate: 'usage_update', used: Number(used), size: Number(size) });
     return { stopReason: 'end_turn' };

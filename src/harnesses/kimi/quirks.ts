@@ -109,7 +109,8 @@ export async function prepare(launch: Launch, warnings: string[]): Promise<Setup
     updates({ sessionId, update }, turns) {
       if (!live || sessionId !== turns.sessionId()) return [];
       if (update.sessionUpdate === 'usage_update') live.prompts.contextTold = true;
-      return live.order.pass(live.prompts.shown(withArguments(update)), turns.running());
+      const turn = turns.running();
+      return live.order.pass(live.prompts.shown(withArguments(update), turn), turn);
     },
     tool(call, standard) {
       const view = viewOf(call, standard, cwd, isPlanFile);

@@ -12,6 +12,7 @@
  * @property {{ levels: [string, string], of: (request: object) => string, fields?: object }} [effort]
  *   Two efforts, how to read one off a model request, and profile fields that the test needs. Absent if it `lacks` it.
  * @property {Record<string, string>} [impatient]  Variables that shorten its retries after a 429 or a 500.
+ * @property {{ prompt: string, answer: string }} [compaction]  Words of its request for a summary, if "OK" will not do.
  * @property {RegExp} [webTools]  Matches the names of its web tools among a request's `tools`, if it has any.
  * @property {(terminal: { command: string[], env: object }) => Promise<void>} [signIn]
  *   Leaves a dummy login where this sign-in command would leave a real one.

@@ -41,7 +41,8 @@ async function withSubscription({ model, host, profile }) {
   onTestFinished(() => vendor.close().closeAllConnections());
   const url = `http://127.0.0.1:${vendor.address().port}/v1`;
   const fields = { provider: undefined, env: { GROK_XAI_API_BASE_URL: url, GROK_CLI_CHAT_PROXY_BASE_URL: url } };
-  await grok.signIn(await signInCommand(host, { ...profile, ...fields }));
+  const login = json({ access_token: LOGIN, expires_in: 3600, issuer: 'https://auth.x.ai' });
+  await grok.signIn(await signInCommand(host, { ...profile, ...fields }), `'${login}'`);
   return fields;
 }
 
@@ -57,11 +58,16 @@ export const grok = {
   impatient: { GROK_MAX_RETRIES: '2', GROK_TURN_TRANSIENT_RETRY: '0' },
   webTools: /^(web_|x_search)/,
   // The real sign-in, with a program in place of the browser.
-  async signIn({ command: [program, ...args], env }) {
+  async signIn({ command: [program, ...args], env }, login = LOGIN) {
     // Grok tries for seconds to reach its vendor, unless something answers.
     const vendor = await startModel();
-    const more = { GROK_AUTH_PROVIDER_COMMAND: `echo ${LOGIN}`, GROK_CLI_CHAT_PROXY_BASE_URL: `${vendor.url}/v1` };
+    const more = { GROK_AUTH_PROVIDER_COMMAND: `echo ${login}`, GROK_CLI_CHAT_PROXY_BASE_URL: `${vendor.url}/v1` };
     await promisify(execFile)(program, args, { env: { ...env, ...more } }).finally(vendor.close);
+  },
+  // It refuses a summary that is short.
+  compaction: {
+    prompt: 'Your task is to produce a faithful, concise summary',
+    answer: `<summary>${'Much was said. '.repeat(200)}</summary>`,
   },
   plan: {
     profile: withSubscription,

@@ -45,6 +45,7 @@ export function context(driver, shared) {
     const remembers = () => JSON.stringify(bench.lastRequest().messages).includes('An ancient verse.');
     expect(remembers()).toBe(true);
 
+    if (driver.compaction) bench.model.script(driver.compaction.prompt, [{ text: [driver.compaction.answer] }]);
     const { end, text, events } = await agent.compact().done();
     expect([end, text]).toEqual([COMPLETED, '']);
     expect(ofType(events, 'notice')).toMatchObject([{ level: 'info' }]);
