@@ -18,11 +18,11 @@ const LETTER = String.raw`[\p{L}\p{N}_.@+$~%-]`;
 /** Web frameworks name routes "[id]" and "(group)". */
 const PATH = String.raw`(?:file://)?(?:/?[A-Za-z]:(?=[\\/]))?[\\/]?(?:(?:${LETTER}+|\[+${LETTER}+\]+|\(${LETTER}+\))[\\/])*(?:\[${LETTER}+\])?${LETTER}+`;
 const NUMBER = String.raw`[1-9]\d{0,6}`;
-/** ":3", ":3:7", ":3-9", "#L3C7-L9", the compilers' "(3,7)" and Python's '", line 3'. */
+/** ":3", ":3:7", ":3-9", "#L3C7-L9", the compilers' "(3,7):" and Python's '", line 3'. */
 const POSITION = [
   String.raw`:L?${NUMBER}(?::\d{1,5})?(?:[-–]L?${NUMBER}(?::\d{1,5})?)?`,
   String.raw`#L${NUMBER}(?:C\d{1,5})?(?:-L?${NUMBER}(?:C\d{1,5})?)?`,
-  String.raw`\(${NUMBER}, ?\d{1,5}\)`,
+  String.raw`\(${NUMBER},\d{1,5}\)(?= ?:)`,
   String.raw`", line ${NUMBER}`,
 ].join('|');
 

@@ -11,7 +11,7 @@ const LAST_LINES = 5;
 const LINE_LENGTH = 300;
 
 /** The start and the end, or one part if nothing is missing between them. */
-function partsOf({ output, tail = '' }: ToolItem): string[] {
+export function partsOf({ output, tail = '' }: ToolItem): string[] {
   return tail.startsWith(GAP) ? [output, tail.slice(GAP.length)] : [output + tail];
 }
 

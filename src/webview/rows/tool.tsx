@@ -21,7 +21,8 @@ const ICONS: Record<ToolKind, string> = {
 const STATUS_WORDS = { running: '', completed: '', failed: 'failed', rejected: 'declined', cancelled: 'cancelled' };
 
 /** A diff is made before the edit is, and would mislead if that then failed. */
-const diffsOf = ({ status, diffs = [] }: ToolItem) => (status === 'running' || status === 'completed' ? diffs : []);
+export const diffsOf = ({ status, diffs = [] }: ToolItem): SmallDiff[] =>
+  status === 'running' || status === 'completed' ? diffs : [];
 const total = (diffs: SmallDiff[], side: 'added' | 'removed') => diffs.reduce((sum, diff) => sum + diff[side], 0);
 
 export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; onToggle: () => void }) {
