@@ -46,6 +46,7 @@ class Patch {
     private readonly git: Git,
     private readonly root: string,
     private readonly staged: boolean,
+    private readonly inner: boolean,
     private readonly room: number,
   ) {}
 
@@ -79,6 +80,7 @@ class Patch {
   }
 
   async readInner(prefix: string): Promise<boolean> {
+    if (!this.inner) return false;
     const folder = realPath(join(this.root, prefix));
     if (folder === this.root || !isInside(this.root, folder) || !existsSync(join(folder, '.git'))) return false;
     if (++this.repositories <= MAX_REPOSITORIES) return this.read(prefix);
@@ -124,13 +126,14 @@ class Patch {
 /**
  * What differs from HEAD below `folder` (a real path), with untracked files and inner repositories unless `staged`.
  * Empty if nothing does, and absent if there is no repository. `room` is in characters.
+ * Without `inner`, inner repositories are left out.
  */
 export async function uncommittedDiff(
   git: Git,
   folder: string,
-  { staged = false, room = ROOM } = {},
+  { staged = false, inner = true, room = ROOM } = {},
 ): Promise<string | undefined> {
-  const patch = new Patch(git, folder, staged, room);
+  const patch = new Patch(git, folder, staged, inner, room);
   let found = await patch.read('');
   if (!found) for (const name of await readdir(folder)) found = (await patch.readInner(`${name}/`)) || found;
   return found ? patch.toString() : undefined;
