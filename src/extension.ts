@@ -17,6 +17,7 @@ import { Decorations } from './editor/inline/decorations';
 import { Lenses } from './editor/inline/lenses';
 import { InlineModel } from './editor/inline/model';
 import { RemovedLines } from './editor/inline/removed-lines';
+import { followEditors } from './editor/last-editor';
 import { Pending } from './editor/pending';
 import { SessionsTree } from './editor/sessions-tree';
 import { NewProfile } from './editor/setup/new-profile';
@@ -27,6 +28,7 @@ let running: Hitch | undefined;
 
 export function activate(context: ExtensionContext): HitchApi {
   const hitch = (running = new Hitch(context));
+  hitch.own(followEditors());
   const pending = new Pending(hitch);
   const status = new HarnessStatus(hitch);
   const chat = new Chat(hitch, pending, status);
