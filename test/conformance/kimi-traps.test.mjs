@@ -139,7 +139,7 @@ describe('Kimi Code in a repository', () => {
     bench.model.script('think first', [...tools.plan('# Rough'), { text: 'Went on.' }]);
     const rejected = await agent.turn('think first', REJECT);
     expect(rejected).toMatchObject({ end: COMPLETED, text: '' });
-    expect(rejected.tools.at(-1).status).toBe('rejected');
+    expect(rejected.tools).toEqual([]);
 
     const exit = call('ExitPlanMode', { options: [{ label: 'Quick' }, { label: 'Careful' }] });
     bench.model.script('think again', [...tools.plan('# Two ways').slice(0, -1), { tool: exit }]);
@@ -183,6 +183,27 @@ describe('Kimi Code in a repository', () => {
     agent.send('never mind');
     agent.connection.interrupt();
     expect(await next()).toMatchObject({ end: COMPLETED, text: 'OK' });
+  });
+
+  it('tells how a compaction went, which Kimi leaves to the background, and can stop one', async () => {
+    const { bench, agent } = await shared();
+    await expectToGoOn(bench, agent);
+    const { events } = await agent.turn('/compact keep the names');
+    expect([ofType(events, 'notice').length, ofType(events, 'limits').length]).toEqual([1, 1]);
+    const { prompt } = bench.model.requests.at(-1);
+    expect(prompt).toContain('keep the names');
+
+    await expectToGoOn(bench, agent);
+    bench.model.script(prompt, [{ error: { status: 401, message: 'No summary today' } }]);
+    expect((await agent.turn('/compact keep the names')).end.error.message).toContain('could not compact');
+
+    const from = bench.model.requests.length;
+    bench.model.script(prompt, [{ text: 'word '.repeat(1000), delayMs: 100 }]);
+    const slow = agent.send('/compact keep the names');
+    await eventually(() => bench.model.requests.length > from, 'the request for a summary');
+    agent.connection.interrupt();
+    expect((await slow.done(10_000)).end).toEqual(STOPPED);
+    await expectToGoOn(bench, agent);
   });
 
   it('answers a command of its own without a model call', async () => {
