@@ -1,5 +1,6 @@
 require('./api.cjs');
 require('./documents.cjs');
 require('./profiles.cjs');
+require('./tools.cjs');
 
 exports.run = require('./harness.cjs').run;
