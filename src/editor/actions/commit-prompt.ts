@@ -1,21 +1,12 @@
 // What an agent needs to write a commit message. It cannot look at the repository, so all of it is in the prompt.
-import { lstat, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Git } from '../../changes/git';
-import { plural } from '../../core/plural';
+import { realPath } from '../../runtime/paths';
+import { uncommittedDiff } from '../../sessions/git-diff';
 
 /** About 15,000 tokens. */
 const MAX_DIFF = 60_000;
-const MAX_FILES = 200;
-const MAX_NEW_BYTES = 2 ** 20;
 const EXAMPLES = 10;
 const MAX_EXAMPLE = 600;
-
-/** `git diff` would write the index that it refreshes, whatever GIT_OPTIONAL_LOCKS says. */
-const DIFF = [
-  ...['-c', 'diff.autoRefreshIndex=false', '-c', 'core.quotePath=false', '-c', 'core.bigFileThreshold=1m'],
-  ...['diff', '--no-color', '--no-ext-diff', '--no-textconv', '--find-renames'],
-];
 
 const cut = (text: string, length: number) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}\n… cut short\n` : text;
@@ -23,37 +14,12 @@ const cut = (text: string, length: number) =>
 export const hasChanges = async (git: Git, root: string): Promise<boolean> =>
   (await git.query(root, ['status', '--porcelain', '--untracked-files=normal'])) !== '';
 
-async function newFile(root: string, name: string): Promise<string> {
-  const path = join(root, name);
-  // A link may lead anywhere.
-  const stats = await lstat(path).catch(() => undefined);
-  const bytes = stats?.isFile() && stats.size <= MAX_NEW_BYTES && (await readFile(path).catch(() => undefined));
-  return `New file ${name}\n${bytes && !bytes.includes(0) ? `${cut(bytes.toString(), MAX_DIFF)}\n` : ''}`;
-}
-
-/** The small files stay whole, and the large ones share the rest, so that a lock file cannot crowd out the others. */
-function fit(files: string[]): string {
-  const bySize = files.map(({ length }) => length).sort((a, b) => a - b);
-  let [room, share] = [MAX_DIFF, MAX_DIFF];
-  for (const [index, size] of bySize.entries()) {
-    share = Math.floor(room / (bySize.length - index));
-    if (size > share) break;
-    room -= size;
-  }
-  return files.map((file) => cut(file, share)).join('');
-}
-
 /** The staged changes, or else all. */
 async function changesIn(git: Git, root: string): Promise<string> {
-  const staged = await git.query(root, [...DIFF, '--cached']);
-  const patches = (staged || (await git.query(root, DIFF))).split(/^(?=diff --(?:git|cc) )/m).filter(Boolean);
-  const listed = staged ? '' : await git.query(root, ['ls-files', '--others', '--exclude-standard', '-z']);
-  const untracked = listed.split('\0').filter(Boolean);
-  const files = patches.slice(0, MAX_FILES);
-  for (const name of untracked.slice(0, MAX_FILES - files.length)) files.push(await newFile(root, name));
-  if (files.length === 0) throw new Error('Git shows no changes that could be committed. Stage some first.');
-  const more = patches.length + untracked.length - files.length;
-  return fit(files) + (more > 0 ? `… and ${plural(more, 'more file')}\n` : '');
+  const read = (staged: boolean) => uncommittedDiff(git, realPath(root), { staged, inner: false, room: MAX_DIFF });
+  const patch = (await read(true)) || (await read(false));
+  if (!patch) throw new Error('Git shows no changes that could be committed in this repository. Stage some first.');
+  return patch;
 }
 
 /** @param typed what the user has in the message box */
