@@ -15,7 +15,10 @@ async function agentIn(folder) {
   const session = await start({ profile: 'tooled', folder: uri(folder) });
   assert.equal((await session.send('setup')).status, 'completed');
   // Hitch masks the token in what an agent says, so it is read from the agent's own transcript.
-  const said = fs.readFileSync(path.join(state, fs.readdirSync(state)[0]), 'utf8').trim().split('\n');
+  const said = fs
+    .readFileSync(path.join(state, fs.readdirSync(state)[0]), 'utf8')
+    .trim()
+    .split('\n');
   const setup = said.map((line) => JSON.parse(line).content?.text).find((text) => text?.includes('mcpServers'));
   const [{ url, headers }] = JSON.parse(setup).mcpServers;
   const seat = { url, headers: Object.fromEntries(headers.map(({ name, value }) => [name, value])) };

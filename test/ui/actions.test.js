@@ -101,9 +101,11 @@ it('fixes a type error from its quick fix, delivers a queued message, and finds 
 
   await ui.openFile('price.ts');
   await ui.page.locator('.squiggly-error').first().waitFor();
-  await press('Control+Home', 'Control+ArrowRight', 'Control+ArrowRight', 'Control+ArrowRight', 'Control+.');
+  await press('Control+Home', 'Control+ArrowRight', 'Control+ArrowRight', 'Control+ArrowRight');
   const action = ui.page.locator('.action-widget .monaco-list-row', { hasText: 'Fix with Hitch' });
-  await action.waitFor();
+  // The editor's own look for a light bulb cancels a request that is under way.
+  await ui.page.locator('.monaco-editor [class*="light"][class*="bulb"]').first().waitFor();
+  await eventually(() => press('Control+.').then(() => action.waitFor({ timeout: 8000 }))).toBeUndefined();
   await ui.shot('quick-fix');
   await press('Enter');
   const prompt = await asked('Fix the problem');
@@ -160,7 +162,10 @@ it('explains and edits a selection, also in an untitled file', async () => {
 it('attaches a selection by its key, and files and folders from the Explorer', async () => {
   await ui.openFile('list.txt');
   await press('Control+Home', 'Shift+End', 'Alt+K');
-  await ui.chat.getByRole('button', { name: /^Remove .*list\.txt/ }).first().waitFor();
+  await ui.chat
+    .getByRole('button', { name: /^Remove .*list\.txt/ })
+    .first()
+    .waitFor();
   await ui.runCommand('File: Focus on Files Explorer');
   const entry = (name) => ui.page.locator(`.explorer-folders-view .monaco-list-row[aria-label^="${name}"]`);
   await entry('readme.txt').click();
@@ -175,7 +180,11 @@ it('attaches a selection by its key, and files and folders from the Explorer', a
 });
 
 it('reviews the changes, and writes a commit message while that turn holds the folder', async () => {
-  writeFiles(sandbox.workspace, { 'shop/staged.txt': 'staged words\n', 'site/new.txt': 'untracked words\n' });
+  writeFiles(sandbox.workspace, {
+    'shop/staged.txt': 'staged words\n',
+    'shop/todo.txt': 'unstaged words\n',
+    'site/new.txt': 'untracked words\n',
+  });
   git('shop', 'add', 'staged.txt');
   await ui.runCommand('Source Control: Focus on Changes View');
   const box = (index) => ui.page.locator('.scm-view .scm-editor').nth(index);
@@ -190,10 +199,12 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   const review = held({ text: 'All is well.' });
   model.script('Review my uncommitted changes', [review.hold]);
   await ui.runCommand('Hitch: Review My Changes');
-  expect(await asked('Review my uncommitted changes in')).toContain('+export const price: number = 12;');
+  expect(await asked('Review my uncommitted changes in')).toMatch(
+    /\+staged words[^]*\+unstaged words[^]*\+untracked words/,
+  );
 
   const message = held({ text: 'Here it is:\n<message>feat(shop): stage some words</message>' });
-  model.script('staged words', [
+  model.script('feat(shop): open for business', [
     { tool: claude.write(at('shop/written.txt'), 'no') },
     ...claude.ask('Which style?', ['Short', 'Long']),
     message.hold,
@@ -202,7 +213,7 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   await ui.pick('shop');
   const { prompt } = await message.reached;
   expect(prompt).toMatch(/feat\(shop\): open for business[^]*Closes 7[^]*\+staged words/);
-  expect(prompt).not.toContain('price');
+  expect(prompt).not.toMatch(/price|unstaged/);
   await box(0).click();
   await press('Control+End');
   await ui.page.keyboard.insertText(' and 8');
@@ -212,7 +223,7 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   expect(() => rmSync(at('shop/written.txt'))).toThrow(/ENOENT/);
 
   const cancelled = held({ text: 'Too late' });
-  model.script('untracked words', [cancelled.hold]);
+  model.script('feat(site): open for business', [cancelled.hold]);
   await ui.runCommand('Hitch: Write Commit Message');
   await ui.pick('site');
   await cancelled.reached;
@@ -226,6 +237,13 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   await ui.runCommand('Hitch: Show Changes');
   await eventually(() => ui.labels(ui.sessions())).toEqual([expect.stringContaining('Fix the problem')]);
 });
+
+/** False only if each case of one negates a term of each case of the other. VS Code prints them as "a && b || c". */
+function canMeet(...conditions) {
+  const [ours, theirs] = conditions.map((when = '') => when.split(' || ').map((terms) => terms.split(' && ')));
+  const excludes = (one, other) => one.some((term) => other.includes(`!${term}`));
+  return ours.some((a) => theirs.some((b) => !excludes(a, b) && !excludes(b, a)));
+}
 
 // In a browser, VS Code binds the keys of the system that the browser names.
 it.each([
@@ -255,9 +273,9 @@ it.each([
   expect(theirs).toContainEqual(expect.objectContaining({ key: modifier === 'Meta' ? 'cmd+s' : 'ctrl+s' }));
   const menus = [...'fesvgrth'].map((letter) => ({ key: `alt+${letter}`, command: 'a menu of the menu bar' }));
   // The first key of a chord is taken too.
-  const clashes = ours.flatMap(({ key, command }) =>
+  const clashes = ours.flatMap(({ key, command, when }) =>
     [...theirs, ...menus]
-      .filter((other) => other.key.split(' ')[0] === key.split(' ')[0])
+      .filter((other) => other.key.split(' ')[0] === key.split(' ')[0] && canMeet(when, other.when))
       .map((other) => `${key}: ${command} and ${other.command}, when ${other.when}`),
   );
   expect(clashes).toEqual([]);
