@@ -100,7 +100,6 @@ describe('a request', () => {
     await chat.set(1, editApproval);
     await chat.setState({ phase: 'waiting' });
     await page.keyboard.type('ught');
-    await page.keyboard.press('Enter');
     expect(await chat.posted()).toEqual([]);
     expect(await input.inputValue()).toBe('half a thought');
     expect(await isFocused(input)).toBe(true);

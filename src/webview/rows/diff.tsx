@@ -49,7 +49,12 @@ function Diff({ diff, counted, brief }: { diff: SmallDiff; counted: boolean; bri
       <pre onClick={() => isSelecting() || post({ type: 'open-file', path, line })}>
         {lines.map((text) => {
           const Tag = text.startsWith('+') ? 'ins' : text.startsWith('-') ? 'del' : 'span';
-          return <Tag>{text}</Tag>;
+          return (
+            <Tag>
+              <span class="sign">{text.charAt(0)}</span>
+              {text.slice(1)}
+            </Tag>
+          );
         })}
       </pre>
       {cut && !brief && <div class="diff-name quiet">The rest is in the file</div>}
