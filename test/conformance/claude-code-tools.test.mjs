@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { expect, it } from 'vitest';
 import { eventually, survivors } from '../support/processes.mjs';
+import { readTree } from '../support/project.mjs';
 import { createBench, joined, ofType, sharedAgent } from './bench.mjs';
 import { claudeCode } from './drivers/claude-code.mjs';
 
@@ -106,17 +107,57 @@ it('lists its models, says how full the context is, and prices only a model that
   const { agent } = await shared();
   expect(await agent.connection.models()).toContainEqual(expect.objectContaining({ id: 'sonnet', label: 'Sonnet' }));
   const known = await agent.turn('one');
-  expect(ofType(known.events, 'limits')).toMatchObject([{ context: { used: 120 } }]);
+  expect(ofType(known.events, 'limits').at(-1).context).toEqual({ used: 120, size: expect.any(Number) });
   expect(ofType(known.events, 'usage')[0].usage.costUsd).toBeGreaterThan(0);
 
   await agent.connection.setModel('local-model');
-  expect(ofType((await agent.turn('two')).events, 'usage')[0].usage).not.toHaveProperty('costUsd');
+  const { events } = await agent.turn('two');
+  expect(ofType(events, 'usage')[0].usage).not.toHaveProperty('costUsd');
+  expect(ofType(events, 'limits')).toEqual([{ type: 'limits', context: { used: 120 } }]);
 });
 
 it('runs its own slash commands, and ends the turn whatever the prompt', async () => {
   const { agent } = await shared();
   expect((await agent.turn('/cost')).text).toMatch(/cost/i);
   for (const text of ['/no-such-command', ' ', '']) expect((await agent.turn(text)).end.type).toBe('turn-end');
+});
+
+it('runs each command of its menu, and shows why its review is not among them', async () => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start();
+  await agent.turn('hello');
+  const commands = await agent.connection.commands();
+  expect(commands.map(({ name }) => name)).toEqual(expect.arrayContaining(['init', 'simplify', 'context']));
+  for (const { name } of commands) {
+    const { end, text, events } = await agent.turn(`/${name}`);
+    expect([end.status, text !== '' || ofType(events, 'notice').length > 0], name).toEqual(['completed', true]);
+    expect(text, name).not.toMatch(/unknown|not available|isn't available/i);
+  }
+
+  const review = [{ tool: tools.shell('git --version') }, { text: 'All fine.' }];
+  bench.model.script('', review);
+  const { events, tools: rows } = await agent.turn('/code-review');
+  expect(rows).toMatchObject([
+    { kind: 'agent', subject: '/code-review', status: 'completed' },
+    { kind: 'command', status: 'failed', parent: rows[0].id },
+  ]);
+  expect(ofType(events, 'approval')).toEqual([]);
+});
+
+it('leaves no plan, to-do or long output of an ephemeral conversation', async () => {
+  const bench = await createBench(claudeCode);
+  const agent = await bench.start({ ephemeral: true });
+  bench.model.script('make traces', [
+    { tool: tools.shell(`node -p "'sanderling '.repeat(9000)"`) },
+    ...tools.todos([{ text: 'sanderling', status: 'done' }]),
+    ...tools.plan('# sanderling'),
+  ]);
+  await agent.turn('make traces');
+  const holders = () =>
+    Object.entries(readTree(bench.sandbox.root)).filter(([, held]) => /sanderling/.test(JSON.stringify(held)));
+  expect(holders()).not.toEqual([]);
+  await agent.connection.close();
+  expect(holders()).toEqual([]);
 });
 
 // Last, because the end of the command may wake the agent.

@@ -90,7 +90,7 @@ describe('Pi', () => {
     expect(JSON.stringify(messages)).not.toContain('/hitch-host');
     expect(body).not.toHaveProperty('reasoning_effort');
     expect(ofType(events, 'usage')).toEqual([{ type: 'usage', usage: { input: 100, output: 20 } }]);
-    expect(ofType(events, 'limits')).toEqual([]);
+    expect(ofType(events, 'limits')).toEqual([{ type: 'limits', context: { used: 120 } }]);
   });
 
   it('goes on through a retry, which Pi reports as an end and an error', async () => {

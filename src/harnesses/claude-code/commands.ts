@@ -6,11 +6,11 @@ import type { Command } from './wire';
 
 /**
  * Named one by one, since most of its own change its settings, model or permissions behind Hitch's back, or need its
- * screen, a worktree or the cloud.
+ * screen, a worktree or the cloud. Its review runs in a sub-agent that cannot ask, and so gets no diff.
  */
 const BUILT_IN = new Set([
   ...['compact', 'context', 'usage', 'recap', 'goal', 'loop'],
-  ...['init', 'code-review', 'simplify', 'verify', 'run', 'claude-api', 'dataviz'],
+  ...['init', 'simplify', 'verify', 'run', 'claude-api', 'dataviz'],
 ]);
 
 export function offered(commands: Command[]): SlashCommand[] {

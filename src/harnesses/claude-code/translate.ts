@@ -9,6 +9,9 @@ import { isTodoTool, type TodoList } from './todos';
 import { toolCall } from './tools';
 import type { Message, MessageOf, ToolData, ToolInput } from './wire';
 
+/** Begins the made-up parent of the messages of a command that runs in a sub-agent. */
+const FORKED = 'forked-command-';
+
 export class Translator {
   /** What became of the calls that Hitch denied. On the wire they look like any other failure. */
   readonly denied = new Map<string, Declined | undefined>();
@@ -19,6 +22,8 @@ export class Translator {
   private readonly calls = new Map<string, { name: string; input: ToolInput }>();
   /** Sub-agents at work in the background: their calls have returned, but their rows stay open. */
   private readonly background = new Set<string>();
+  /** The rows of such commands, by that parent, which is the same each time. */
+  private readonly forked = new Map<string, string>();
   /** Messages whose text has come as deltas, and will come again whole. */
   private readonly streamed = new Set<string>();
   /** Why a compaction failed, which the CLI goes on to repeat as an answer. */
@@ -37,6 +42,25 @@ export class Translator {
   }
 
   translate(message: Message): ContentEvent[] {
+    if (message.type === 'result') return [...this.endForked(message.is_error), ...this.usage(message)];
+    if (message.type !== 'assistant' || !message.parent_tool_use_id?.startsWith(FORKED)) return this.content(message);
+    const parent = message.parent_tool_use_id;
+    const known = this.forked.get(parent);
+    const id = known ?? `${parent}:${message.uuid}`;
+    this.forked.set(parent, id);
+    const events = this.content({ ...message, parent_tool_use_id: id });
+    const call = { kind: 'agent', title: 'Delegate', subject: `/${parent.slice(FORKED.length)}` } as const;
+    return known ? events : [{ type: 'tool-start', id, call }, ...events];
+  }
+
+  private endForked(failed: boolean): ContentEvent[] {
+    const ids = [...this.forked.values()];
+    this.forked.clear();
+    const status = this.stopping ? 'cancelled' : failed ? 'failed' : 'completed';
+    return ids.map((id) => ({ type: 'tool-end', id, status }));
+  }
+
+  private content(message: Message): ContentEvent[] {
     switch (message.type) {
       case 'stream_event':
         return this.delta(message);
@@ -48,8 +72,6 @@ export class Translator {
         );
       case 'system':
         return this.system(message);
-      case 'result':
-        return this.usage(message);
       case 'rate_limit_event':
         return planLimit(message);
       default:
@@ -115,7 +137,7 @@ export class Translator {
         return [COMPACTED, ...this.gauge.set(message.compact_metadata.post_tokens ?? 0, this.model ?? '')];
       case 'status':
         this.compactError = message.compact_error;
-        return [{ type: 'notice', level: 'warning', text: message.compact_error }];
+        return this.stopping ? [] : [{ type: 'notice', level: 'warning', text: message.compact_error }];
       // With no model chosen, it goes on with an older one if its default fails.
       case 'model_fallback':
         return [{ type: 'notice', level: 'warning', text: message.content }];

@@ -1,4 +1,4 @@
-// Codex lists no slash commands, so its skills stand in. Its review is left out: the reviewer would never ask.
+// Codex lists no slash commands, so its skills stand in.
 import type { SlashCommand } from '../../core/attachments';
 import { commandIn, menuOf } from '../commands';
 import type { Rpc } from './rpc';

@@ -169,8 +169,7 @@ export class Translator {
     if (sessionID !== this.sessionID) return events;
     const size = model?.contextSize;
     // What a summary was made from is no longer in the context.
-    const kept = isSummary ? output : used;
-    if (kept > 0) events.push({ type: 'limits', context: { used: kept, ...(size && { size }) } });
+    if (used > 0 && !isSummary) events.push({ type: 'limits', context: { used, ...(size && { size }) } });
     if (reason === 'length') {
       events.push({ type: 'notice', level: 'warning', text: "The answer was cut off at the model's output limit." });
     }

@@ -6,7 +6,7 @@ import type { SlashCommand } from '../../core/attachments';
 import type { Answers, ContentEvent, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
-import { commandIn, COMPACT, menuOf } from '../commands';
+import { COMPACT, menuOf } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { explainOldNode } from '../old-node';
 import { whileStarting } from '../starting';
@@ -15,6 +15,7 @@ import { extensionFile } from './extension';
 import type { Settings } from './extension/api';
 import { commandLine, ID, MARKER, NAME, promptsOf } from './launch';
 import { Models } from './models';
+import { sendPrompt, sendSteer } from './prompts';
 import { CANCELLED, isDialog, Requests } from './requests';
 import { sessionToOpen } from './sessions';
 import { notice, remarkOf, Translator } from './translate';
@@ -34,8 +35,6 @@ interface Turn {
   begun?: Promise<unknown>;
   running: boolean;
 }
-
-const picturesOf = (images: Prompt['images']) => images?.map((image) => ({ type: 'image', ...image }));
 
 export async function connect(launch: Launch): Promise<Connection> {
   const [extension, session, prompts] = await Promise.all([
@@ -109,7 +108,7 @@ class Conversation implements Connection {
 
   prompt(prompt: Prompt): void {
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
-    const sent = this.send(prompt);
+    const sent = sendPrompt(this.channel, prompt, this.launch.log);
     const turn = this.beginTurn();
     turn.begun = this.awaiting(
       turn,
@@ -122,16 +121,8 @@ class Conversation implements Connection {
     const { turn } = this;
     await turn?.begun;
     if (!turn || turn !== this.turn || turn.content.stopping) return false;
-    // One message, since Pi takes one from its queue for each model call.
-    const message = [...prompt.context, prompt.text].join('\n\n');
-    // Pi's own `steer` would leave it in the queue if the run has just ended. This begins another.
-    const sent = this.channel.request('prompt', {
-      message,
-      images: picturesOf(prompt.images),
-      streamingBehavior: 'steer',
-    });
     // A Stop may have cleared the queue before the message was in it.
-    const queued = sent.then(() => {
+    const queued = sendSteer(this.channel, prompt).then(() => {
       if (turn.content.stopping) this.interrupt();
       return true;
     });
@@ -188,28 +179,6 @@ class Conversation implements Connection {
 
   private refused(error: unknown): never {
     throw error instanceof FailureError ? error : new FailureError(this.choice.failure(messageOf(error)));
-  }
-
-  private send({ context, text, images }: Prompt): Promise<unknown> {
-    // Only Pi's terminal knows this command. Here it would go to the model.
-    const called = commandIn(text);
-    if (called?.name === COMPACT) {
-      return this.channel
-        .request('compact', { customInstructions: called.args || undefined })
-        .catch((error: unknown) => {
-          // Pi has said so in a notice, and nothing has gone wrong.
-          if (!/Nothing to compact|Already compacted/.test(messageOf(error))) throw error;
-        });
-    }
-    if (context.length > 0) {
-      this.channel.order({ context }).catch((error: unknown) => this.launch.log.warn(messageOf(error)));
-    }
-    return this.channel.request('prompt', {
-      message: text,
-      images: picturesOf(images),
-      // For when an extension has just begun a run of its own.
-      streamingBehavior: 'followUp',
-    });
   }
 
   /** Holds the turn open until Pi has answered. */
