@@ -23,4 +23,3 @@ export const onHost = (listener: (message: HostMessage) => void): void =>
 export const inheritedDraft = api.getState()?.draft ?? '';
 
 onHost((message) => message.type === 'reset' && api.setState({ session: message.state.session }));
-window.addEventListener('focus', () => post({ type: 'focused' }));

@@ -19,6 +19,8 @@ const dismissed = signal('');
 
 let shown: { session?: string } | undefined;
 let awaitsDraft = true;
+/** The last message that came back undelivered. */
+let restored: Message | undefined;
 
 function keyOf(attachment: Attachment): string {
   if ('id' in attachment) return attachment.id;
@@ -78,6 +80,14 @@ export function takeMessage(): Message {
   return message;
 }
 
+/** For Retry, which sends the message that came back. A copy that the user has changed stays. */
+export function dropRestored(): void {
+  const keys = (all: Attachment[] = []) => all.map(keyOf).join();
+  if (recalled.value || text.value !== restored?.text || keys(attached.value) !== keys(restored.attachments)) return;
+  attached.value = [];
+  setText('');
+}
+
 function putAhead(message: Message): void {
   if (recalled.value) {
     const { prompt, aside } = recalled.value;
@@ -113,6 +123,7 @@ onHost((message) =>
         return;
       }
       case 'restore':
+        restored = message;
         putAhead(message);
         return save();
       case 'selection':
