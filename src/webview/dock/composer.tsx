@@ -135,7 +135,7 @@ function Buttons() {
   if (!running.value) return button('send', 'Send', 'Send (Enter)', send, blank);
   return (
     <>
-      {!blank && button('add', 'Queue', 'Queue for after this turn (Enter)', send)}
+      {!blank && button('send', 'Queue', 'Queue for after this turn (Enter)', send)}
       {button('stop-circle', 'Stop', 'Stop', () => post({ type: 'stop' }))}
     </>
   );

@@ -117,7 +117,7 @@ function List({ trigger, options, active }: { trigger: Trigger; options: Suggest
           onClick={() => insert(trigger, option)}
         >
           {option.icon && <Icon name={option.icon} />}
-          <span class="label">{option.name}</span> <span class="label detail">{oneLine(option.detail)}</span>
+          <span class="label">{option.name}</span> <span class="label menu-detail">{oneLine(option.detail)}</span>
         </li>
       ))}
     </ul>
