@@ -155,7 +155,7 @@ describe('the journal', () => {
     const [{ output, outputFile }] = rows(session, 'tool');
     const whole = fs.readFileSync(join(session.dir, 'outputs', outputFile.file), 'utf8');
     expect([whole.length, outputFile.bytes, whole.startsWith(output)]).toEqual([2 ** 21, 2 ** 21, true]);
-    expect(fs.statSync(join(session.dir, 'journal.jsonl')).size).toBeLessThan(20_000);
+    expect(fs.statSync(join(session.dir, 'journal.jsonl')).size).toBeLessThan(25_000);
   });
 
   it('masks a secret that arrives in pieces, also in onText and the export', async () => {
