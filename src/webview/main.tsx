@@ -5,8 +5,10 @@ import './styles/code.css';
 import './styles/rows.css';
 import './styles/cards.css';
 import './styles/dock.css';
+import './presence';
 import { render } from 'preact';
 import { Dock } from './dock/dock';
+import { Find, tellFind } from './find/find';
 import { onHost, post } from './host';
 import { Log } from './log/log';
 import { chat, empty, receive, viewport } from './store';
@@ -17,6 +19,7 @@ function Page() {
   return (
     <main class="page">
       <div class="stage">
+        <Find />
         <Log key={viewport.value} viewport={viewport.value} />
         {state && empty.value && state.phase === 'idle' && <Welcome {...state} />}
       </div>
@@ -28,4 +31,5 @@ function Page() {
 const root = document.getElementById('root');
 if (root) render(<Page />, root);
 onHost(receive);
+onHost(tellFind);
 post({ type: 'ready' });

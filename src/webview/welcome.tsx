@@ -1,6 +1,7 @@
 import type { ChatState } from '../core/messages';
 import { Icon } from './controls';
 import { post } from './host';
+import { ALT, MAC } from './keys';
 
 type Agents = NonNullable<ChatState['agents']>;
 
@@ -25,6 +26,9 @@ export function Welcome({ agents, profile, problem }: ChatState) {
       )}
       <p>
         Edits show up in <strong>Changes</strong>, where you keep or undo them.
+      </p>
+      <p class="quiet">
+        Type @ for files and / for commands. {MAC ? '⌘F' : 'Ctrl+F'} finds, and {ALT}+↑ goes back by prompt.
       </p>
     </section>
   );

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { startRig } from './page/rig.js';
-import { command, repeat, sections, text } from './page/samples.js';
+import { command, editApproval, prompt, repeat, sections, text, tool } from './page/samples.js';
 
 let rig;
 beforeAll(async () => (rig = await startRig()));
@@ -53,6 +53,9 @@ function toolCalls(count) {
   const batches = repeat(count / 80, (batch) => repeat(80, (n) => call((batch - 1) * 80 + n - 1)).flat());
   return [...batches, [{ op: 'set', index: count, item: text('THE-END') }]];
 }
+
+const agent = (subject) => tool({ kind: 'agent', title: 'Agent', subject }, { status: 'running' });
+const under = (parent, item) => ({ ...item, nested: true, parent });
 
 const LOADS = {
   'a 400 KB answer': () => streamed(sections(1100)),
@@ -113,6 +116,19 @@ describe('scrolling', () => {
     expect(await chat.button('Scroll to end').count()).toBe(0);
   });
 
+  it('keeps the place, the focus and the draft of a reader when an approval arrives', async () => {
+    const chat = await rig.open({ items: [text(sections(60))], state: { phase: 'working' } });
+    await chat.input.fill('Also');
+    await chat.scrollBy(-3000);
+    const row = await middleRow(chat);
+    await chat.set(1, editApproval);
+    await chat.setState({ phase: 'waiting' });
+    await chat.page.keyboard.type(' y');
+    expect(await topOf(chat, row)).toBe(row.top);
+    expect(await chat.input.inputValue()).toBe('Also y');
+    expect((await chat.posted()).filter(({ type }) => type === 'decide')).toEqual([]);
+  });
+
   it('lets go of the end at a turn of the wheel while text streams', async () => {
     const chat = await rig.open({ items: [text(sections(20))] });
     await chat.page.mouse.move(200, 300);
@@ -136,5 +152,77 @@ describe('scrolling', () => {
     await summary.click();
     await chat.settle();
     expect(await summary.boundingBox()).toEqual(before);
+  });
+});
+
+describe('sub-agents', () => {
+  const lines = async ({ log }) => (await log.locator('.row').allInnerTexts()).map((row) => row.split('\n')[0].trim());
+
+  it('stand under their calls, folded, with the current step in sight and no request hidden', async () => {
+    const chat = await rig.open({ items: [agent('X'), agent('B')], state: { phase: 'working' } });
+    const steps = [under(1, command('b1')), under(0, agent('C')), under(3, command('c1')), under(1, command('b2'))];
+    for (const [at, item] of [...steps, editApproval].entries()) await chat.set(2 + at, item);
+    expect(await lines(chat)).toEqual(['Agent X', '1 step · Agent C', 'Agent B', '2 steps · Run b2', 'Edit 3 files']);
+
+    for (const name of ['2 steps', '1 step · Agent C', '1 step · Run c1']) await chat.button(name).press('Enter');
+    await chat.set(1, { ...agent('B'), status: 'completed' });
+    expect((await lines(chat)).join(', ')).toBe(
+      'Agent X, 1 step · Agent C, Agent C, 1 step · Run c1, Run c1, Agent B, 2 steps, Run b1, Run b2, Edit 3 files',
+    );
+  });
+
+  it('take thousands of steps in open folds with few elements and no growing cost', async () => {
+    const items = [agent('X'), agent('B'), under(0, command('a')), under(1, command('b'))];
+    const chat = await rig.open({ items, state: { phase: 'working' } });
+    for (const fold of await chat.button('1 step').all()) await fold.click();
+    const step = (index) => ({ op: 'set', index, item: under(index % 2, command(`step ${index}`)) });
+    const batches = repeat(20, (batch) => repeat(200, (n) => step(3 + (batch - 1) * 200 + n)));
+    const { costs, elements } = await measure(chat.page, batches);
+    expect(Math.max(...elements)).toBeLessThanOrEqual(3000);
+    expect(median(costs.slice(-7))).toBeLessThan(3 * median(costs.slice(1, 8)));
+    await chat.scrollBy(1e6);
+    expect((await lines(chat)).slice(-2)).toEqual(['Run step 4001', 'Run step 4003']);
+  });
+});
+
+describe('by keyboard', () => {
+  const turn = (n) => [prompt(`Prompt ${n}`), command('ls'), text(`Answer ${n}\n\nMore of ${n}\n\n${sections(30)}`)];
+  const focused = ({ page }) =>
+    page.evaluate(() => {
+      const element = globalThis.document.activeElement;
+      const { top, bottom } = element.getBoundingClientRect();
+      if (top < -1 || bottom > globalThis.innerHeight) return 'out of sight';
+      return element.ariaLabel ?? element.querySelector('p, h2').textContent;
+    });
+  async function press(chat, key) {
+    await chat.page.keyboard.press(key);
+    await chat.settle();
+    return focused(chat);
+  }
+
+  it('goes from prompt to prompt, reads an answer, and comes back to the message box', async () => {
+    const chat = await rig.open({ items: repeat(3, turn).flat() });
+    await chat.input.focus();
+    const moves = [
+      ['Alt+Shift+ArrowUp', 'Answer 3'],
+      ['ArrowDown', 'More of 3'],
+      ['Alt+ArrowUp', 'Prompt 3'],
+      ['Alt+ArrowUp', 'Prompt 2'],
+      ['Home', 'Prompt 1'],
+      ['Alt+ArrowUp', 'Prompt 1'],
+      ['Alt+ArrowDown', 'Prompt 2'],
+      ['Alt+ArrowDown', 'Prompt 3'],
+      ['Alt+ArrowDown', 'Message'],
+    ];
+    for (const [key, reached] of moves) expect([key, await press(chat, key)]).toEqual([key, reached]);
+    expect(await chat.distanceToEnd()).toBeLessThan(2);
+  });
+
+  it('keeps the focus in the log when its row leaves the page', async () => {
+    const chat = await rig.open({ items: repeat(3, turn).flat() });
+    await chat.button('Copy').last().focus();
+    await chat.scrollBy(-1e6);
+    expect(await focused(chat)).toBe('Conversation');
+    expect(await press(chat, 'Escape')).toBe('Message');
   });
 });

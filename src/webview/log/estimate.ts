@@ -4,14 +4,16 @@ import type { Block } from '../markdown/blocks';
 
 const LINE = 20;
 const CHARACTERS_PER_LINE = 55;
-const ONE_LINE_ROW = 24;
+export const ONE_LINE_ROW = 24;
+const SMALL_DIFF = 120;
 
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
 /** Without looking into the text, so that a long session opens at once. */
 export function itemHeight(item: Item): number {
   if (item.kind === 'text') return Math.ceil((item.text.length * 2) / CHARACTERS_PER_LINE) * LINE;
-  return item.kind === 'prompt' ? 3 * LINE : ONE_LINE_ROW;
+  if (item.kind === 'tool') return ONE_LINE_ROW + Math.min(item.diffs?.length ?? 0, 3) * SMALL_DIFF;
+  return item.kind === 'prompt' || item.kind === 'steer' ? 3 * LINE : ONE_LINE_ROW;
 }
 
 export function blockHeight({ kind, text }: Block): number {

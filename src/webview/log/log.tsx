@@ -1,11 +1,18 @@
+import './log.css';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { Icon } from '../controls';
 import { RowContent } from '../rows/row';
 import { running } from '../store';
+import { KEYS_HINT, listenForKeys } from './keys';
+import { Steps } from './steps';
 import type { Row } from './transcript';
 import type { Viewport } from './viewport';
 
+/** Deeper sub-agents are not indented further, or a narrow view would have no room left. */
+const DEEPEST = 4;
+
 export function Log({ viewport }: { viewport: Viewport }) {
+  useLayoutEffect(() => listenForKeys(viewport), [viewport]);
   return (
     <>
       <Rows viewport={viewport} />
@@ -25,7 +32,15 @@ function Rows({ viewport }: { viewport: Viewport }) {
   // Not live: a screen reader would read every word twice over, and every row that scrolling brings back.
   // The status line announces what matters.
   return (
-    <div ref={element} class="log" role="log" aria-label="Conversation" aria-live="off" tabIndex={0}>
+    <div
+      ref={element}
+      class="log"
+      role="log"
+      aria-label="Conversation"
+      aria-description={KEYS_HINT}
+      aria-live="off"
+      tabIndex={0}
+    >
       <div class="spacer" style={{ height: `${above}px` }} />
       <div class="rows">
         {rows.map((row) => (
@@ -41,21 +56,26 @@ function MeasuredRow({ row, live, viewport }: { row: Row; live: boolean; viewpor
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => (element.current ? viewport.watch(element.current) : undefined), [viewport]);
 
-  const { item, index, part, open, markdown } = row;
+  const { item, index, part, open, depth, steps, markdown } = row;
   // The same element again tells Preact to leave the row alone.
   return useMemo(
     () => (
       <div
         ref={element}
-        class={'nested' in item && item.nested ? 'row nested' : 'row'}
-        data-kind={item.kind}
+        class={depth > 0 ? 'row nested' : 'row'}
+        style={{ '--depth': Math.min(depth, DEEPEST) }}
+        data-kind={steps ? 'steps' : item.kind}
         data-index={index}
         data-part={part}
       >
-        <RowContent row={row} live={live} viewport={viewport} />
+        {steps ? (
+          <Steps call={item} {...steps} onToggle={() => viewport.toggleSteps(index)} />
+        ) : (
+          <RowContent row={row} live={live} viewport={viewport} />
+        )}
       </div>
     ),
-    [markdown?.block ?? item, open, live],
+    [markdown?.block ?? item, open, live, steps?.last, steps?.open],
   );
 }
 

@@ -50,6 +50,39 @@ describe('a transcript', () => {
     expect(above + rows.length * height + below).toBe(100_000 * height);
   });
 
+  it('lays out sub-agents under their calls, however they interleave, nest and are folded', () => {
+    const step = fc.record({ parent: fc.option(fc.nat(), { nil: undefined }), toggle: fc.nat() });
+    const property = fc.property(fc.array(step, { minLength: 1, maxLength: 30, size: 'max' }), (steps) => {
+      const transcript = new Transcript([]);
+      const parents = steps.map(({ parent }, index) =>
+        index > 0 && parent !== undefined ? parent % index : undefined,
+      );
+      const open = new Set();
+      steps.forEach(({ toggle }, index) => {
+        transcript.apply({ op: 'set', index, item: { kind: 'tool', parent: parents[index] } });
+        const call = toggle % (index + 1);
+        transcript.toggleSteps(call);
+        if (!open.delete(call)) open.add(call);
+      });
+      const rowsUnder = (call) =>
+        parents.flatMap((parent, index) => {
+          if (parent !== call) return [];
+          const fold = parents.includes(index) ? [{ index, part: 1 }] : [];
+          return [{ index, part: 0 }, ...fold, ...(open.has(index) ? rowsUnder(index) : [])];
+        });
+      const expected = rowsUnder(undefined);
+      for (const top of [0, 'end']) expect(transcript.slice(top, 5000).rows).toMatchObject(expected);
+      const height = transcript.height / expected.length;
+      expect(expected.map((_, at) => transcript.placeAt(at * height))).toEqual(expected);
+    });
+    return fc.assert(property, { seed: 7, numRuns: 100 });
+  });
+
+  it('indents in place the steps that name no call, or a wrong one', () => {
+    const steps = [undefined, 0, 9].map((parent) => ({ kind: 'text', text: 'Step', nested: true, parent }));
+    expect(new Transcript([notice, ...steps]).slice(0, 500).rows.map((row) => row.depth)).toEqual([0, 1, 1, 1]);
+  });
+
   it('knows the first request that is still open', () => {
     const approval = { kind: 'approval', request: { id: 'a', kind: 'other', title: 'Do', files: [] } };
     const transcript = new Transcript([notice, approval, { kind: 'question', id: 'q', questions: [], open: true }]);
