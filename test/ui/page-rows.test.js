@@ -125,11 +125,13 @@ describe('a plan', () => {
 
 it('offers Retry and fixes on the last turn only, if that failed or was cut off', async () => {
   const items = [prompt('One'), failed([{ action: 'edit-profiles' }]), prompt('Two'), failed([{ action: 'show-log' }])];
-  const { log, button, posted, set } = await rig.open({ items });
+  const { log, input, button, posted, set, tell } = await rig.open({ items });
+  await tell({ type: 'restore', text: 'Two' });
   const offered = () => log.locator('.end button').allInnerTexts();
   expect(await offered()).toEqual(['Show Log', 'Retry']);
   await button('Retry').dblclick();
   expect(await posted()).toEqual([{ type: 'retry' }]);
+  expect(await input.inputValue()).toBe('');
   await set(4, prompt('Two'));
   expect(await offered()).toEqual([]);
   await set(5, { ...failed(), cut: true });

@@ -23,7 +23,6 @@ beforeAll(async () => {
   const settings = { 'hitch.profiles': { load: loadAgent() }, 'files.autoSave': 'off' };
   ui = await openHitch({ folder: join(sandbox.workspace, 'both.code-workspace'), env: sandbox.env, settings });
   await ui.openChat();
-  await ui.welcomed();
 });
 
 beforeEach(({ task }) => onTestFailed(() => ui.shot(`failed-${task.name.replace(/\W+/g, '-')}`)));
@@ -34,6 +33,7 @@ afterAll(async () => {
 });
 
 it('opens places in either folder, says what is missing, and inserts code at the cursor', async () => {
+  await ui.welcomed();
   await ui.turn('say lib/pay.txt:3:2 page.txt:2-3 twin.txt:4 gone.txt:1\\n\\n```\\nNEW\\n```\\n');
   await ui.button('Insert').click();
   await ui.toast('No editor is open').waitFor();

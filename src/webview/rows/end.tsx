@@ -3,7 +3,7 @@ import type { Item } from '../../core/items';
 import type { PageMessage } from '../../core/messages';
 import { describeUsage } from '../../core/usage';
 import { Icon, Problem, singleClick } from '../controls';
-import { focusComposer } from '../dock/draft';
+import { dropRestored, focusComposer } from '../dock/draft';
 import { post } from '../host';
 import { lastEndIndex, running } from '../store';
 import { describeDuration } from '../text';
@@ -46,13 +46,19 @@ export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot
   );
 }
 
+function retry(): void {
+  // A prompt that got no answer came back to the composer, and is now sent from here.
+  dropRestored();
+  act({ type: 'retry' });
+}
+
 function Retry({ primary }: { primary?: boolean }) {
   return (
     <button
       type="button"
       class={primary ? 'button primary' : 'button'}
       title="Run this turn again"
-      onClick={singleClick(() => act({ type: 'retry' }))}
+      onClick={singleClick(retry)}
     >
       Retry
     </button>
