@@ -7,7 +7,7 @@ const CLEAN = { conflicts: [], failed: [] };
 test('every command of the manifest is registered, and no other', async () => {
   assert.equal((await hitch()).version, 1);
   const { commands } = vscode.extensions.getExtension('hitch-agents.hitch').packageJSON.contributes;
-  const registered = (await vscode.commands.getCommands(true)).filter((id) => /^hitch\.\w+$/.test(id));
+  const registered = (await vscode.commands.getCommands(true)).filter((id) => /^hitch\.(sideBar\.)?\w+$/.test(id));
   assert.deepEqual(registered.sort(), commands.map(({ command }) => command).sort());
 });
 
