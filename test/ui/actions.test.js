@@ -1,6 +1,6 @@
 // The commands of the editor, the Explorer and Source Control, with the real Claude Code and a scripted model.
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from 'vitest';
 import { startModel } from '../support/model.mjs';
@@ -133,7 +133,8 @@ it('fixes a type error from its quick fix, delivers a queued message, and finds 
 
   await ui.newSession();
   await ui.runCommand('Hitch: Search Sessions...');
-  await ui.input('', 'marmalade');
+  await ui.page.getByPlaceholder('Search the titles').fill('marmalade');
+  await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'a real marmalade' }).waitFor();
   await ui.pick('Fix the problem at shop/price.ts:1.');
   await ui.sees('a real marmalade of types');
 });
@@ -220,7 +221,7 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   await ui.shot('commit-message');
   message.release();
   await eventually(() => textOf(0)).toMatch(/^feat\(shop\): stage some words\s+Closes 7 and 8$/);
-  expect(() => rmSync(at('shop/written.txt'))).toThrow(/ENOENT/);
+  expect(existsSync(at('shop/written.txt'))).toBe(false);
 
   const cancelled = held({ text: 'Too late' });
   model.script('feat(site): open for business', [cancelled.hold]);
