@@ -56,7 +56,7 @@ it('opens places in either folder, says what is missing, and inserts code at the
 
 it('shows the diff of an edit and the colours of a command', async () => {
   await ui.turn('edit src/page.txt');
-  await ui.log().locator('.diff ins').click();
+  await ui.log().locator('.diff ins').first().click();
   await eventually(activeTab).toBe('page.txt');
   await ui.turn('colours 4 200');
   const colourOf = (word) =>
