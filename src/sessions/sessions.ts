@@ -185,7 +185,8 @@ export class Sessions {
   }
 
   private limitProcesses(): void {
-    const idle = this.list().filter(({ phase, hasProcess }) => phase === 'idle' && hasProcess);
+    // An ephemeral session cannot be resumed, so its process stays until its owner disposes it.
+    const idle = this.list().filter(({ phase, hasProcess, ephemeral }) => phase === 'idle' && hasProcess && !ephemeral);
     idle.sort((a, b) => b.summary.updatedAt - a.summary.updatedAt);
     for (const session of idle.slice(MAX_IDLE_PROCESSES)) void session.suspend();
   }
