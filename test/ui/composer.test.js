@@ -1,6 +1,5 @@
 // The composer in the page rig, where the test answers in the host's place.
 import { fileURLToPath } from 'node:url';
-import axe from 'axe-core';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { IDLE, startRig, THEMES } from './page/rig.js';
 import { editApproval, prompt, sections, text } from './page/samples.js';
@@ -270,20 +269,17 @@ describe('the draft', () => {
 
 it.each(THEMES)('fits 250 pixels and has no serious accessibility fault in %s', async (theme) => {
   const state = { phase: 'working', queue: QUEUE, changes: { files: 2, added: 5, removed: 1 } };
-  const { page, input, tell, give, type, keys, chips, button, options } = await open({
+  const { page, input, tell, give, type, keys, chips, button, options, faults } = await open({
     theme,
     width: 250,
     items: [prompt('Fix the total')],
     state,
   });
-  await page.evaluate(axe.source);
   async function check(name) {
     await page.screenshot({
       path: fileURLToPath(new URL(`../results/composer-${theme}-${name}.png`, import.meta.url)),
     });
-    const { violations } = await page.evaluate(() => globalThis.axe.run('.dock', { resultTypes: ['violations'] }));
-    const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-    expect(serious.flatMap(({ nodes }) => nodes.map((node) => `${node.html}: ${node.failureSummary}`))).toEqual([]);
+    expect(await faults()).toEqual([]);
     expect(await page.locator('.dock').evaluate((dock) => dock.scrollWidth - dock.clientWidth)).toBe(0);
   }
   await tell({ type: 'selection', selection: SELECTION });

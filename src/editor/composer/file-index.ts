@@ -1,7 +1,7 @@
 // The files and folders of one workspace folder, for fuzzy search. Listing and searching both go in short slices.
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import fuzzysort, { type Prepared } from 'fuzzysort';
+import fuzzysort, { type Snapshot } from 'fuzzysort';
 import ignore, { type Ignore } from 'ignore';
 import type { Git } from '../../changes/git';
 import { IgnoreRules } from '../../changes/ignore-rules';
@@ -9,7 +9,7 @@ import { below } from '../../changes/snapshot';
 import { Pace } from '../../runtime/pace';
 
 const MAX_ENTRIES = 250_000;
-const CHUNK = 2000;
+const CHUNK = 1000;
 /** A watcher misses what the user has told it to pass over. */
 const MAX_AGE_MS = 60_000;
 
@@ -32,7 +32,7 @@ const matcherOf = (globs: string[]): Ignore =>
   );
 
 export class FileIndex {
-  private chunks: Prepared[][] = [];
+  private chunks: Snapshot[] = [];
   private leftOut: ((path: string) => boolean) | undefined;
   private listedAt = -Infinity;
   private listing: Promise<void> | undefined;
@@ -60,7 +60,7 @@ export class FileIndex {
   /** Without a query, what lies nearest to the top. */
   async search(query: string, limit: number, pace = new Pace()): Promise<Match[]> {
     const matchOf = (target: string, score: number) => ({ path: target.slice(this.prefix.length), score });
-    if (!query) return (this.chunks[0] ?? []).slice(0, limit).map(({ target }, at) => matchOf(target, -at));
+    if (!query) return fuzzysort.go('', this.chunks[0] ?? [], { limit }).map(({ target }, at) => matchOf(target, -at));
     const matches: Match[] = [];
     for (const chunk of this.chunks) {
       if (pace.due) await pace.rest();
@@ -77,12 +77,12 @@ export class FileIndex {
   private async list(): Promise<void> {
     const rules = new IgnoreRules(this.root, this.git, '');
     const excluded = matcherOf(this.excludes());
-    const chunks: Prepared[][] = [];
+    const chunks: Snapshot[] = [];
+    const loose: string[] = [];
     if (this.chunks.length === 0) this.chunks = chunks;
     this.listedAt = Date.now();
     const pace = new Pace();
     const folders = [''];
-    let count = 0;
     try {
       for (const folder of folders) {
         const entries = await readdir(join(this.root, folder), { withFileTypes: true }).catch(() => []);
@@ -94,16 +94,15 @@ export class FileIndex {
           const shown = isFolder ? `${path}/` : path;
           if (entry.name === '.git' || rules.ignores(folder, path, isFolder) || excluded.ignores(shown)) continue;
           if (isFolder) folders.push(path);
-          if (count++ % CHUNK === 0) chunks.push([]);
-          chunks.at(-1)?.push(fuzzysort.prepare(this.prefix + shown));
+          if (loose.push(this.prefix + shown) === CHUNK) chunks.push(fuzzysort.snapshot(loose.splice(0)));
         }
-        if (count >= MAX_ENTRIES) break;
+        if (chunks.length * CHUNK >= MAX_ENTRIES) break;
       }
     } catch (error) {
       this.listedAt = -Infinity;
       throw error;
     }
-    this.chunks = chunks;
+    this.chunks = [...chunks, fuzzysort.snapshot(loose)];
     this.leftOut = (path) => path !== '' && (rules.wouldIgnore(path) || excluded.ignores(path));
   }
 }

@@ -42,7 +42,8 @@ function mentionOf(folders: readonly string[], kind: 'file' | 'folder', path: st
 
 export class Mentions {
   private indexes: FileIndex[] | undefined;
-  private watching: Disposable[] = [];
+  private readonly watching: Disposable[] = [];
+  private searching: AbortController | undefined;
 
   constructor(private readonly git: Git) {}
 
@@ -53,10 +54,13 @@ export class Mentions {
 
   /** @param folders the session's */
   async files(query: string, folders: readonly string[]): Promise<{ mentions: Mention[]; partial: boolean }> {
+    // The page has no use for the answer to an earlier key.
+    this.searching?.abort();
+    const { signal } = (this.searching = new AbortController());
     const indexes = (this.indexes ??= this.open());
     const listed = Promise.all(indexes.flatMap((index) => index.refresh() ?? []));
     const partial = await Promise.race([listed.then(() => false), sleep(PATIENCE_MS, true)]);
-    const pace = new Pace();
+    const pace = new Pace(signal);
     const found = [];
     for (const index of indexes) {
       for (const { path, score } of await index.search(query.replaceAll('\\', '/'), MAX_FILES, pace)) {
