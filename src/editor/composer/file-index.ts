@@ -1,7 +1,7 @@
 // The files and folders of one workspace folder, for fuzzy search. Listing and searching both go in short slices.
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import fuzzysort, { type Snapshot } from 'fuzzysort';
+import fuzzysort, { type Snapshot, type SnapshotKey } from 'fuzzysort';
 import ignore, { type Ignore } from 'ignore';
 import type { Git } from '../../changes/git';
 import { IgnoreRules } from '../../changes/ignore-rules';
@@ -19,6 +19,19 @@ export interface Match {
   score: number;
 }
 
+interface Chunk {
+  paths: Snapshot;
+  names: SnapshotKey<{ path: string }>;
+}
+
+const chunkOf = (paths: string[]): Chunk => ({
+  paths: fuzzysort.snapshot(paths),
+  names: fuzzysort.snapshot(
+    paths.map((path) => ({ path })),
+    { key: ({ path }) => basename(path) },
+  ),
+});
+
 function withoutBraces(glob: string): string[] {
   const [whole, choices] = /\{([^{}]*)\}/.exec(glob) ?? [];
   if (!whole || choices === undefined) return [glob];
@@ -32,7 +45,7 @@ const matcherOf = (globs: string[]): Ignore =>
   );
 
 export class FileIndex {
-  private chunks: Snapshot[] = [];
+  private chunks: Chunk[] = [];
   private leftOut: ((path: string) => boolean) | undefined;
   private listedAt = -Infinity;
   private listing: Promise<void> | undefined;
@@ -59,25 +72,28 @@ export class FileIndex {
 
   /** Without a query, what lies nearest to the top. */
   async search(query: string, limit: number, pace = new Pace()): Promise<Match[]> {
-    const matchOf = (target: string, score: number) => ({ path: target.slice(this.prefix.length), score });
-    if (!query) return fuzzysort.go('', this.chunks[0] ?? [], { limit }).map(({ target }, at) => matchOf(target, -at));
-    const matches: Match[] = [];
-    for (const chunk of this.chunks) {
+    const options = { limit, threshold: 0 };
+    const scores = new Map<string, number>();
+    for (const { names } of query ? this.chunks : this.chunks.slice(0, 1)) {
       if (pace.due) await pace.rest();
-      for (const { target, score } of fuzzysort.go(query, chunk, { limit, threshold: 0 })) {
-        // A match in the name itself counts for more than one that is spread over the folders above.
-        matches.push(
-          matchOf(target, score + (fuzzysort.single(query, fuzzysort.prepare(basename(target)))?.score ?? 0)),
-        );
-      }
+      // A match in the name counts for more than any that is spread over folders, and a short path breaks a tie.
+      for (const { obj, score } of fuzzysort.go(query, names, options))
+        scores.set(obj.path, 2 + score - obj.path.length / 1e5);
     }
-    return matches.sort((a, b) => b.score - a.score).slice(0, limit);
+    // A few letters match nearly every whole path, which is slow to rank.
+    for (const { paths } of query && scores.size < limit ? this.chunks : []) {
+      if (pace.due) await pace.rest();
+      for (const { target, score } of fuzzysort.go(query, paths, options))
+        scores.set(target, scores.get(target) ?? score);
+    }
+    const best = [...scores].sort(([, a], [, b]) => b - a).slice(0, limit);
+    return best.map(([path, score]) => ({ path: path.slice(this.prefix.length), score }));
   }
 
   private async list(): Promise<void> {
     const rules = new IgnoreRules(this.root, this.git, '');
     const excluded = matcherOf(this.excludes());
-    const chunks: Snapshot[] = [];
+    const chunks: Chunk[] = [];
     const loose: string[] = [];
     if (this.chunks.length === 0) this.chunks = chunks;
     this.listedAt = Date.now();
@@ -94,7 +110,7 @@ export class FileIndex {
           const shown = isFolder ? `${path}/` : path;
           if (entry.name === '.git' || rules.ignores(folder, path, isFolder) || excluded.ignores(shown)) continue;
           if (isFolder) folders.push(path);
-          if (loose.push(this.prefix + shown) === CHUNK) chunks.push(fuzzysort.snapshot(loose.splice(0)));
+          if (loose.push(this.prefix + shown) === CHUNK) chunks.push(chunkOf(loose.splice(0)));
         }
         if (chunks.length * CHUNK >= MAX_ENTRIES) break;
       }
@@ -102,7 +118,7 @@ export class FileIndex {
       this.listedAt = -Infinity;
       throw error;
     }
-    this.chunks = [...chunks, fuzzysort.snapshot(loose)];
+    this.chunks = [...chunks, chunkOf(loose)];
     this.leftOut = (path) => path !== '' && (rules.wouldIgnore(path) || excluded.ignores(path));
   }
 }
