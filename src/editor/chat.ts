@@ -34,7 +34,7 @@ export class Chat {
   ) {
     this.side = this.add();
     this.sleeping = new SleepingTabs(hitch);
-    const look = () => (this.opening ?? this.slots.length > 1) && hitch.background(this.look());
+    const look = () => (this.opening !== undefined || this.slots.length > 1) && hitch.background(this.look());
     hitch.own(
       hitch.sessions.changed.on((session) => this.onSessionChanged(session)),
       this.switched.on(() => this.remember()),
@@ -47,7 +47,7 @@ export class Chat {
       workspace.onDidChangeWorkspaceFolders(() => {
         const opened = this.slots.filter((slot) => slot !== this.side || this.opening);
         for (const slot of opened) if (slot.session?.isDraft ?? true) slot.startNew();
-        void look();
+        look();
       }),
     );
   }
