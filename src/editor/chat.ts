@@ -45,7 +45,7 @@ export class Chat {
       // The user may be back from installing an agent.
       window.onDidChangeWindowState(({ focused }) => focused && this.agents?.some((a) => !a.installed) && look()),
       workspace.onDidChangeWorkspaceFolders(() => {
-        const opened = this.slots.filter((slot) => slot !== this.side || this.opening);
+        const opened = this.slots.filter((slot) => slot !== this.side || this.opening !== undefined);
         for (const slot of opened) if (slot.session?.isDraft ?? true) slot.startNew();
         look();
       }),
