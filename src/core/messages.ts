@@ -41,7 +41,9 @@ export interface ChatState {
 
 export type HostMessage =
   /** Shows another conversation, or the same one in a page that has just loaded. */
-  | { type: 'reset'; items: Item[]; state: ChatState }
+  | { type: 'reset'; items: Item[]; state: ChatState; more?: boolean }
+  /** Rows in the place of their stand-ins. While there are `more`, here or in a reset, the page asks for them. */
+  | { type: 'rows'; patches: Patch[]; more: boolean }
   | { type: 'patches'; patches: Patch[] }
   | { type: 'state'; state: ChatState }
   | { type: 'focus' }
@@ -49,7 +51,7 @@ export type HostMessage =
   | { type: 'find'; query?: string; row?: number }
   | ComposerUpdate;
 
-export type PageMessage = ChatRequest | ComposerRequest | RowRequest;
+export type PageMessage = ChatRequest | ComposerRequest | RowRequest | { type: 'more-rows' };
 
 export type ChatRequest =
   | { type: 'ready' }

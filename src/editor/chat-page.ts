@@ -1,6 +1,7 @@
 // A chat's webview: a view of its slot's session that can be rebuilt at any time.
 import { Disposable, Uri, window, type Webview } from 'vscode';
 import type { Message } from '../core/attachments';
+import { Backfill } from '../core/backfill';
 import { messageOf } from '../core/failure';
 import type { HostMessage, PageMessage } from '../core/messages';
 import type { Slot } from './chat-slot';
@@ -33,7 +34,7 @@ function htmlOf(webview: Webview, dist: Uri): string {
 export interface PageHost {
   extension: Uri;
   composer: Composer;
-  receive(message: Exclude<PageMessage, { type: 'ready' }>, page: ChatPage): Promise<unknown>;
+  receive(message: Exclude<PageMessage, { type: 'ready' | 'more-rows' }>, page: ChatPage): Promise<unknown>;
   send(message: Message, page: ChatPage): void;
   /** The page has drawn its session anew. */
   shown(page: ChatPage): void;
@@ -45,6 +46,7 @@ export class ChatPage implements Page {
   private webview: Webview | undefined;
   /** What is bound to the shown session. */
   private serving: Disposable | undefined;
+  private backfill = new Backfill([]);
   private sentState = '';
   /** What has to reach the page even if it is not there just now. */
   private outbox: HostMessage[] = [];
@@ -70,6 +72,7 @@ export class ChatPage implements Page {
     webview.options = { enableScripts: true, localResourceRoots: [dist] };
     webview.html = htmlOf(webview, dist);
     webview.onDidReceiveMessage((message: PageMessage) => {
+      if (message.type === 'more-rows') return this.sendRows();
       const done = message.type === 'ready' ? opened.then(() => this.start(webview)) : this.host.receive(message, this);
       done.catch(showError);
     });
@@ -104,17 +107,23 @@ export class ChatPage implements Page {
   private reset(): void {
     this.serving?.dispose();
     this.serving = undefined;
+    const journal = this.ready ? this.session?.journal : undefined;
+    this.backfill = new Backfill(journal?.transcript.items ?? []);
     if (!this.ready) return;
-    const journal = this.session?.journal;
     const state = this.slot.state();
     this.sentState = JSON.stringify(state);
-    this.post({ type: 'reset', items: journal?.transcript.items ?? [], state });
+    this.post({ type: 'reset', items: this.backfill.first, state, more: this.backfill.more });
     const following = journal && [
       journal.patched.on((patches) => this.post({ type: 'patches', patches })),
       journal.replaced.on(() => this.reset()),
     ];
     this.serving = Disposable.from(...(following ?? []), this.host.composer.serve(this));
     this.host.shown(this);
+  }
+
+  private sendRows(): void {
+    const patches = this.backfill.next();
+    if (patches.length > 0) this.post({ type: 'rows', patches, more: this.backfill.more });
   }
 
   private sendState(): void {

@@ -3,6 +3,7 @@ import { batch, computed, signal } from '@preact/signals';
 import type { Todo } from '../core/events';
 import type { Item } from '../core/items';
 import type { ChatState, HostMessage } from '../core/messages';
+import { post } from './host';
 import { Transcript } from './log/transcript';
 import { Viewport } from './log/viewport';
 
@@ -52,10 +53,14 @@ export function receive(message: HostMessage): void {
         empty.value = viewport.value.transcript.length === 0;
         viewport.value.refresh();
         break;
+      case 'rows':
+        viewport.value.fill(message.patches);
+        break;
       case 'state':
         setState(message.state);
         break;
       default:
     }
   });
+  if ((message.type === 'reset' || message.type === 'rows') && message.more) post({ type: 'more-rows' });
 }

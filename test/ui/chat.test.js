@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFailed } from 'vitest';
 import { createSandbox } from '../support/sandbox.mjs';
 import { eventually, loadAgent, openHitch, writeFiles } from '../support/ui.mjs';
+import { lengthenJournal } from './long-journal.js';
 
 let sandbox, ui;
 const read = (name) => readFileSync(join(sandbox.workspace, name), 'utf8');
@@ -121,4 +122,33 @@ it('renames, opens and deletes a session', async () => {
   await row.waitFor({ state: 'detached' });
   await ui.chat.locator('.welcome').waitFor();
   expect(existsSync(join(sandbox.workspace, 'kept.txt'))).toBe(true);
+});
+
+it('opens a 40 MB session at its end, finds in it, and stops its turn by command', async () => {
+  await ui.turn('say months');
+  await ui.newSession();
+  expect(lengthenJournal(ui.userDataDir, 'say months', 540)).toBeGreaterThan(40 * 2 ** 20);
+  await ui.reloadWindow();
+
+  const row = ui.sessions().filter({ hasText: 'say months' });
+  await row.waitFor();
+  const start = Date.now();
+  await row.click();
+  await ui.sees('The end of answer 540.');
+  expect(Date.now() - start).toBeLessThan(15_000);
+  expect(await ui.log().evaluate((log) => log.scrollHeight - log.clientHeight - log.scrollTop)).toBeLessThan(2);
+  expect(await ui.chat.locator('*').count()).toBeLessThan(3000);
+
+  await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
+  await ui.message().press('ControlOrMeta+f');
+  await ui.chat.getByRole('textbox', { name: 'Find', exact: true }).fill('end of answer 7.');
+  await ui.sees('The end of answer 7.');
+  await eventually(() => ui.chat.locator('.find-count').innerText()).toBe('1 of 1');
+  await ui.shot('find-in-40-mb');
+  await ui.page.keyboard.press('Escape');
+
+  await ui.send('paced 100000 50');
+  await ui.button('Stop').waitFor();
+  await ui.runCommand('Hitch: Stop');
+  await ui.log().locator('.end[data-status="stopped"]').waitFor();
 });

@@ -142,6 +142,15 @@ describe('find', () => {
     expect(await chat.press('Enter')).toBe('1 of 2');
   });
 
+  it('waits with a query from the host for rows that are still to come', async () => {
+    const chat = await open();
+    await chat.tell({ type: 'reset', items: [text('Loading…'), text('needle')], state: IDLE, more: true });
+    await chat.tell({ type: 'find', query: 'needle', row: 0 });
+    await chat.tell({ type: 'rows', patches: [{ op: 'set', index: 0, item: text('needle') }], more: false });
+    expect(await chat.settled()).toBe('1 of 2');
+    expect(await chat.current()).toMatchObject({ index: 0, seen: true });
+  });
+
   it('searches 40 MB in slices, between which the page takes keys', async () => {
     const chat = await open();
     await chat.page.evaluate(

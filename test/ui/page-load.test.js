@@ -129,6 +129,16 @@ describe('scrolling', () => {
     expect((await chat.posted()).filter(({ type }) => type === 'decide')).toEqual([]);
   });
 
+  it('keeps the place of a reader while older rows replace their stand-ins, and asks for the next', async () => {
+    const chat = await rig.open({ items: [...repeat(200, () => text('Loading…')), text(sections(30))] });
+    await chat.scrollBy(-2000);
+    const row = await middleRow(chat);
+    const patches = repeat(200, (n) => ({ op: 'set', index: 200 - n, item: text(sections(5)) }));
+    await chat.tell({ type: 'rows', patches, more: true });
+    expect(Math.abs((await topOf(chat, row)) - row.top)).toBeLessThan(2);
+    expect(await chat.posted()).toEqual([{ type: 'more-rows' }]);
+  });
+
   it('lets go of the end at a turn of the wheel while text streams', async () => {
     const chat = await rig.open({ items: [text(sections(20))] });
     await chat.page.mouse.move(200, 300);

@@ -14,7 +14,8 @@ const finder = new Finder(viewport, folders);
 export function tellFind(message: HostMessage): void {
   if (message.type === 'find') finder.open(message.query, message.row);
   if (message.type === 'reset') finder.restart();
-  if (message.type === 'patches') for (const patch of message.patches) finder.changed(patch);
+  if ('patches' in message) for (const patch of message.patches) finder.changed(patch);
+  if (message.type === 'reset' || message.type === 'rows') finder.expectRows(message.more === true);
 }
 
 /** By the key's code too, which is that of the Latin letter in other alphabets' layouts and under Option. */

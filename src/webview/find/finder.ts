@@ -29,6 +29,10 @@ export class Finder {
   private current?: Match;
   /** The user has asked, and is yet to be taken to a match, and to be told of the result. */
   private owed = { match: false, word: false };
+  /** Some rows are still stand-ins. */
+  private loading = false;
+  /** Where the host's query is to be searched from, once they have all come. */
+  private deferred?: Place;
   private context = '';
   private opener: Element | null = null;
   private timer?: number;
@@ -56,7 +60,9 @@ export class Finder {
     if (query) {
       this.matchCase.value = false;
       this.text.value = tidy(query);
-      this.search({ index: this.viewport.value.transcript.at(row) ? row : 0, part: 0 }, true);
+      const origin = { index: this.viewport.value.transcript.at(row) ? row : 0, part: 0 };
+      this.search(origin, !this.loading);
+      if (this.loading) this.deferred = origin;
     } else if (!wasShown) {
       this.search(this.here(), false);
     }
@@ -106,6 +112,12 @@ export class Finder {
     this.search({ index: 0, part: 0 }, false);
   }
 
+  expectRows(more: boolean): void {
+    this.loading = more;
+    if (!more && this.deferred) this.search(this.deferred, true);
+    else this.publish();
+  }
+
   changed(patch: Patch): void {
     this.matches?.changed(patch);
     if (this.matches) this.schedule();
@@ -127,7 +139,7 @@ export class Finder {
     this.matches = text
       ? new Matches(transcript, new Query(text, this.matchCase.value), origin, this.folders.value)
       : undefined;
-    this.current = undefined;
+    this.current = this.deferred = undefined;
     this.owed = { match: go, word: go };
     this.announcement.value = this.context = '';
     this.advance();
@@ -143,10 +155,11 @@ export class Finder {
 
   private advance(): void {
     const { matches } = this;
-    if (matches?.advance(SLICE_MS)) this.schedule();
+    const more = matches?.advance(SLICE_MS);
+    if (more) this.schedule();
     if (this.owed.match) this.goTo(matches?.first);
     // A match that streams in later is counted, but does not move the page.
-    if (matches?.complete) this.owed.match = false;
+    if (!more && !this.loading) this.owed.match = false;
     this.publish();
   }
 
@@ -155,6 +168,7 @@ export class Finder {
     if (!match || !matches) return;
     const viewport = this.viewport.value;
     this.current = match;
+    this.deferred = undefined;
     this.context = '';
     this.owed.match = false;
     viewport.transcript.unfold(match.index);
@@ -180,8 +194,8 @@ export class Finder {
     batch(() => {
       this.total.value = total;
       this.position.value = position;
-      this.searching.value = matches?.complete === false;
-      if (!this.owed.word || !matches?.complete || (current && !this.context)) return;
+      this.searching.value = matches !== undefined && (!matches.complete || this.loading);
+      if (!this.owed.word || !matches || this.searching.value || this.owed.match || (current && !this.context)) return;
       this.owed.word = false;
       this.announcement.value =
         total > 0 ? `${position} of ${total}: ${this.context}` : `No results for ${this.text.value}`;

@@ -1,6 +1,7 @@
 // Scrolling: which rows to draw, and whether to follow the end. The rows are in normal flow between two spacers,
 // so the browser's scroll anchoring holds the reader's place when a row above turns out taller than was guessed.
 import { signal } from '@preact/signals';
+import type { Patch } from '../../core/items';
 import { holdFocus } from './focus';
 import { holdSelection, selectionIn } from './selection';
 import { OVERSCAN, type Place, type Slice, type Transcript } from './transcript';
@@ -30,6 +31,8 @@ export class Viewport {
   /** A row was opened or closed, and has yet to be drawn so. */
   private toggled = false;
   private lastTop = 0;
+  /** How much the rows above the screen have grown since they were drawn. */
+  private shift = 0;
   private lastHeight = Infinity;
   private frame = 0;
   private floodTimer?: number;
@@ -68,6 +71,16 @@ export class Viewport {
       this.frame = 0;
       this.revision.value++;
     });
+  }
+
+  /** Puts rows in the place of their stand-ins, which can move all that follows by thousands of screens. */
+  fill(patches: Patch[]): void {
+    const { transcript } = this;
+    const top = transcript.placeAt((this.element?.scrollTop ?? 0) + this.shift)?.index ?? 0;
+    const before = transcript.offsetOf(top);
+    for (const patch of patches) transcript.apply(patch);
+    this.shift += transcript.offsetOf(top) - before;
+    this.refresh();
   }
 
   /** Opens or closes a row, which must stay under the pointer and not be pushed up by its own content. */
@@ -133,7 +146,7 @@ export class Viewport {
     this.restoreFocus = holdFocus(element);
     if (target) return transcript.slice(target.place, element.clientHeight);
     const flooded = this.flooded(element);
-    if (!this.following) return transcript.slice(element.scrollTop, element.clientHeight);
+    if (!this.following) return transcript.slice(element.scrollTop + this.shift, element.clientHeight);
     return transcript.slice('end', element.clientHeight, flooded ? { ...OVERSCAN, pixels: 0 } : OVERSCAN);
   }
 
@@ -143,6 +156,7 @@ export class Viewport {
     this.restoreSelection?.();
     this.restoreFocus?.();
     this.toggled = false;
+    this.shift = 0;
     if (target) {
       this.target = undefined;
       this.following = false;
