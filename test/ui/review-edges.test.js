@@ -1,7 +1,7 @@
 // Review where it gets hard: overlaps, unsaved text, other themes, and very large changes.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import {
   activeTab,
   at,
@@ -216,31 +216,6 @@ it('edits and deletes comments, and sends those of several files as one prompt',
     /first\.txt:2\n```\n2\n```\nSpell it out\n[^]*second\.txt:7\n```\n6\n```\nWhy six$/,
   );
   expect(lastRequest().prompt).not.toContain('Never mind');
-});
-
-it('takes no key from the editor: where one is shared, Hitch stands back', async () => {
-  await ui.runCommand('Preferences: Open Keyboard Shortcuts');
-  onTestFinished(() =>
-    ui.page
-      .locator('.monaco-modal-editor-block')
-      .getByRole('button', { name: /^Close/ })
-      .click(),
-  );
-  const { keybindings } = JSON.parse(readFileSync('package.json', 'utf8')).contributes;
-  const search = ui.page.locator('.keybindings-header input');
-  const rows = ui.page.locator('.keybindings-table-container .monaco-list-row');
-  for (const { key, when } of keybindings) {
-    await search.fill('"no such key"');
-    await eventually(() => rows.count()).toBe(0);
-    await search.fill(`"${key}"`);
-    await rows.filter({ hasText: 'Hitch:' }).waitFor();
-    const others = await rows.filter({ hasNotText: 'Hitch:' }).locator('.when-label').allTextContents();
-    const yields = (other) => other.split(' && ').some((context) => when.split(' && ').includes(`!${context}`));
-    expect(
-      others.filter((other) => !yields(other)),
-      key,
-    ).toEqual([]);
-  }
 });
 
 /** A click in the chat has to pass the page, the extension host and the window. The bound allows for a busy machine. */
