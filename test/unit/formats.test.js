@@ -3,17 +3,19 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
+import { Drafts } from '../../src/editor/composer/drafts';
 import { ensureHome } from '../../src/runtime/homes';
 import { folderKey } from '../../src/runtime/paths';
 import { outputPath } from '../../src/sessions/content';
 import { redo, redoables } from '../../src/sessions/rewind';
 import { readSummary } from '../../src/sessions/summary';
 import { numbered, readTree } from '../support/project.mjs';
-import { createWindow, rows, told } from '../support/window.mjs';
+import { createWindow, echoed, rows, told } from '../support/window.mjs';
 
 const SAMPLE = fileURLToPath(new URL('../fixtures/v1', import.meta.url));
 const REVIEWED = '74b981d9-55ae-46c3-b3ee-e457a80363d7';
 const CUT_OFF = 'af0bbe7f-94ff-4c20-b57f-7478beaa07a1';
+const QUEUED = '133146e5-6700-4231-821c-80d451e2e099';
 const WORKSPACE = JSON.parse(fs.readFileSync(join(SAMPLE, 'workspace.json'), 'utf8'));
 const clean = { conflicts: [], failed: [] };
 
@@ -28,7 +30,7 @@ function install(ids = [REVIEWED, CUT_OFF]) {
   const dirOf = (id) => join(project.base, 'sessions', folderKey(project.root), id);
   const here = (_, name = '') => JSON.stringify(project.path(name));
   for (const id of ids) {
-    fs.cpSync(join(SAMPLE, 'sessions', id), dirOf(id), { recursive: true });
+    fs.cpSync(join(SAMPLE, id === QUEUED ? 'chat' : 'sessions', id), dirOf(id), { recursive: true });
     for (const name of ['journal.jsonl', 'summary.json']) {
       change(join(dirOf(id), name), (text) => text.replace(/"\/sample(?:\/([^"]*))?"/g, here));
     }
@@ -52,6 +54,25 @@ const bytesOf = (project) =>
 const promptsOf = (session) => rows(session, 'prompt').map(({ text }) => text);
 
 describe('version 1', () => {
+  it('of a journal has its attachments, plans and diffs, and delivers its queue', async () => {
+    const { session } = await open(QUEUED);
+    expect(rows(session, 'prompt')[0].attachments).toMatchObject([{ kind: 'paste' }, { kind: 'lines', text: 'one' }]);
+    expect([rows(session, 'end')[0].planned, rows(session, 'tool')[0].diffs[0].added]).toEqual([true, 2]);
+    await session.queue.sendNow(session.journal.transcript.queue[0].id);
+    expect(echoed(rows(session, 'text').at(-1)).slice(-2)).toEqual([
+      expect.stringContaining('the queued paste'),
+      'echo',
+    ]);
+  });
+
+  it('of a draft has its text and attachments', async () => {
+    const { window, project, session } = await open(QUEUED);
+    const folder = join(project.base, 'drafts');
+    fs.cpSync(join(SAMPLE, 'chat', 'drafts'), folder, { recursive: true });
+    const drafts = new Drafts(folder, 'sample', session.host, window.sessions);
+    expect(drafts.get(QUEUED)).toEqual({ text: 'half a thought', attachments: [{ kind: 'diff' }] });
+  });
+
   it('of a summary lists its session', () => {
     const { project, dir } = install();
     expect(readSummary(dir)).toMatchObject({
