@@ -71,7 +71,8 @@ export class Attention {
     const watch = this.watch(session);
     const [before, requests] = [watch.requests, requestsOf(session)];
     watch.requests = requests;
-    if (requests > before) {
+    // Hitch's own side questions are in no list, and answer for themselves.
+    if (requests > before && this.hitch.sessions.list().includes(session)) {
       this.offerEmptyChat(session);
       // One who answers from the diff, with the chat hidden, needs no notification for each edit.
       if (this.mark(session, 'asks') && watch.calledIn !== session.gate) {
@@ -95,12 +96,12 @@ export class Attention {
   /** An API caller's session has no chat to ask in. One that the user has left is not put back under their hands. */
   private offerEmptyChat(session: Session): void {
     const { side } = this.chat;
-    const isCallers = !this.chat.wasShown(session) && this.hitch.sessions.list().includes(session);
-    if (isCallers && (side.session?.isDraft ?? true)) side.show(session);
+    if (!this.chat.wasShown(session) && (side.session?.isDraft ?? true)) side.show(session);
   }
 
   private mark(session: Session, news: News): boolean {
-    if (session.ephemeral || this.inSight(session)) return false;
+    // An ephemeral session is its caller's affair, until it needs the user to go on.
+    if ((session.ephemeral && news !== 'asks') || this.inSight(session)) return false;
     this.unseen.set(session, news);
     this.changed.fire();
     return true;

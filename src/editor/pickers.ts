@@ -8,18 +8,11 @@ import type { Session } from '../sessions/session';
 import type { Slot } from './chat-slot';
 import { applyFix } from './fixes';
 import { NO_FOLDER, type Hitch } from './hitch';
+import { effortChoices, modelChoices } from './model-choices';
 import type { Parts } from './parts';
-import { mark, pick, type Choice } from './prompts';
+import { mark, pick } from './prompts';
 import { sessionIn } from './session-commands';
 import { plain } from './words';
-
-export const modelChoices = (models: Model[], current?: string): Choice<string>[] =>
-  models.map(({ id, label, detail }) => {
-    return { label, description: mark(id === current, id === label ? '' : id), detail, value: id };
-  });
-
-export const effortChoices = (efforts: string[], current?: string): Choice<string>[] =>
-  efforts.map((value) => ({ label: value, description: mark(value === current), value }));
 
 /** The chat of the session that a button named, or else the one used last. */
 async function chatMeant(parts: Parts, argument: unknown): Promise<{ slot: Slot; session: Session }> {

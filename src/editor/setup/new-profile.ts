@@ -9,7 +9,7 @@ import { hasProvider, profileOf, sourcesOf, unusedName, type Draft } from '../..
 import { Profiles } from '../../sessions/profiles';
 import type { Chat } from '../chat';
 import { requireTrust, secretKey, type Hitch } from '../hitch';
-import { effortChoices, modelChoices } from '../pickers';
+import { effortChoices, modelChoices } from '../model-choices';
 import { input, pick, type Step } from '../prompts';
 import { settings } from '../settings';
 import { plain, say } from '../words';
