@@ -8,6 +8,7 @@ import type { Agent, Live } from './agent';
 import { block, briefOf, notesOf } from './context';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
+import { unsureSteers } from './result';
 
 export const COMPACT = { name: 'compact', description: 'Shorten the conversation, to make room in the context' };
 
@@ -34,6 +35,14 @@ export async function promptOf({ host, dir, journal }: Place, message: Message, 
   } catch (error) {
     throw new FailureError({ kind: 'crashed', message: messageOf(error) });
   }
+}
+
+/** The message, after those that the agent may have missed in its last turn. @throws FailureError */
+export function promptAfter(place: Place, history: Item[], message: Message, told: string[]): Promise<Prompt> {
+  const missed = message.text.startsWith('/') ? [] : unsureSteers(history);
+  const again = missed.map(({ text }) => `The user sent this during your last turn, which broke off:\n${text}`);
+  const attachments = [...missed, message].flatMap((each) => each.attachments ?? []);
+  return promptOf(place, { text: message.text, attachments }, [...again, ...told]);
 }
 
 /** @param history the rows before this prompt */

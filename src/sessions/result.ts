@@ -38,3 +38,14 @@ export function retryOf(items: Item[]): { message: Message; told?: string[] } | 
   if (!resultOf(turn, last.profile).answered) return { message };
   return { message, told: ['Your last turn broke off, so the user asks again. Do not repeat what is already done.'] };
 }
+
+/** The messages that joined the agent's last turn, if that broke off: a harness drops those that it had not read yet. */
+export function unsureSteers(items: Item[]): Message[] {
+  const steers: Message[] = [];
+  for (let index = items.length - 1, reached = false, item; (item = items[index]); index--) {
+    if (item.kind === 'end' && (reached || item.end.status === 'completed')) break;
+    if (item.kind === 'steer') steers.unshift(item);
+    reached ||= item.kind !== 'end' && item.kind !== 'prompt' && !isAside(item);
+  }
+  return steers;
+}

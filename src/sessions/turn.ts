@@ -17,7 +17,7 @@ import { Checkpoints } from './checkpoints';
 import { blamingChoices } from './choices';
 import type { Confirm } from './consent';
 import { Content } from './content';
-import { compactInstead, deliver, isCommand, isCompact, promptOf } from './delivery';
+import { compactInstead, deliver, isCommand, isCompact, promptAfter, promptOf } from './delivery';
 import { Gate, type Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
@@ -275,7 +275,7 @@ export class Turn {
   }
 
   private async send({ message, told = [], output }: Request, live: Live, history: Item[]): Promise<void> {
-    const prompt = await promptOf(this.options, message, output ? [...told, output.request] : told);
+    const prompt = await promptAfter(this.options, history, message, output ? [...told, output.request] : told);
     await this.ownTurn?.promise;
     this.stopping.signal.throwIfAborted();
     if (!this.listening) return;

@@ -159,3 +159,20 @@ it('shows a plan that is proposed in plan mode, and lets the agent begin only in
   expect(rows(session, 'text').map(({ text }) => text)).toContain('# A better plan');
   expect(window.project.exists('made.txt')).toBe(true);
 });
+
+it('gives the agent a message that joined a turn with the next prompt, if Stop came before it was read', async () => {
+  const { model, window } = await setUp('claude-code', { file: '' });
+  model.script('go on and on', [{ text: 'word '.repeat(1000), delayMs: 100 }]);
+  const session = await window.start({ profile: 'real' });
+  void session.send('go on and on');
+  await expect.poll(() => rows(session, 'text').length, { timeout: 60_000 }).toBe(1);
+  await session.submit({ text: 'mind the gap' });
+  await session.queue.sendNow(session.journal.transcript.queue[0].id);
+  expect([rows(session, 'steer').length, rows(session, 'end').length]).toEqual([1, 0]);
+  await session.stop();
+  const mentions = () => JSON.stringify(model.requests.at(-1).body).split('mind the gap').length - 1;
+  await session.send('next');
+  expect(mentions()).toBe(1);
+  await session.send('and another');
+  expect(mentions()).toBe(1);
+});

@@ -82,11 +82,8 @@ export function served(driver) {
       { status: 'completed', text: 'Named.' },
     ]);
     expect([total.given, words.given]).toEqual([{ value: { total: 7 } }, { value: [CANARY] }]);
-    expect(
-      agentTurns()
-        [before].messages.map(({ text }) => text)
-        .join(),
-    ).toContain(JSON.stringify(NUMBER));
+    const { messages } = agentTurns()[before];
+    expect(messages.map(({ text }) => text).join()).toContain(JSON.stringify(NUMBER));
     expect(results()).toMatch(/#\/total.*integer/);
     if (!driver.limits?.usage) expect([first.usage.output, second.usage.output]).toEqual([80, 40]);
     expect(rows(session, 'approval')).toEqual([]);
