@@ -1,12 +1,13 @@
 // What the buttons of a chat page do. Each acts on the session of the page that it is in.
-import { commands } from 'vscode';
+import { commands, TextEditorSelectionChangeKind, window } from 'vscode';
 import type { ChatRequest } from '../core/messages';
 import type { ApprovalDiffs } from './approval-diffs';
 import { applyFix } from './fixes';
 import type { Hitch } from './hitch';
-import type { Handlers } from './page';
+import type { Handlers, Page } from './page';
 
 const PICKERS = { profile: 'hitch.chooseProfile', model: 'hitch.chooseModel', mode: 'hitch.chooseMode' };
+const PICKING_FIXES = ['choose-model', 'choose-effort', 'set-secret'];
 const REVIEW = {
   open: 'hitch.reviewAll',
   keep: 'hitch.keepAll',
@@ -16,18 +17,46 @@ const REVIEW = {
 
 type ButtonRequest = Exclude<ChatRequest, { type: 'ready' | 'focused' }>;
 
+/**
+ * When a quick pick or a dialog closes, VS Code focuses the editor and not the page that opened it, and the user's next
+ * prompt would be typed into their file. So the page takes the focus back, unless the user has gone on elsewhere.
+ */
+async function returningTo(page: Page, work: () => PromiseLike<unknown>): Promise<void> {
+  const place = () => [window.tabGroups.activeTabGroup.activeTab, window.activeTerminal];
+  const before = place();
+  let clicked = false;
+  const watching = window.onDidChangeTextEditorSelection(
+    ({ kind }) => (clicked ||= kind === TextEditorSelectionChangeKind.Mouse),
+  );
+  try {
+    await work();
+  } finally {
+    watching.dispose();
+    if (!clicked && place().every((part, index) => part === before[index])) {
+      await page.reveal();
+      page.post({ type: 'focus' });
+    }
+  }
+}
+
+const asking = (page: Page, command: string, ...more: unknown[]) =>
+  returningTo(page, () => commands.executeCommand(command, { session: page.session }, ...more));
+
 export const chatRequests = (hitch: Hitch, approvals: ApprovalDiffs): Handlers<ButtonRequest> => ({
   stop: (_, { session }) => session?.stop(),
   retry: (_, { session }) => session?.retry(),
   compact: (_, { session }) => session?.compact(),
   decide: (message, { session }) => session && approvals.decide(session, message.id, message),
   answer: ({ id, answers }, { session }) => session?.gate?.answer(id, answers),
-  rewind: ({ turn, resend }, { session }) => commands.executeCommand('hitch.rewind', { session }, turn, resend),
+  rewind: ({ turn, resend }, page) => asking(page, 'hitch.rewind', turn, resend),
   fork: ({ turn }, { session }) => commands.executeCommand('hitch.fork', { session }, turn),
   redo: ({ op }) => commands.executeCommand('hitch.redo', op),
-  pick: ({ what }, { session }) => commands.executeCommand(PICKERS[what], { session }),
+  pick: ({ what }, page) => asking(page, PICKERS[what]),
   review: ({ what }, { session }) => commands.executeCommand(REVIEW[what], { session }),
-  fix: ({ fix }, { session }) => applyFix(hitch, fix, session),
+  fix: ({ fix }, page) => {
+    const apply = () => applyFix(hitch, fix, page.session);
+    return PICKING_FIXES.includes(fix.action) ? returningTo(page, apply) : apply();
+  },
   'open-preview': ({ id, path }, { session }) => session && approvals.open(session, id, path),
   'open-session': ({ id }) => commands.executeCommand('hitch.openSession', id),
 });

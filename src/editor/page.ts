@@ -7,6 +7,8 @@ export interface Page {
   readonly session: Session | undefined;
   /** Dropped if the page has not loaded. */
   post(message: HostMessage): void;
+  /** Brings it into sight, with the focus. */
+  reveal(): unknown;
   /** Sends or queues it in the page's session. It returns to the composer if it cannot be delivered. */
   send(message: Message): void;
 }

@@ -1,5 +1,5 @@
 // The quick picks behind the composer's profile, model and mode buttons.
-import { commands, QuickPickItemKind, window, type QuickPickItem } from 'vscode';
+import { commands, QuickPickItemKind, window } from 'vscode';
 import { failureOf, fixLabel, type Failure } from '../core/failure';
 import { MODE_TEXT, MODES } from '../core/mode';
 import { harnessById } from '../harnesses';
@@ -10,7 +10,7 @@ import { applyFix } from './fixes';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { effortChoices, modelChoices } from './model-choices';
 import type { Parts } from './parts';
-import { mark, pick } from './prompts';
+import { mark, pick, type Choice } from './prompts';
 import { sessionIn } from './session-commands';
 import { plain } from './words';
 
@@ -28,7 +28,7 @@ async function chatMeant(parts: Parts, argument: unknown): Promise<{ slot: Slot;
 export async function chooseProfile(parts: Parts, argument: unknown): Promise<void> {
   const { hitch, chat } = parts;
   const { slot, session } = await chatMeant(parts, argument);
-  const items = chat.look().then(async (): Promise<(QuickPickItem & { value?: string; command?: string })[]> => [
+  const choices = async (): Promise<(Choice<string> & { command?: true })[]> => [
     ...(await hitch.host.profiles.checked(chat.agents ?? [])).map((choice) => {
       const current = choice.name === session.settings.profile;
       const base = { label: choice.name, value: choice.name };
@@ -37,21 +37,25 @@ export async function chooseProfile(parts: Parts, argument: unknown): Promise<vo
       const facts = [harnessById(choice.profile.harness)?.name, choice.profile.account, choice.profile.model];
       return { ...base, description: mark(current, facts.filter(Boolean).join(' · ')) };
     }),
-    { label: '', kind: QuickPickItemKind.Separator },
-    { label: '$(add) New Profile…', command: 'hitch.newProfile' },
-    { label: '$(gear) Edit Profiles…', command: 'hitch.editProfiles' },
-  ]);
-  const picked = await window.showQuickPick(items, { placeHolder: 'Choose the agent for the next prompt' });
-  if (picked?.value) slot.chooseProfile(picked.value);
-  else if (picked?.command) await commands.executeCommand(picked.command, true);
+    { label: '', kind: QuickPickItemKind.Separator, value: '' },
+    { label: '$(add) New Profile…', value: 'hitch.newProfile', command: true },
+    { label: '$(gear) Edit Profiles…', value: 'hitch.editProfiles', command: true },
+  ];
+  const picked = await pick({
+    placeholder: 'Choose the agent for the next prompt',
+    load: () => chat.look().then(choices),
+    active: session.settings.profile || undefined,
+  });
+  if (picked && 'command' in picked) await commands.executeCommand(picked.value, true);
+  else if (picked) slot.chooseProfile(picked.value);
 }
 
 export async function chooseMode(parts: Parts, argument: unknown): Promise<void> {
   const { slot, session } = await chatMeant(parts, argument);
   const current = slot.state().mode;
-  const items = MODES.map((mode) => ({ ...MODE_TEXT[mode], description: mark(mode === current), mode }));
-  const picked = await window.showQuickPick(items, { placeHolder: 'Choose what the agent may do without asking' });
-  if (picked) session.configure({ ...session.settings, mode: picked.mode });
+  const items = MODES.map((mode) => ({ ...MODE_TEXT[mode], description: mark(mode === current), value: mode }));
+  const picked = await pick({ placeholder: 'Choose what the agent may do without asking', items, active: current });
+  if (picked) session.configure({ ...session.settings, mode: picked.value });
 }
 
 async function showFailure(hitch: Hitch, session: Session, { kind, message, fixes = [] }: Failure): Promise<void> {
@@ -102,6 +106,7 @@ export async function chooseModel(parts: Parts, argument: unknown): Promise<void
     items: [{ label: 'Default', description: "The profile's model, or else the agent's own", value: undefined }],
     load: async (signal) => modelChoices((models = await list(signal)), current),
     typed: (name) => name,
+    active: session.settings.model,
   });
   if (!picked) return;
   const model = picked.value ?? profile.model;

@@ -26,7 +26,7 @@ export function LiveTodos() {
   );
   return (
     <section class="live-todos" aria-label="To-dos">
-      <Fold class="steps" open={open} onToggle={() => setOpen(!open)} summary={summary}>
+      <Fold class="plan-steps" open={open} onToggle={() => setOpen(!open)} summary={summary}>
         <div role="group" aria-label="Steps" tabIndex={0}>
           <TodoList todos={todos} />
         </div>

@@ -85,11 +85,14 @@ export async function openHitch(options) {
       await ui.button(new RegExp(`^${what}:`)).click();
       await ui.pick(label);
       await ui.button(new RegExp(`^${what}: ${label}`)).waitFor();
+      // A model may go on to its effort.
+      if (what !== 'Model') await ui.focused();
     },
+    /** Until the chat has taken the focus, it would close a quick pick. */
+    focused: () => eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true),
     async welcomed() {
       await ui.chat.locator('.welcome').waitFor();
-      // Until the chat has taken the focus, it would close a quick pick.
-      await eventually(() => ui.message().evaluate((box) => box.matches(':focus'))).toBe(true);
+      await ui.focused();
     },
     async newSession(profile) {
       await editor.runCommand('Hitch: New Session');

@@ -204,8 +204,10 @@ describe.each(THEMES)('the %s theme', (theme) => {
       await chat.settle();
       await page.screenshot({ path: fileURLToPath(new URL(`../results/rows-${name}-${theme}.png`, import.meta.url)) });
       expect(await log.evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
+      expect(await page.locator('.dock').evaluate((element) => element.scrollWidth - element.clientWidth)).toBe(0);
       expect(await chat.faults()).toEqual([]);
     }
+    await check('folded');
     await log.locator('summary', { hasText: 'colours' }).click();
     await page.locator('.live-todos summary').click();
     await check('working');

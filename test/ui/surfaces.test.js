@@ -50,6 +50,23 @@ afterAll(async () => {
   await sandbox?.dispose();
 });
 
+it('has the focus in the message box after a picker, and not in the open file', async () => {
+  await ui.openFile('a.txt');
+  for (const key of ['Enter', 'Escape']) {
+    await ui.button(/^Mode:/).click();
+    await ui.page.locator('.quick-input-list .monaco-list-row').first().waitFor();
+    await ui.page.keyboard.press(key);
+    await ui.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
+    await ui.focused();
+    await ui.page.keyboard.type('typed');
+    expect(await ui.message().inputValue()).toBe('typed');
+    await ui.message().fill('');
+  }
+  // The picker began at the mode in force.
+  await ui.button(/^Mode: Edit/).waitFor();
+  await ui.runCommand('View: Close All Editors');
+});
+
 it('gives a tab a session of its own, and aims buttons and commands at the right chat', async () => {
   await ui.turn('stream 900');
   tab = await newTab();

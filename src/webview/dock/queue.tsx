@@ -32,10 +32,16 @@ onHost((message) => {
   for (const { id } of listed) if (edits.value[id] !== undefined) post({ type: 'queue', id, action: 'hold' });
 });
 
+const WAITS: Partial<Record<ChatState['phase'], string>> = {
+  idle: 'paused until you send one',
+  // The user may have meant it as their answer.
+  waiting: 'but the request above needs your answer first',
+};
+
 export function Queue({ queue, phase }: Pick<ChatState, 'queue' | 'phase'>) {
   const count = plural(queue.length, 'queued message');
   const held = queue[0] && edits.value[queue[0].id] !== undefined;
-  const wait = held ? 'waiting for your edit' : phase === 'idle' ? 'paused until you send one' : 'next after this turn';
+  const wait = held ? 'waiting for your edit' : (WAITS[phase] ?? 'next after this turn');
   const news = queue.length > 0 ? `${count}, ${wait}` : '';
   return (
     <>
