@@ -127,7 +127,7 @@ describe('find', () => {
     expect(await chat.page.evaluate(() => globalThis.heard)).toEqual([expect.stringMatching(/Control|Meta/)]);
   });
 
-  it('keeps its match in sight and its count true while text streams, and in another session', async () => {
+  it('keeps its match in sight and its count true while text streams and after a rewind, and closes for another session', async () => {
     const chat = await open({ items: [text('A needle')], state: { phase: 'working' } });
     expect(await chat.find('needle')).toBe('1 of 1');
     await chat.append(0, `\n\n${sections(20)}A nee`);
@@ -140,6 +140,8 @@ describe('find', () => {
     await chat.tell({ type: 'reset', items: [text('needle needle')], state: IDLE });
     expect(await chat.settled()).toBe('? of 2');
     expect(await chat.press('Enter')).toBe('1 of 2');
+    await chat.tell({ type: 'reset', items: [], state: { ...IDLE, session: 'another' } });
+    expect(await chat.page.locator('.find:visible').count()).toBe(0);
   });
 
   it('waits with a query from the host for rows that are still to come', async () => {

@@ -9,11 +9,16 @@ import { folders, viewport } from '../store';
 import { Finder } from './finder';
 
 const finder = new Finder(viewport, folders);
+let searched: string | undefined;
 
 /** Call it once the store has taken the message in. */
 export function tellFind(message: HostMessage): void {
   if (message.type === 'find') finder.open(message.query, message.row);
-  if (message.type === 'reset') finder.restart();
+  if (message.type === 'reset') {
+    if (message.state.session === searched) finder.restart();
+    else finder.hide();
+    searched = message.state.session;
+  }
   if ('patches' in message) for (const patch of message.patches) finder.changed(patch);
   if (message.type === 'reset' || message.type === 'rows') finder.expectRows(message.more === true);
 }

@@ -68,14 +68,18 @@ export class Finder {
     }
   }
 
-  close(): void {
-    const { opener, current } = this;
-    const viewport = this.viewport.value;
-    const log = viewport.element;
+  /** Leaves the focus alone. */
+  hide(): void {
     this.shown.value = false;
     this.observer.disconnect();
     this.restart();
-    viewport.release();
+    this.viewport.value.release();
+  }
+
+  close(): void {
+    const { opener, current } = this;
+    const log = this.viewport.value.element;
+    this.hide();
 
     // Whoever came from the conversation reads on from the match.
     const fromLog = log && opener && (log.contains(opener) || !opener.isConnected);
