@@ -20,6 +20,7 @@ import { locate, programOf, type Copy, type Host } from './locate';
 import { opencode } from './opencode';
 import { pi } from './pi';
 import { withAddress } from './provider-failure';
+import { sweepScratch } from './scratch';
 
 export type { Copy, Host };
 
@@ -75,6 +76,7 @@ export async function connect(
   options.signal.addEventListener('abort', cancel);
   if (options.signal.aborted) cancel();
 
+  void sweepScratch(host.log);
   try {
     requireHonoured(harness, profile);
     await requireFolder(folders[0]);

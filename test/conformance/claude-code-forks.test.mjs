@@ -66,7 +66,7 @@ it('keeps the history of a fork whose first turn is a Stop at once or a slash co
   }
 });
 
-it('forks on either side of a compaction and of "/clear"', async () => {
+it('forks on either side of a compaction, and at a command that was not sent', async () => {
   const bench = await createBench(claudeCode);
   const agent = await bench.start();
   bench.model.script('', [{ text: 'answered-summary' }]);
@@ -77,11 +77,10 @@ it('forks on either side of a compaction and of "/clear"', async () => {
   await say(bench, agent, 'cat');
   const history = wordsSent(bench).replace(' ?cat', '');
   expect(history).toContain('!summary');
-  expect((await agent.turn('/clear')).point).toBeUndefined();
-  expect(agent.thread()).not.toBe(before.point.resume);
-  const after = await say(bench, agent, 'dog');
+  const refused = await agent.turn('/clear');
+  await say(bench, agent, 'dog');
 
   await expectFork(bench, compacted.point, 'eel', history);
   await expectFork(bench, before.point, 'fox', '?ant !ant');
-  await expectFork(bench, after.point, 'gnu', '?dog !dog');
+  await expectFork(bench, refused.point, 'gnu', `${history} ?cat !cat`);
 });

@@ -122,6 +122,36 @@ it('runs its own slash commands, and ends the turn whatever the prompt', async (
   for (const text of ['/no-such-command', ' ', '']) expect((await agent.turn(text)).end.type).toBe('turn-end');
 });
 
+it("is not sent a command that would change it unseen, by any name, and the notice gives Hitch's way", async () => {
+  const { agent } = await shared();
+  const ways = {
+    '/reset': 'New Session',
+    '/model haiku': 'Choose Model',
+    '/effort low': 'Choose Effort',
+    '/settings model=haiku': 'Edit Profiles',
+    '/name Birds': 'Rename Session',
+    '/color red': 'in a terminal',
+  };
+  for (const [command, way] of Object.entries(ways)) {
+    const { text, events } = await agent.turn(command);
+    expect([text, ofType(events, 'notice')], command).toMatchObject(['', [{ text: expect.stringContaining(way) }]]);
+  }
+});
+
+it('runs the skills and commands that share a name with a command that is not sent', async () => {
+  const bench = await createBench(claudeCode);
+  const skill = (name) => `---\nname: ${name}\ndescription: A skill\n---\nThe body of ${name}.\n`;
+  await bench.file('.claude/commands/new.md', 'The body of new.');
+  for (const name of ['reset', 'model']) await bench.file(`skills/${name}/SKILL.md`, skill(name));
+  const agent = await bench.start({ projectConfig: true, skills: [await bench.file('skills')] });
+  await agent.turn('remember the avocet');
+  const names = (await agent.connection.commands()).map(({ name }) => name);
+  for (const own of ['new', 'reset', 'model']) {
+    await agent.turn(`/${names.find((name) => name.split(':').at(-1) === own)}`);
+    expect(JSON.stringify(bench.lastRequest().messages)).toMatch(new RegExp(`avocet.*The body of ${own}`));
+  }
+});
+
 it('runs each command of its menu, and shows why its review is not among them', async () => {
   const bench = await createBench(claudeCode);
   const agent = await bench.start();

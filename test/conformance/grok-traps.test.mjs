@@ -101,7 +101,7 @@ describe("Grok's tools", () => {
 
   it('is not sent /always-approve by either name, and makes no model call of its own after a turn', async () => {
     const { bench, agent } = await shared();
-    for (const command of ['/always-approve on', '/yolo', '/hooks-trust']) {
+    for (const command of ['/always-approve on', '/yolo', '/hooks-trust', '/hooks-untrust']) {
       const notices = ofType((await agent.turn(command)).events, 'notice');
       expect(notices).toMatchObject([{ text: expect.stringContaining('did not send') }]);
     }

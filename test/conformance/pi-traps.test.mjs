@@ -53,6 +53,14 @@ describe('Pi', () => {
     ]);
   });
 
+  it('is not sent the commands of its own screen', async () => {
+    const { agent } = await shared();
+    for (const command of ['/mcp', '/llama']) {
+      const notices = ofType((await agent.turn(command)).events, 'notice');
+      expect(notices).toMatchObject([{ text: expect.stringContaining(`did not send ${command}`) }]);
+    }
+  });
+
   it('asks before a read outside the workspace, however the path is spelt', async () => {
     const { bench, agent } = await shared();
     const file = await bench.file(path.join(bench.sandbox.home, 'diary.txt'), 'a private matter\n');

@@ -3,10 +3,12 @@ import { readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
 import type { SlashCommand } from '../../core/attachments';
+import type { ContentEvent } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
 import { commandIn, COMPACT, menuOf } from '../commands';
 import { skillFiles } from '../instructions';
+import { notSent, SWITCHES_APPROVALS, USUAL } from '../withheld';
 import type { Quirks } from './agent';
 
 /** An agent may list its commands before its session is open, much later, or never. */
@@ -16,8 +18,6 @@ const LISTING_MS = 2000;
 const CALL = /^\s*[/$]\s*([\w:.-]+)(?:\s|$)/;
 const SWITCHES =
   /^(yolo|auto|(always|auto)[-_]?(approve|accept|edit)|accept[-_]?edits|(bypass[-_]?)?permissions?|approvals?([-_]mode)?|mode)$/i;
-
-export const SWITCHES_APPROVALS = 'it would decide approvals in place of the mode. Choose a mode in the chat instead';
 
 interface Skill extends SlashCommand {
   file: string;
@@ -71,11 +71,11 @@ export class Commands {
     return menuOf([...own, ...this.skills]).filter(({ name }) => !this.objectionTo(name));
   }
 
-  /** Words for the user, if the text calls a command that must not reach the agent. */
-  refusal(text: string): string | undefined {
+  /** A notice, if the text calls a command that must not reach the agent. */
+  refusal(text: string): ContentEvent | undefined {
     const name = CALL.exec(text)?.[1];
     const objection = name && this.objectionTo(name);
-    return objection && `Hitch did not send /${name}, because ${objection}.`;
+    return objection ? notSent(name, objection) : undefined;
   }
 
   /** What the model must have before a text that calls a skill. @throws FailureError */
@@ -95,7 +95,10 @@ export class Commands {
   }
 
   private objectionTo(name: string): string | undefined {
-    const isSwitch = SWITCHES.test(name) && (!this.listed || this.isListed(name.toLowerCase()));
-    return this.quirks.withheld?.get(name.toLowerCase()) ?? (isSwitch ? SWITCHES_APPROVALS : undefined);
+    const lower = name.toLowerCase();
+    const known = this.quirks.withheld?.get(lower);
+    if (known || (this.listed && !this.isListed(lower))) return known;
+    if (SWITCHES.test(name)) return SWITCHES_APPROVALS;
+    return this.skills.some((skill) => skill.name === name) ? undefined : USUAL.get(lower);
   }
 }

@@ -102,7 +102,7 @@ export class AcpConnection implements Connection {
   private async run({ context, text, images = [] }: Prompt, turn: Turn): Promise<void> {
     const refusal = this.slash.refusal(text);
     if (refusal) {
-      turn.emit({ type: 'notice', level: 'warning', text: refusal });
+      turn.emit(refusal);
       return turn.end({ status: 'completed' });
     }
     if (images.length > 0 && !(this.quirks.images ?? this.session.capabilities.promptCapabilities?.image)) {

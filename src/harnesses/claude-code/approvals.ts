@@ -2,7 +2,7 @@
 import type { Answers, Decision, Event } from '../../core/events';
 import { amendableFile, NOT_AMENDABLE, writeInstead, type Declined } from '../amend';
 import { amendedInput, stampOf } from './amend';
-import { actionOf } from './tools';
+import { actionOf, ASK } from './tools';
 import { questionsInput, type ToolRequest } from './wire';
 
 /** `declined` is for Hitch: the call was denied because Hitch has done its work. */
@@ -17,7 +17,7 @@ export interface OpenRequest {
 }
 
 const questionsOf = ({ tool_name, input }: ToolRequest) =>
-  tool_name === 'AskUserQuestion' ? questionsInput.safeParse(input).data?.questions : undefined;
+  tool_name === ASK ? questionsInput.safeParse(input).data?.questions : undefined;
 
 export function openRequest(id: string, request: ToolRequest, cwd: string): OpenRequest {
   const questions = questionsOf(request)?.map(({ question, options, multiSelect }) => ({

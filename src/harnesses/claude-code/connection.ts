@@ -8,6 +8,7 @@ import { COMPACT } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { keyPays } from '../payer';
 import { outsideMentions } from '../reading';
+import { refusalOf, turnOf } from '../withheld';
 import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
 import { initialize, setEffort, setModel, type Greeting } from './controls';
@@ -56,7 +57,7 @@ class Conversation implements Connection {
   private readonly todos = new TodoList();
   private readonly gauge = new ContextGauge();
   private readonly traces?: Traces;
-  private greeting: Greeting = { models: [], account: {}, commands: [], menu: [], warnings: [] };
+  private greeting: Greeting = { models: [], account: {}, commands: [], menu: [], withheld: new Map(), warnings: [] };
   private prompted = false;
   private readonly thread = new Thread();
   private turn?: Turn;
@@ -119,6 +120,8 @@ class Conversation implements Connection {
   }
 
   prompt(prompt: Prompt): void {
+    const refusal = refusalOf(prompt.text, this.greeting.withheld);
+    if (refusal) return this.refuse(refusal);
     this.send(prompt);
     if (this.prompted) return;
     this.prompted = true;
@@ -159,6 +162,11 @@ class Conversation implements Connection {
     await this.traces?.remove();
   }
 
+  private refuse(notice: Event): void {
+    const point = this.thread.point();
+    for (const event of this.turn ? [notice] : turnOf(notice, ...(point ? [point] : []))) this.emit(event);
+  }
+
   private send(prompt: Prompt): void {
     const uuid = randomUUID();
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
@@ -168,8 +176,8 @@ class Conversation implements Connection {
 
   /** The CLI attaches a file that follows an `@` unasked, and keeps from the model the commands of its own screen. */
   private mustStayAsTyped(text: string): boolean {
-    const word = /^\/([\w:-]+)(\s|$)/.exec(text)?.[1];
-    if (word) return !this.isCommand(word);
+    const word = /^\s*\/\s*([\w:-]+)(\s|$)/.exec(text)?.[1];
+    if (word) return !text.startsWith(`/${word}`) || !this.isCommand(word);
     return outsideMentions(text, this.launch).length > 0;
   }
 

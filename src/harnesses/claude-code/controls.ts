@@ -5,8 +5,9 @@ import { cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { within } from '../../runtime/time';
 import type { Model } from '../harness';
 import { serverWarning } from '../mcp';
+import type { Withheld } from '../withheld';
 import type { Channel } from './channel';
-import { offered } from './commands';
+import { offered, withheld } from './commands';
 import { NAME } from './launch';
 import type { Setup } from './setup';
 import { initializeSchema, serversSchema, settingsSchema, type Account } from './wire';
@@ -19,6 +20,7 @@ export interface Greeting {
   /** Its slash commands, with their other names. */
   commands: string[];
   menu: SlashCommand[];
+  withheld: Withheld;
   /** Words for the user about each MCP server that did not start. */
   warnings: string[];
 }
@@ -37,7 +39,14 @@ export async function initialize(channel: Channel, profile: ResolvedProfile, set
   const added = Object.keys(servers).length > 0 ? await channel.request('mcp_set_servers', { servers }) : {};
   const warnings = Object.entries(serversSchema.parse(added).errors).map(([name, error]) => serverWarning(name, error));
   const commands = reply.commands.flatMap(({ name, aliases }) => [name, name.replace(/^.*:/, ''), ...aliases]);
-  return { models, account: reply.account, commands, menu: offered(reply.commands), warnings };
+  return {
+    models,
+    account: reply.account,
+    commands,
+    menu: offered(reply.commands),
+    withheld: withheld(reply.commands),
+    warnings,
+  };
 }
 
 export async function setModel(channel: Channel, model: string): Promise<void> {

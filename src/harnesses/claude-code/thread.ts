@@ -15,7 +15,6 @@ export class Thread {
     }
     const names = message.type === 'result' || (message.type === 'system' && message.subtype === 'init');
     if (!names || !message.session_id || message.session_id === this.id) return undefined;
-    // "/clear" goes on under a new id.
     this.id = message.session_id;
     this.at = undefined;
     return { type: 'thread', id: this.id };

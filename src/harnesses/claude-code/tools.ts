@@ -9,6 +9,9 @@ import { configFolder } from './environment';
 import { previewEdit, previewWrite } from './preview';
 import { editInput, type ToolInput, type ToolRequest } from './wire';
 
+/** It has a form, and no row. */
+export const ASK = 'AskUserQuestion';
+
 /** `subject` and `path` name the field of the input that holds each. */
 const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string; path?: string }>([
   ['Read', { kind: 'read', title: 'Read', path: 'file_path' }],
@@ -25,7 +28,7 @@ const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string;
   ['Agent', { kind: 'agent', title: 'Delegate', subject: 'description' }],
   ['Skill', { kind: 'other', title: 'Use skill', subject: 'skill' }],
   ['ToolSearch', { kind: 'other', title: 'Load tools', subject: 'query' }],
-  ['AskUserQuestion', { kind: 'other', title: 'Ask' }],
+  [ASK, { kind: 'other', title: 'Ask' }],
   ['EnterPlanMode', { kind: 'other', title: 'Start planning' }],
   ['ExitPlanMode', { kind: 'other', title: 'Propose a plan' }],
 ]);

@@ -6,7 +6,7 @@ import { COMPACTED } from '../commands';
 import { retryReason } from './failures';
 import { planLimit, type ContextGauge } from './limits';
 import { isTodoTool, type TodoList } from './todos';
-import { toolCall } from './tools';
+import { ASK, toolCall } from './tools';
 import type { Message, MessageOf, ToolData, ToolInput } from './wire';
 
 /** Begins the made-up parent of the messages of a command that runs in a sub-agent. */
@@ -93,7 +93,8 @@ export class Translator {
       if (block.type === 'tool_use') {
         const { id, name, input } = block;
         this.calls.set(id, { name, input });
-        return isTodoTool(name) ? [] : [{ type: 'tool-start', id, call: toolCall(name, input, this.cwd), ...nested }];
+        if (isTodoTool(name) || name === ASK) return [];
+        return [{ type: 'tool-start', id, call: toolCall(name, input, this.cwd), ...nested }];
       }
       // Sub-agents and the CLI's own slash commands do not stream.
       const delta = block.type === 'text' ? block.text : block.thinking;
@@ -106,6 +107,7 @@ export class Translator {
     const call = this.calls.get(id);
     if (!call) return [];
     this.calls.delete(id);
+    if (call.name === ASK) return [];
     if (isTodoTool(call.name)) {
       const todos = failed ? undefined : this.todos.apply(call.name, call.input, data);
       return todos ? [{ type: 'plan', todos }] : [];
@@ -117,6 +119,8 @@ export class Translator {
     // What follows a rejection or a stop is written for the model, not for the user.
     if (this.denied.has(id)) return [deniedEnd(id, this.denied.get(id))];
     if (failed && this.stopping) return [{ type: 'tool-end', id, status: 'cancelled' }];
+    if (call.name === 'Agent' && !failed)
+      return [{ type: 'tool-end', id, status: 'completed', output: data.content ?? content }];
 
     const exit = failed ? /^Exit code (\d+)\n?/.exec(content) : null;
     const output = content.slice(exit?.[0].length).replace(/^<tool_use_error>([^]*)<\/tool_use_error>$/, '$1');

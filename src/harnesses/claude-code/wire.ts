@@ -10,6 +10,7 @@ const listOf = <T>(entry: z.ZodType<T>) =>
   z.array(entry.optional().catch(undefined)).transform((entries) => entries.filter((each) => each !== undefined));
 
 const textBlock = z.object({ type: z.literal('text'), text: z.string() });
+const joinedText = listOf(textBlock).transform((blocks) => blocks.map((block) => block.text).join('\n'));
 
 const tokens = z.object({
   input_tokens: count,
@@ -53,9 +54,7 @@ const toolResult = z.object({
   type: z.literal('tool_result'),
   tool_use_id: z.string(),
   is_error: z.boolean().nullish(),
-  content: z
-    .union([z.string(), listOf(textBlock).transform((blocks) => blocks.map((block) => block.text).join('\n'))])
-    .catch(''),
+  content: z.union([z.string(), joinedText]).catch(''),
 });
 
 const todoStatus = z.enum(['pending', 'in_progress', 'completed']);
@@ -63,6 +62,8 @@ const todoStatus = z.enum(['pending', 'in_progress', 'completed']);
 /** The structured side of a tool's result. Each tool has fields of its own. */
 const toolData = z.object({
   isAsync: z.boolean().optional(),
+  /** A sub-agent's report, without the frame that the model gets around it. */
+  content: joinedText.optional().catch(undefined),
   task: z.object({ id: z.string(), subject: z.string(), status: todoStatus.optional() }).nullish(),
   tasks: z.array(z.object({ id: z.string(), subject: z.string(), status: todoStatus })).optional(),
 });

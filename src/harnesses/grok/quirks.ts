@@ -5,12 +5,12 @@ import { FailureError, messageOf } from '../../core/failure';
 import { realPath } from '../../runtime/paths';
 import { within } from '../../runtime/time';
 import type { OpenSession, OpenTurn, Quirks, Setup } from '../acp/agent';
-import { SWITCHES_APPROVALS } from '../acp/commands';
 import { ensureFile, generatedFolder } from '../generated';
 import type { Launch } from '../harness';
 import { serverWarning } from '../mcp';
 import { keyPays, signInPays } from '../payer';
 import { outsideMentions } from '../reading';
+import { CHANGES_SETUP, SWITCHES_APPROVALS, withhold } from '../withheld';
 import { entryFor, keyVariable, loginOf, modelsOf, planOf } from './account';
 import { Activity } from './activity';
 import { approvePlan, askQuestions } from './asking';
@@ -34,8 +34,9 @@ const RUNS_CODE =
 
 /** Grok does not list the other names of its commands. */
 const WITHHELD = new Map([
-  ...['always-approve', 'yolo'].map((name) => [name, SWITCHES_APPROVALS] as const),
-  ...['hooks-trust', 'hooks-add', 'plugins', 'plugin'].map((name) => [name, RUNS_CODE] as const),
+  ...withhold(['always-approve', 'yolo'], SWITCHES_APPROVALS),
+  ...withhold(['hooks-trust', 'hooks-add', 'plugins', 'plugin'], RUNS_CODE),
+  ...withhold(['hooks-untrust', 'hooks-remove'], CHANGES_SETUP),
   ['context', "only Grok's own screen shows its answer. See the meter, or /session-info"],
 ]);
 

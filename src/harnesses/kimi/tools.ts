@@ -13,6 +13,8 @@ const ON_FILES = ['Read', 'Edit', 'Write'];
 export const DELEGATING = ['Agent', 'AgentSwarm'];
 
 const EXIT_CODE = /(?:^|\n)Command failed with exit code: (\d+)\.\s*$/;
+/** A sub-agent's report, in a frame that is meant for the model. */
+const REPORT = /^agent_id: .*\n(?:.+\n)*\n\[summary\]\n([^]*?)(?:\n\nresume_hint: .*)?\s*$/;
 
 /** A command's folder is part of what the user approves. */
 export function commandIn(command: string, folder: string | undefined, cwd: string): string {
@@ -61,7 +63,8 @@ export function viewOf(
   // Until its path has come, the file may be the plan.
   if (ON_FILES.includes(call.name ?? '') && (row.paths?.every(isPlan) ?? !standard.status)) return undefined;
   const code = row.kind === 'command' && standard.status === 'failed' && EXIT_CODE.exec(standard.output ?? '')?.[1];
-  return { ...standard, row, ...(code && { exitCode: Number(code) }) };
+  const report = row.kind === 'agent' && REPORT.exec(standard.output ?? '')?.[1];
+  return { ...standard, row, ...(code && { exitCode: Number(code) }), ...(report && { output: report }) };
 }
 
 /** Until a call has ended, Kimi sends its arguments so far where its output should be. */

@@ -22,6 +22,8 @@ const TOOLS: Record<string, { kind: ToolKind; title: string; subject?: string }>
   [PLAN_TOOL]: { kind: 'other', title: 'Propose a plan' },
 };
 
+const REPORT = /^<task [^>]*>\n<task_result>\n([^]*)\n<\/task_result>\n<\/task>$/;
+
 function field(part: ToolPart | undefined, name: string | undefined): string | undefined {
   const value = name && part?.state.input[name];
   return typeof value === 'string' ? value : undefined;
@@ -60,6 +62,12 @@ export function toolCall(part: ToolPart, cwd: string, servers: string[]): ToolCa
     ...(paths.length > 0 && { paths }),
     input: plain ?? JSON.stringify(part.state.input, null, 2),
   };
+}
+
+/** A sub-agent's report comes in a frame that is meant for the model. */
+export function outputOf({ tool, state }: ToolPart): string | undefined {
+  const report = tool === 'task' ? REPORT.exec(state.output ?? '')?.[1] : undefined;
+  return report ?? state.output ?? state.error;
 }
 
 /** Undefined for a request that needs no decision. */

@@ -5,7 +5,7 @@ import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
 import { addedOutput } from '../live-output';
 import type { KnownModel } from './models';
-import { toolCall } from './tools';
+import { outputOf, toolCall } from './tools';
 import type { Part, PermissionRequest, Step, ToolPart, WireEvent } from './wire';
 
 /** These show as a to-do list and a question, not as rows. */
@@ -133,7 +133,7 @@ export class Translator {
       events.push(deniedEnd(id, tool.declined));
     } else if (isOver(part)) {
       const status = this.statusOf(tool);
-      const text = state.output ?? state.error;
+      const text = outputOf(part);
       events.push({ type: 'tool-end', id, status, output: text, ...(typeof exit === 'number' && { exitCode: exit }) });
     } else if (output) {
       const delta = addedOutput(tool.output, output);

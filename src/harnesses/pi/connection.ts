@@ -10,6 +10,7 @@ import { COMPACT, menuOf } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { explainOldNode } from '../old-node';
 import { whileStarting } from '../starting';
+import { CHANGES_SETUP, NEEDS_TERMINAL, refusalOf, turnOf, type Withheld } from '../withheld';
 import { Channel } from './channel';
 import { extensionFile } from './extension';
 import type { Settings } from './extension/api';
@@ -59,6 +60,7 @@ class Conversation implements Connection {
   private held: ContentEvent[] = [];
   private payerShown?: string;
   private known: string[] = [];
+  private withheld: Withheld = new Map();
   private menu: SlashCommand[] = [];
   private turn?: Turn;
   private phase: 'starting' | 'open' | 'closed' = 'starting';
@@ -107,6 +109,8 @@ class Conversation implements Connection {
   }
 
   prompt(prompt: Prompt): void {
+    const refusal = refusalOf(prompt.text, this.withheld);
+    if (refusal) return (this.turn ? [refusal] : turnOf(refusal)).forEach((event) => this.emit(event));
     // Sent before `turn-start` goes out, so that a listener's Stop comes after it.
     const sent = sendPrompt(this.channel, prompt, this.launch.log);
     const turn = this.beginTurn();
@@ -166,9 +170,9 @@ class Conversation implements Connection {
     }
     this.known = [COMPACT, ...commands.map(({ name }) => name)];
     // Those of Pi's built-in extensions open screens of its terminal.
-    this.menu = menuOf(
-      commands.filter(({ name, sourceInfo }) => name !== MARKER && !sourceInfo.path.startsWith('builtin:')),
-    );
+    const hidden = commands.filter(({ name, sourceInfo }) => name === MARKER || sourceInfo.path.startsWith('builtin:'));
+    this.withheld = new Map(hidden.map(({ name }) => [name, name === 'mcp' ? CHANGES_SETUP : NEEDS_TERMINAL]));
+    this.menu = menuOf(commands.filter(({ name }) => !this.withheld.has(name)));
     const skills = commands.flatMap(({ source, sourceInfo: { path } }) =>
       source !== 'skill' ? [] : basename(path) === 'SKILL.md' ? dirname(path) : path,
     );

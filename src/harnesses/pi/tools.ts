@@ -45,7 +45,6 @@ const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string 
   ['ls', { kind: 'search', title: 'List', subject: 'path' }],
   ['codemode', { kind: 'other', title: 'Run a script of tool calls' }],
   ['tool_search', { kind: 'other', title: 'Load tools', subject: 'query' }],
-  [ASK, { kind: 'other', title: 'Ask' }],
   [PLAN, { kind: 'other', title: 'Propose a plan' }],
 ]);
 

@@ -7,7 +7,7 @@ import { COMPACTED } from '../commands';
 import { addedOutput } from '../live-output';
 import { serverWarning } from '../mcp';
 import { retryReason } from './failures';
-import { TODOS, toolCall } from './tools';
+import { ASK, TODOS, toolCall } from './tools';
 import { todosInput, type CallRequest, type Message, type MessageOf, type Tokens } from './wire';
 
 interface Row {
@@ -126,7 +126,7 @@ export class Translator {
 
   private toolStart(message: MessageOf<'tool_execution_start'>): ContentEvent[] {
     const { toolCallId, parentToolCallId, toolName, args } = message;
-    if (toolName === TODOS) return [];
+    if (toolName === TODOS || toolName === ASK) return [];
     const parent = this.rows.get(parentToolCallId ?? '')?.id;
     const row = { id: randomUUID(), call: toolCall(toolName, args, this.cwd), ...(parent && { parent }) };
     this.rows.set(toolCallId, { ...row, output: '' });

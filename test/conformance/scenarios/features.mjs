@@ -22,6 +22,7 @@ function questions({ tools }, shared) {
     agent.connection.answer(id, [['Indigo']]);
     const answered = await first.done();
     expect([answered.end, answered.text, ofType(answered.events, 'approval')]).toEqual([COMPLETED, 'Thank you.', []]);
+    expect(answered.tools).toEqual([]);
     expect(lastResult()).toContain('Indigo');
     expect(lastResult()).not.toContain('Ochre');
 
@@ -93,7 +94,7 @@ function subAgents({ tools, limits = {} }, shared) {
     const own = events.filter(({ parent }) => !parent);
     expect(joined(own, 'text')).toContain('It is back.');
     expect(joined(own, 'text')).not.toContain('Errand done.');
-    expect(rows[0]).toMatchObject({ kind: 'agent', title: 'Delegate', status: 'completed' });
+    expect(rows[0]).toMatchObject({ kind: 'agent', title: 'Delegate', status: 'completed', output: 'Errand done.' });
     const nested = rows.filter(({ parent }) => parent === rows[0].id);
     expect(nested).toMatchObject(limits.subAgentSteps ? [] : [{ kind: 'command', status: 'completed' }]);
     // Its tokens are the user's too, but only once.

@@ -64,6 +64,22 @@ export function turns(driver, shared) {
     expect([known[0], known.includes(true)]).toEqual([false, harnessById(driver.harness).capabilities.slashCommands]);
   });
 
+  it('keeps its memory and its model through the commands that change them in a terminal', async () => {
+    const { bench, agent } = await shared();
+    await agent.turn('remember the avocet');
+    const { model } = bench.lastRequest().body;
+    for (const text of ['/clear', ' /clear', '/new', '/model haiku']) {
+      const asked = bench.model.requests.length;
+      const { end, events } = await agent.turn(text);
+      const isRefused = ofType(events, 'notice').some((notice) => /did not send .* Use \w+/.test(notice.text));
+      // Either the user is told Hitch's own way, or it is no command and the model answers.
+      expect([end, isRefused], text).toEqual([COMPLETED, bench.model.requests.length === asked]);
+    }
+    await agent.turn('which bird was it?');
+    expect(textsOf(bench.lastRequest(), 'user').join()).toMatch(/remember the avocet[^]*which bird/);
+    expect(bench.lastRequest().body.model).toBe(model);
+  });
+
   it(limits.usage ? 'leaves usage unknown' : "reports each turn's own usage", async () => {
     const { bench, agent } = await shared();
     const read = tools.read(await bench.file('a.txt', 'a\n'));
