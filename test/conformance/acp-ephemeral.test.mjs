@@ -11,11 +11,21 @@ import { COMPLETED } from './scenarios/steps.mjs';
 
 const SECRET = 'zeaxanthin';
 
+function holds(file, word) {
+  try {
+    return readFileSync(file).includes(word);
+  } catch (error) {
+    // A running CLI renames its temporary files.
+    if (error.code === 'ENOENT') return false;
+    throw error;
+  }
+}
+
 const holding = (word, folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-    .filter((file) => readFileSync(file).includes(word));
+    .filter((file) => holds(file, word));
 
 it.each([kimi, grok, gemini])(
   '$name forgets plans, errands, long outputs and errors, and nothing else',
