@@ -55,7 +55,8 @@ export type ComposerUpdate =
   | { type: 'attach'; attachments: Attachment[] }
   /** Follows each `reset`: what was left unsent in that session. */
   | ({ type: 'draft' } & Message)
-  | { type: 'selection'; selection?: Attachment }
+  /** `edited`: it is the same selection as before, but the text around or in it has changed. */
+  | { type: 'selection'; selection?: Attachment; edited?: boolean }
   | { type: 'reply'; id: number; answer?: unknown; error?: string };
 
 export type ComposerRequest =
@@ -64,4 +65,5 @@ export type ComposerRequest =
   | ({ type: 'draft'; session?: string } & Message)
   | { type: 'ask'; id: number; question: Question }
   | { type: 'queue'; id: string; action: 'hold' | 'release' | 'remove' | 'send' }
-  | { type: 'queue'; id: string; action: 'edit'; text: string };
+  /** `keep` stores the text as `edit` does, but the message stays held. */
+  | { type: 'queue'; id: string; action: 'edit' | 'keep'; text: string };

@@ -27,6 +27,8 @@ export class Conversation {
   private waiting = 0;
   private blocked = false;
   private rewinding = false;
+  /** A rewind stopped this turn, and decides what becomes of its prompt. */
+  private takenBack: Turn | undefined;
   private stopping = new AbortController();
   /** What the agent sent while no turn was listening. */
   private inbox: Event[] = [];
@@ -73,6 +75,7 @@ export class Conversation {
   /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
   async betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
     const { transcript } = this.options.journal;
+    this.takenBack = this.turn;
     await this.stop();
     return this.exclusively(async () => {
       const { epoch } = transcript;
@@ -118,6 +121,7 @@ export class Conversation {
     await running;
     this.turn = undefined;
     const result = resultOf(transcript.items.slice(from), this.options.settings().profile);
+    result.answered ||= this.takenBack === turn;
     this.options.onEnd(result);
     return result;
   }

@@ -50,13 +50,15 @@ export function deliver({ journal, agent }: Place, live: Live, prompt: Prompt, h
   const { connection } = live;
   const notice = (text: string) => journal.add({ type: 'notice', level: 'info', text });
   if (isCompact(prompt) && connection.compact) return connection.compact();
+  const { transcript } = journal;
+  const brief = live.informed ? undefined : briefOf(history, transcript.folders);
   if (isCommand(prompt, live)) {
+    // A summary has to wait for a prompt that can carry it.
+    if (!brief) agent.informed(live);
     if (prompt.context.length > 0 || prompt.images)
       notice('A command is sent alone, so the agent got nothing attached.');
     return connection.prompt({ context: [], text: prompt.text });
   }
-  const { transcript } = journal;
-  const brief = live.informed ? undefined : briefOf(history, transcript.folders);
   if (brief) notice('This agent does not have the conversation so far, so Hitch gave it a summary.');
   const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode), ...prompt.context];
   if (isNews(transcript.untold.news())) journal.add({ type: 'told' });

@@ -27,10 +27,10 @@ export class Queue {
     this.store([...this.messages, { ...message, id: randomUUID() }]);
   }
 
-  edit(id: string, text: string): void {
+  edit(id: string, text: string, held = false): void {
     if (this.leaving.has(id)) return;
     this.store(this.messages.map((message) => (message.id === id ? { ...message, text } : message)));
-    this.hold(id, false);
+    this.hold(id, held);
   }
 
   remove(id: string): void {

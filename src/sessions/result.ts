@@ -10,7 +10,7 @@ export interface TurnResult {
   profile: string;
   error?: Failure;
   usage?: Usage;
-  /** Whether the agent did anything with the prompt. If not, the chat gives it back to the user. */
+  /** Whether the agent did anything with the prompt, or a rewind took it. If not, the chat gives it back to the user. */
   answered: boolean;
 }
 

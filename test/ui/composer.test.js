@@ -163,6 +163,26 @@ describe('an attachment', () => {
     expect((await all('send')).map(({ attachments }) => attachments)).toEqual([[selection], undefined]);
   });
 
+  it('is not offered for a selection that a command of the editor has sent, also once the agent edits it', async () => {
+    const { tell, set, chips } = await open();
+    await tell({ type: 'selection', selection: SELECTION });
+    await set(0, { ...prompt('Explain'), attachments: [SELECTION] });
+    await tell({ type: 'selection', selection: { ...SELECTION, text: 'sum()' }, edited: true });
+    expect(await chips()).toEqual([]);
+    await tell({ type: 'selection', selection: { ...SELECTION, from: 4 } });
+    expect(await chips()).toHaveLength(1);
+  });
+
+  it('stays in the box when a command is sent', async () => {
+    const { tell, chips, type, keys, options, all } = await open();
+    await tell({ type: 'attach', attachments: [file('cart.ts')] });
+    await type('/rev');
+    await eventually(options).toHaveLength(1);
+    await keys('Enter', 'Enter');
+    await eventually(() => all('send')).toEqual([{ type: 'send', text: '/review ' }]);
+    expect(await chips()).toHaveLength(1);
+  });
+
   it('is made of a huge image, scaled down, and Enter waits for it', async () => {
     const { give, type, keys, all, stored } = await open();
     await type('look');
@@ -229,6 +249,8 @@ describe('during a turn', () => {
     await page.locator('.queue').getByText('2 queued messages, paused until you send one').waitFor();
     await button('Edit queued message').last().click();
     await type(' late');
+    await page.evaluate(() => globalThis.dispatchEvent(new Event('blur')));
+    expect((await all('queue')).at(-1)).toMatchObject({ action: 'keep', text: 'Commit late' });
     await setState({ queue: [] });
     expect(await input.inputValue()).toBe('Commit late');
   });

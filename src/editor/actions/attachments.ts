@@ -33,8 +33,10 @@ export function rangesOf(document: TextDocument, ranges: Range[]): Attachment[] 
   return ranges.map((range) => {
     const text = document.getText(range);
     if (isOnDisk(document)) return { kind: 'lines', path: pathOf(document.uri), ...linesOf(range), text };
-    const label = `${nameOf(document)}:${spanOf(range)}`;
-    const origin = document.isUntitled ? 'has not been saved' : 'is not the text of a file on disk';
+    const isOld = ['git', 'hitch-review'].includes(document.uri.scheme);
+    const label = `${nameOf(document)}:${spanOf(range)}${isOld ? ' (old)' : ''}`;
+    const elsewhere = isOld ? 'is from an earlier version of that file' : 'is not the text of a file on disk';
+    const origin = document.isUntitled ? 'has not been saved' : elsewhere;
     return { kind: 'note', label, text: `${label} (${document.languageId}), which ${origin}:\n${text}` };
   });
 }

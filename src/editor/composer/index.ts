@@ -47,6 +47,7 @@ export class Composer {
       const { id, action } = request;
       const queue = page.session?.queue;
       const holds = this.visits.get(page)?.holds;
+      if (action === 'keep') return queue?.edit(id, request.text, true);
       if (action === 'hold') holds?.set(id, () => queue?.hold(id, false));
       else holds?.delete(id);
       if (action === 'edit') return queue?.edit(id, request.text);
@@ -93,7 +94,7 @@ export class Composer {
     this.visits.set(page, visit);
     page.post({ type: 'draft', ...(drafts.adopt(id) ?? drafts.get(id)) });
     return Disposable.from(
-      watchSelection((selection) => page.post({ type: 'selection', selection })),
+      watchSelection((selection, edited) => page.post({ type: 'selection', selection, edited })),
       // The new chat that this one replaces is deleted a moment later.
       this.hitch.sessions.changed.on(() => {
         const adopted = drafts.adopt(id);

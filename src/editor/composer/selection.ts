@@ -19,14 +19,20 @@ export function linesOf(document: TextDocument, range: Range): Attachment & { ki
 }
 
 /** Reports at once, and then whenever it may have changed. */
-export function watchSelection(report: (selection: Attachment | undefined) => void): Disposable {
+export function watchSelection(report: (selection: Attachment | undefined, edited: boolean) => void): Disposable {
   let last: TextEditor | undefined;
   let timer: NodeJS.Timeout | undefined;
+  let chosen = true;
   const look = () => {
+    const before = last?.document;
     // While a chat in a tab has the focus, no text editor is active.
     const candidates = [window.activeTextEditor, last, ...window.visibleTextEditors];
     last = candidates.find((each) => each?.document.uri.scheme === 'file' && window.visibleTextEditors.includes(each));
-    report(last && !last.selection.isEmpty ? linesOf(last.document, last.selection) : undefined);
+    report(
+      last && !last.selection.isEmpty ? linesOf(last.document, last.selection) : undefined,
+      !chosen && last?.document === before,
+    );
+    chosen = false;
   };
   const soon = () => {
     clearTimeout(timer);
@@ -34,7 +40,11 @@ export function watchSelection(report: (selection: Attachment | undefined) => vo
   };
   look();
   return Disposable.from(
-    window.onDidChangeTextEditorSelection(soon),
+    window.onDidChangeTextEditorSelection(({ kind }) => {
+      // An edit that moves the selection gives no kind.
+      chosen ||= kind !== undefined;
+      soon();
+    }),
     window.onDidChangeActiveTextEditor(soon),
     window.onDidChangeVisibleTextEditors(soon),
     workspace.onDidChangeTextDocument(({ document }) => document === last?.document && soon()),

@@ -59,6 +59,7 @@ export function Composer({ state }: { state: ChatState | undefined }) {
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
     // While an input method composes, Enter, Escape and the arrows are its own.
     if (event.isComposing || event.keyCode === 229 || event.shiftKey) return;
+    if (event.key === 'Escape') refusal.value = '';
     const plain = !event.ctrlKey && !event.metaKey && !event.altKey;
     if (plain && (menu.onKey(event) || recall(event.key, event.currentTarget))) {
       // VS Code would act on the key too.

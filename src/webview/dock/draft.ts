@@ -13,6 +13,9 @@ export const refusal = signal('');
 /** Counts the sessions that this page has shown, so that a late answer can tell that it is for another. */
 export const visit = signal(0);
 
+/** The harness's commands, as its menu last listed them. */
+export const commandNames = signal<string[]>([]);
+
 const selection = signal<Attachment>();
 /** A selection that was removed or sent stays away until the user selects something else. */
 const dismissed = signal('');
@@ -68,12 +71,15 @@ export function removeChip(index: number): void {
 /** Empties the composer. Text that made way for an earlier prompt comes back. */
 export function takeMessage(): Message {
   // A command is sent alone, and the user did not ask for the selection.
-  const isCommand = /^\/[\w:.-]+(\s|$)/.test(text.value);
-  const attachments = isCommand ? attached.value : chips.value;
+  const name = /^\/([\w:.-]+)(\s|$)/.exec(text.value)?.[1];
+  const isCommand = name !== undefined;
+  const staying = isCommand && commandNames.value.includes(name) ? attached.value : [];
+  const attachments = staying.length > 0 ? [] : isCommand ? attached.value : chips.value;
   const message = { text: text.value, ...(attachments.length > 0 && { attachments }) };
   batch(() => {
     if (selection.value && !isCommand) dismissed.value = keyOf(selection.value);
-    [text.value, attached.value, refusal.value] = [recalled.value?.aside ?? '', [], ''];
+    [text.value, attached.value] = [recalled.value?.aside ?? '', staying];
+    refusal.value = staying.length > 0 ? 'A command is sent alone, so the attachments stay for your next message.' : '';
     recalled.value = undefined;
   });
   save();
@@ -86,6 +92,12 @@ export function dropRestored(): void {
   if (recalled.value || text.value !== restored?.text || keys(attached.value) !== keys(restored.attachments)) return;
   attached.value = [];
   setText('');
+}
+
+/** Explain and the like send the selection past the composer. */
+function spend(sent: Attachment[] = []): void {
+  const key = selection.value && keyOf(selection.value);
+  if (key && sent.some((each) => keyOf(each) === key)) dismissed.value = key;
 }
 
 function putAhead(message: Message): void {
@@ -126,7 +138,17 @@ onHost((message) =>
         restored = message;
         putAhead(message);
         return save();
+      case 'patches':
+        for (const patch of message.patches) {
+          if (patch.op === 'set' && patch.item.kind === 'prompt') spend(patch.item.attachments);
+        }
+        return;
+      case 'state':
+        return message.state.queue.forEach(({ attachments }) => spend(attachments));
       case 'selection':
+        if (message.edited && message.selection && selection.value && keyOf(selection.value) === dismissed.value) {
+          dismissed.value = keyOf(message.selection);
+        }
         selection.value = message.selection;
         if (!message.selection) dismissed.value = '';
         return;

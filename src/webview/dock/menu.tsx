@@ -1,5 +1,6 @@
 // The list above the message box. The focus stays in the box, which points at the active row.
 import './menu.css';
+import fuzzysort from 'fuzzysort';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { plural } from '../../core/plural';
 import { Icon, isEnter } from '../controls';
@@ -101,6 +102,9 @@ export function useMenu(caret: number | undefined, owner: string) {
   };
 }
 
+const marked = (name: string, query: string) =>
+  fuzzysort.single(query, name)?.highlight((letters) => <b>{letters}</b>) ?? name;
+
 function List({ trigger, options, active }: { trigger: Trigger; options: Suggestion[]; active: number }) {
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => {
@@ -117,7 +121,8 @@ function List({ trigger, options, active }: { trigger: Trigger; options: Suggest
           onClick={() => insert(trigger, option)}
         >
           {option.icon && <Icon name={option.icon} />}
-          <span class="label">{option.name}</span> <span class="label menu-detail">{oneLine(option.detail)}</span>
+          <span class="label">{marked(option.name, trigger.query)}</span>{' '}
+          <span class="label menu-detail">{oneLine(option.detail)}</span>
         </li>
       ))}
     </ul>

@@ -38,6 +38,14 @@ const WAITS: Partial<Record<ChatState['phase'], string>> = {
   waiting: 'but the request above needs your answer first',
 };
 
+// Whatever moves the session elsewhere takes the focus first, and would leave the new words behind.
+window.addEventListener('blur', () => {
+  for (const { id, text: stored } of listed) {
+    const edit = edits.value[id];
+    if (edit?.trim() && edit !== stored) post({ type: 'queue', id, action: 'keep', text: edit });
+  }
+});
+
 export function Queue({ queue, phase }: Pick<ChatState, 'queue' | 'phase'>) {
   const count = plural(queue.length, 'queued message');
   const held = queue[0] && edits.value[queue[0].id] !== undefined;

@@ -6,6 +6,7 @@ import type { Mention } from '../../core/composer';
 import { messageOf } from '../../core/failure';
 import { ask } from './ask';
 import { looksOf } from './chips';
+import { commandNames } from './draft';
 
 const MAX_COMMANDS = 200;
 const RETRY_MS = 200;
@@ -104,7 +105,10 @@ export function useCommands(query: string | undefined, owner: string): Suggestio
     if (!open) return setKnown((last) => (last?.error ? undefined : last));
     let current = true;
     ask('commands', null).then(
-      (commands) => current && setKnown({ owner, commands }),
+      (commands) => {
+        commandNames.value = commands.map(({ name }) => name);
+        if (current) setKnown({ owner, commands });
+      },
       (error) => current && setKnown({ owner, error: messageOf(error) }),
     );
     return () => (current = false);

@@ -122,3 +122,18 @@ it.each([
   expect(echoed(await session.send('echo'))).toEqual([expect.stringContaining('approved your plan'), 'echo']);
   expect(session.approvePlan()).toBeUndefined();
 });
+
+it('gives no summary to an agent whose conversation began with a command', async () => {
+  const session = await createWindow().start();
+  await session.send('/review this');
+  expect(rows(session, 'text')).not.toEqual([]);
+  expect([echoed(await session.send('echo')), rows(session, 'notice')]).toEqual([['echo'], []]);
+});
+
+it('leaves the prompt of a turn that a rewind stops to the rewind', async () => {
+  const session = await createWindow().start();
+  const sending = session.send('child 30');
+  await expect.poll(() => session.journal.transcript.turn, { interval: 1 }).toBeDefined();
+  await session.betweenTurns(async () => undefined);
+  expect([await sending, rows(session, 'tool')]).toMatchObject([{ status: 'stopped', answered: true }, []]);
+});
