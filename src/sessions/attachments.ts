@@ -10,6 +10,7 @@ import { messageOf } from '../core/failure';
 import type { Prompt } from '../harnesses/harness';
 import { isInside, relativePath } from '../runtime/paths';
 import { block } from './context';
+import { fenced } from './export';
 import { imageTypeOf, readContent } from './file-content';
 import { uncommittedDiff } from './git-diff';
 
@@ -41,12 +42,7 @@ export const storedIds = (attachments: Attachment[] = []): string[] =>
 
 const keptIn = (dir: string) => join(dir, 'attachments');
 
-/** In a fence that the text cannot close. */
-function quoted(heading: string, text: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${heading}\n${fence}\n${text.replace(/\n$/, '')}\n${fence}`;
-}
+const quoted = (heading: string, text: string) => `${heading}\n${fenced(text)}`;
 
 /** A CLI may read any file that its prompt names as "@path". Attached text must not make it read outside the workspace. */
 const defused = (text: string) => text.replace(/(?<![\w'"`@])@(?=[/\\~]|[a-z]:[/\\]|\S{0,200}\.\.[/\\])/gi, '@\u200b');

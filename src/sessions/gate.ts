@@ -9,7 +9,15 @@ import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
 import { grantFor, judge, labelOf, shownPath } from './policy';
-import { describeApproval, garbledBy, isStale, previewsOf, type OpenApproval, type Preview } from './preview';
+import {
+  describeApproval,
+  garbledBy,
+  isStale,
+  previewsOf,
+  withContent,
+  type OpenApproval,
+  type Preview,
+} from './preview';
 import { smallDiffs } from './small-diff';
 import type { ToolAccess } from './tool-access';
 
@@ -224,24 +232,21 @@ export class Gate {
   }
 
   private settle(approval: OpenApproval, outcome: ApprovalOutcome, decision?: UserDecision): void {
+    const { previews, toolId } = approval;
     const { id, kind } = approval.request;
     const refusal = kind === 'plan' ? REASONS.revise : REASONS.rejected;
     const remark = decision && remarkOf(approval, outcome, decision);
     this.options.journal.add({ type: 'approval-end', id, outcome, remark });
     if (remark && !approval.request.fromHitch) this.note(approval.request, remark);
     if (outcome === 'allowed') {
-      const after = remark?.amended ? Buffer.from(decision?.content ?? '') : undefined;
-      const made = approval.previews.map((each) =>
-        after && each.diff ? { ...each, diff: { ...each.diff, after } } : each,
-      );
-      this.showDiffs(approval.toolId, made);
-    }
-    if (outcome === 'allowed') this.send(id, { allow: true, content: remark?.amended ? decision?.content : undefined });
-    else if (remark?.reason) this.reply(id, `${refusal} They said: ${remark.reason}`);
+      const content = remark?.amended ? decision?.content : undefined;
+      this.showDiffs(toolId, content === undefined ? previews : previews.map((each) => withContent(each, content)));
+      this.send(id, { allow: true, content });
+    } else if (remark?.reason) this.reply(id, `${refusal} They said: ${remark.reason}`);
     else if (outcome === 'stale')
       this.refuseAsStale(
         id,
-        approval.previews.map(({ path }) => path),
+        previews.map(({ path }) => path),
       );
     else if (outcome === 'rejected') this.reply(id, REASONS.rejected);
     this.options.onChange();

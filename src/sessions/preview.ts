@@ -51,6 +51,10 @@ export function garbledBy(edits: ProposedEdit[]): string[] {
   return previewsOf(foreign).flatMap(({ path, diff }) => (!diff || diff.after?.includes('\ufffd') ? path : []));
 }
 
+/** As the user has changed the proposal. */
+export const withContent = (preview: Preview, content: string): Preview =>
+  preview.diff ? { ...preview, diff: { ...preview.diff, after: Buffer.from(content) } } : preview;
+
 export const isStale = ({ path, seen }: Preview): boolean => !sameState(seen, look(path).seen);
 
 function fileOf({ path, diff }: Preview, folders: readonly string[]): ApprovalFile {

@@ -74,7 +74,7 @@ export function Meter({ state: { meter, phase, problem } }: { state: ChatState }
         onClick={place}
       >
         {filled === undefined ? <Icon name="dashboard" /> : <Ring percent={filled} warns={full} />}
-        {filled !== undefined && <span class="amount">{amount}</span>}
+        {amount && <span class="amount">{amount}</span>}
         {(full || limited) && <Icon name="warning" />}
       </button>
       <div

@@ -5,7 +5,7 @@ import type { Attachment } from '../../core/attachments';
 import { notText, type Questions } from '../../core/composer';
 import { readContent } from '../../sessions/file-content';
 import { pathOf, uriOf } from '../uris';
-import { linesOf } from './selection';
+import { excerptOf } from './selection';
 
 /** @throws an error fit for the user */
 export async function admit(candidate: Parameters<Questions['admit']>[0]): Promise<Attachment> {
@@ -19,7 +19,7 @@ export async function admit(candidate: Parameters<Questions['admit']>[0]): Promi
   if (candidate.kind !== 'lines') return candidate;
   const document = await workspace.openTextDocument(uriOf(candidate.path));
   const range = document.validateRange(new Range(candidate.from - 1, 0, candidate.to, 0));
-  return { ...candidate, text: linesOf(document, range).text };
+  return { ...candidate, text: excerptOf(document, range).text };
 }
 
 async function admitPath(path: string): Promise<Attachment> {

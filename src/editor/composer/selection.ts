@@ -1,21 +1,20 @@
 // The editor's selection, which the composer offers as a chip.
 import { Disposable, window, workspace, type Range, type TextDocument, type TextEditor } from 'vscode';
 import type { Attachment } from '../../core/attachments';
+import { linesOf } from '../selection';
 import { pathOf } from '../uris';
 
 const MAX_LENGTH = 100_000;
 /** Dragging the mouse changes the selection many times a second. */
 const SETTLE_MS = 80;
 
-export function linesOf(document: TextDocument, range: Range): Attachment & { kind: 'lines' } {
+export function excerptOf(document: TextDocument, range: Range): Attachment & { kind: 'lines' } {
   const { start, end } = range;
   const limit = document.positionAt(document.offsetAt(start) + MAX_LENGTH);
   const text = end.isAfter(limit)
     ? `${document.getText(range.with({ end: limit })).toWellFormed()}\n… (the rest is left out)`
     : document.getText(range);
-  // Selecting whole lines leaves the cursor at the start of the next.
-  const to = end.character === 0 && end.line > start.line ? end.line : end.line + 1;
-  return { kind: 'lines', path: pathOf(document.uri), from: start.line + 1, to, text };
+  return { kind: 'lines', path: pathOf(document.uri), ...linesOf(range), text };
 }
 
 /** Reports at once, and then whenever it may have changed. */
@@ -29,7 +28,7 @@ export function watchSelection(report: (selection: Attachment | undefined, edite
     const candidates = [window.activeTextEditor, last, ...window.visibleTextEditors];
     last = candidates.find((each) => each?.document.uri.scheme === 'file' && window.visibleTextEditors.includes(each));
     report(
-      last && !last.selection.isEmpty ? linesOf(last.document, last.selection) : undefined,
+      last && !last.selection.isEmpty ? excerptOf(last.document, last.selection) : undefined,
       !chosen && last?.document === before,
     );
     chosen = false;
