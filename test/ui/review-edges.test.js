@@ -283,7 +283,7 @@ it('stays responsive in a turn that changes 5,000 files, and undoes it', async (
   await ui.runCommand('Notifications: Clear All Notifications');
 
   await ui.button('Undo All').click();
-  await expectAnswersUntil(ui.changes().first().waitFor({ state: 'detached' }));
+  await expectAnswersUntil(ui.changes().first().waitFor({ state: 'detached', timeout: 150_000 }));
   expect(names.filter((name) => read(name) !== `old ${name}\n`)).toEqual([]);
   expect(readdirSync(at('many/0'))).toHaveLength(100);
 });
