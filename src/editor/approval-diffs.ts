@@ -27,6 +27,9 @@ const SAVED = 'savedProposals';
 
 type Answer = Omit<UserDecision, 'content'>;
 
+/** After a reload a tab looks clean until the editor has brought its unsaved text back, which closing it would lose. */
+const RESTORING_MS = 10_000;
+
 /** An editor group, or a new one, where a diff covers no chat tab. */
 function columnBesideChats(): number {
   const { activeTabGroup, all } = window.tabGroups;
@@ -47,13 +50,21 @@ export class ApprovalDiffs {
   /** Proposals that are being answered, and those whose changed text the answer has used or turned down. */
   private readonly fates = new Map<string, 'deciding' | 'settled'>();
   private readonly inTurn = serial();
+  private restoring = true;
+  /** The proposals opened while restoring, which are not from before the reload. */
+  private readonly opened = new Set<string>();
 
   constructor(
     private readonly hitch: Hitch,
     private readonly chat: Chat,
   ) {
     const update = (...sessions: (Session | undefined)[]) => hitch.background(this.update(sessions));
+    const restored = setTimeout(() => {
+      this.restoring = false;
+      update();
+    }, RESTORING_MS);
     hitch.own(
+      { dispose: () => clearTimeout(restored) },
       this.versions.register(),
       hitch.sessions.changed.on(update),
       chat.switched.on(() => update(...chat.slots.map(({ session }) => session))),
@@ -66,6 +77,7 @@ export class ApprovalDiffs {
   async open(session: Session, approval: string, path: string, preserveFocus = false): Promise<void> {
     const key = this.keyOf(session, approval, path);
     if (!this.approvalOf(key)) return;
+    if (this.restoring) this.opened.add(this.idOf(key));
     const title = `${basename(path)} (Proposed Edit)`;
     const sides = [this.uriOf(key, 'before'), this.uriOf(key, 'after')];
     await commands.executeCommand('vscode.diff', ...sides, title, {
@@ -173,7 +185,9 @@ export class ApprovalDiffs {
       // Also those whose tab the user has closed.
       const saved = Object.keys(this.saved).flatMap((id) => this.versions.keyOf(Uri.parse(id)) ?? []);
       for (const key of saved) if (isAnswered(key)) await this.release(key);
-      const tabs = answered().flatMap(({ tab }) => (tab.isDirty ? [] : tab));
+      const mayGetText = (key: PreviewKey) =>
+        this.restoring && !this.fates.has(this.idOf(key)) && !this.opened.has(this.idOf(key));
+      const tabs = answered().flatMap(({ tab, key }) => (tab.isDirty || mayGetText(key) ? [] : tab));
       // The user may have closed one meanwhile.
       if (tabs.length > 0) await window.tabGroups.close(tabs, true).then(undefined, () => undefined);
     };
