@@ -253,6 +253,7 @@ it('stays responsive with a 50,000-line file rewritten, or changed in 2,000 plac
   await expectAnswersUntil(
     Promise.all([ui.sees('Done.'), ui.page.locator('.view-line', { hasText: 'other' }).first().waitFor()]),
   );
+  await ui.focused();
   await goToLine(1);
   await lens('Show 50,000 removed lines').waitFor();
   await clickLens('Undo', 0);
