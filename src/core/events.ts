@@ -77,7 +77,8 @@ export type ContentEvent =
   | { type: 'usage'; usage: Usage }
   /** A part that is absent stays as it was. */
   | ({ type: 'limits' } & Limits)
-  | { type: 'retry'; attempt: number; reason: string; delayMs?: number }
+  /** `limit`: it tries again because of a limit, and this would be its failure if it gave up now. */
+  | { type: 'retry'; attempt: number; reason: string; delayMs?: number; limit?: Failure }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };
 
 /**

@@ -24,7 +24,12 @@ export interface Failure {
   kind: FailureKind;
   message: string;
   fixes?: Fix[];
+  /** For a limit: when it ends, in epoch milliseconds, if the provider says. Never a harness's own back-off. */
+  resetsAt?: number;
 }
+
+/** A failure that waiting, or another account, gets round. */
+export const isLimit = ({ kind }: Pick<Failure, 'kind'>): boolean => kind === 'rate-limited' || kind === 'out-of-credit';
 
 /** Carries a failure up through code that throws. */
 export class FailureError extends Error {

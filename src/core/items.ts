@@ -39,6 +39,19 @@ export interface ToolItem extends Nesting {
   diffs?: SmallDiff[];
 }
 
+/** The conversation goes on with another profile. `why` is Hitch's reason, and absent if the user chose it. */
+export interface Handoff {
+  from: string;
+  to: string;
+  why?: string;
+}
+
+/** The files that a turn had changed when it broke off. `paths` has only the first few. */
+export interface Changed {
+  count: number;
+  paths: string[];
+}
+
 export type Item =
   | { kind: 'prompt'; text: string; attachments?: Attachment[]; turn: string }
   /** A message that joined a running turn. */
@@ -49,10 +62,22 @@ export type Item =
   | { kind: 'question'; id: string; questions: Question[]; open: boolean; answers?: Answers }
   | { kind: 'todos'; todos: Todo[] }
   | { kind: 'notice'; level: 'info' | 'warning'; text: string }
+  | ({ kind: 'handoff' } & Handoff)
   /** Marks a rewind, and offers Redo. */
   | { kind: 'rewound'; op: string; turns: number; files: number }
   /** `planned`: the turn was completed in Plan mode, so its answer is a plan to approve. */
-  | { kind: 'end'; end: TurnEnd; cut?: true; planned?: true; profile: string; usage?: Usage; durationMs: number };
+  | {
+      kind: 'end';
+      end: TurnEnd;
+      cut?: true;
+      planned?: true;
+      /** The one that had the turn last. */
+      profile: string;
+      usage?: Usage;
+      durationMs: number;
+      /** Only if it did not complete. */
+      changed?: Changed;
+    };
 
 export type Patch =
   /** Replaces a row, or adds one if `index` is the number of rows. */
@@ -62,7 +87,7 @@ export type Patch =
 
 /** A row of a turn that does not show that the agent got the prompt. */
 export const isAside = (item: Item | undefined): boolean =>
-  item?.kind === 'notice' || (item?.kind === 'approval' && item.request.fromHitch === true);
+  item?.kind === 'notice' || item?.kind === 'handoff' || (item?.kind === 'approval' && item.request.fromHitch === true);
 
 export function applyPatch(items: Item[], patch: Patch): void {
   const item = items[patch.index];

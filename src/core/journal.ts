@@ -2,7 +2,7 @@
 import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
 import type { Attachment, Message, QueuedMessage } from './attachments';
 import type { Answers, ContentEvent, Question, TurnEnd } from './events';
-import type { Item, SmallDiff } from './items';
+import type { Changed, Handoff, Item, SmallDiff } from './items';
 import type { Mode } from './mode';
 
 export const JOURNAL_VERSION = 1;
@@ -56,13 +56,15 @@ export type JournalRecord =
   | ({ type: 'thread' } & Thread)
   /** Without a prompt, the agent woke by itself. */
   | { type: 'turn-start'; turn: string; at: number; profile: string; prompt?: string; attachments?: Attachment[] }
+  /** The rest of the turn, or all of it, is another profile's. What the last one left open is closed. */
+  | ({ type: 'handoff' } & Handoff)
   | ({ type: 'steer' } & Message)
   /** All the messages that wait for the end of a turn. */
   | { type: 'queue'; messages: QueuedMessage[] }
   /** The harness's own conversation is given up, and the next prompt begins one with a summary. */
   | { type: 'thread-dropped' }
   /** `cut`: the window went away during the turn. `planned`: its answer was given in Plan mode. */
-  | ({ type: 'turn-end'; at: number; cut?: true; planned?: true } & TurnEnd)
+  | ({ type: 'turn-end'; at: number; cut?: true; planned?: true; changed?: Changed } & TurnEnd)
   | { type: 'approval'; request: ApprovalRequest }
   | { type: 'approval-end'; id: string; outcome: ApprovalOutcome; remark?: Remark }
   /** The hashes of all that is allowed for the rest of the session. */

@@ -12,6 +12,16 @@ import type { RowRequest } from './row-actions';
 /** `queued`: another turn has the folder. `waiting`: for the user's answer. */
 export type Phase = 'idle' | 'queued' | 'starting' | 'working' | 'waiting' | 'stopping';
 
+/** The last turn ended at a limit, and Hitch will run it again by itself. The phase is `idle` meanwhile. */
+export interface Countdown {
+  /** Epoch milliseconds. */
+  until: number;
+  /** The one that will be tried. */
+  profile: string;
+  attempt: number;
+  attempts: number;
+}
+
 export interface ChatState {
   /** The session's id. Absent without a folder. */
   session?: string;
@@ -22,6 +32,9 @@ export interface ChatState {
   folders: string[];
   /** Absent while Hitch is still looking for agents, and when it found none. */
   profile?: string;
+  /** `profile` rests after a limit until then, and prompts go to this one of its `fallback`. */
+  standIn?: { profile: string; until: number };
+  countdown?: Countdown;
   /** Absent: the harness's default. */
   model?: string;
   effort?: string;
@@ -60,6 +73,10 @@ export type ChatRequest =
   | { type: 'stop' }
   /** Runs the last turn, which failed, again. */
   | { type: 'retry' }
+  /** After a limit: the same with a profile that the user picks, or once the limit has ended. */
+  | { type: 'continue-with' }
+  | { type: 'retry-at-reset' }
+  | { type: 'cancel-countdown' }
   | { type: 'compact' }
   | { type: 'decide'; id: string; allow: boolean; always?: boolean; reason?: string }
   /** `resend` is the prompt as the user has edited it. */

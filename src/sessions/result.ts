@@ -10,6 +10,11 @@ export interface TurnResult {
   profile: string;
   error?: Failure;
   usage?: Usage;
+  /** Of `profile`, if that could be read. The model is absent where it is the harness's default. */
+  harness?: string;
+  model?: string;
+  /** Absent if the turn never began. */
+  durationMs?: number;
   /** Whether the agent did anything with the prompt, or a rewind took it. If not, the chat gives it back to the user. */
   answered: boolean;
 }
@@ -23,6 +28,7 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     text: answer && 'text' in answer ? answer.text : '',
     profile: last?.profile ?? profile,
     ...(last?.usage && { usage: last.usage }),
+    durationMs: last?.durationMs,
     answered: items.some((item) => item.kind !== 'prompt' && item.kind !== 'end' && !isAside(item)),
   };
 }

@@ -12,6 +12,7 @@ import { isRunning } from '../runtime/process';
 import { outputPath } from './content';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
+import type { TurnResult } from './result';
 import { filesChangedBy, rewindScope } from './rewind';
 import { Session } from './session';
 import { readSummary } from './summary';
@@ -36,6 +37,8 @@ export class Sessions {
   /** A session came, went or changed. */
   readonly changed = new Emitter<Session | undefined>();
   readonly filesChanged = new Emitter<Session>();
+  /** A turn of any session has ended. */
+  readonly ended = new Emitter<{ session: Session; result: TurnResult }>();
   private readonly known = new Map<string, { session: Session; home: string }>();
   private homes: string[] = [];
 
@@ -174,6 +177,7 @@ export class Sessions {
   private add(home: string, session: Session): Session {
     this.known.set(session.id, { session, home });
     session.filesChanged.on(() => this.filesChanged.fire(session));
+    session.ended.on((result) => this.ended.fire({ session, result }));
     const learn = () => void this.host.profiles.learnSecrets(session.summary.profile ?? '');
     learn();
     session.changed.on(() => {
