@@ -5,7 +5,7 @@ import { lstat } from '../changes/disk';
 import { Git } from '../changes/git';
 import { Folders } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
-import type { Log } from '../core/log';
+import type { Level, Log } from '../core/log';
 import type { ChatState } from '../core/messages';
 import { Redactor } from '../core/redact';
 import { isInside, realPath } from '../runtime/paths';
@@ -112,12 +112,12 @@ export class Hitch {
 }
 
 function redacted(channel: LogOutputChannel, redactor: Redactor): Log {
-  const at = (level: keyof Log) => (message: string) => {
+  const at = (level: Level) => (message: string) => {
     try {
       channel[level](redactor.text(message));
     } catch {
       // The channel is disposed as soon as the window starts to close, while agents are still being stopped.
     }
   };
-  return { trace: at('trace'), info: at('info'), warn: at('warn'), error: at('error') };
+  return { trace: at('trace'), debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }

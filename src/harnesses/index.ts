@@ -1,6 +1,7 @@
 // The registry, and the one way in for code outside this folder.
 import { stat } from 'node:fs/promises';
 import { FailureError, failureOf } from '../core/failure';
+import { forEphemeral } from '../core/log';
 import { badProfile, type Profile, type ResolvedProfile } from '../core/profile';
 import { hasProgram } from '../runtime/discovery';
 import { childEnv, userHome } from '../runtime/environment';
@@ -83,7 +84,8 @@ export async function connect(
     const installation = await prepare(harness, host, profile, { cwd: folders[0], signal });
     signal.throwIfAborted();
     const emit: Launch['emit'] = (event) => options.emit(withAddress(event, profile));
-    const connection = await harness.connect({ ...options, ...installation, emit, signal, log: host.log });
+    const log = options.ephemeral ? forEphemeral(host.log) : host.log;
+    const connection = await harness.connect({ ...options, ...installation, emit, signal, log });
     if (signal.aborted) await connection.close();
     signal.throwIfAborted();
     return connection;

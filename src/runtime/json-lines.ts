@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Event } from '../core/events';
 import { messageOf } from '../core/failure';
-import type { Log } from '../core/log';
+import { quoted, type Log } from '../core/log';
 import { MAX_LINE_BYTES, splitLines } from './lines';
 import type { RunningProcess } from './process';
 
@@ -38,10 +38,11 @@ export function readJsonLines(child: RunningProcess, { onValue, emit, log }: Jso
       if (!line.trim()) return;
       const value = parse(line);
       if (!value) {
-        log.warn(`${child.name} printed a line that is not JSON: ${excerpt(line)}`);
+        log.warn(`${child.name} printed a line that is not JSON: ${quoted(log, excerpt(line))}`);
         report();
         return;
       }
+      child.tap('received', value);
       try {
         onValue(value);
       } catch (error) {
@@ -61,7 +62,9 @@ export function readJsonLines(child: RunningProcess, { onValue, emit, log }: Jso
 }
 
 export function writeJsonLine(child: RunningProcess, value: object): void {
-  if (child.stdin.writable) child.stdin.write(`${JSON.stringify(value)}\n`);
+  if (!child.stdin.writable) return;
+  child.tap('sent', value);
+  child.stdin.write(`${JSON.stringify(value)}\n`);
 }
 
 function parse(line: string): object | undefined {

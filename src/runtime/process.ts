@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { messageOf, type Failure } from '../core/failure';
-import type { Log } from '../core/log';
+import { quoted, type Direction, type Log } from '../core/log';
 import { splitLines } from './lines';
 import { trackTree } from './process-tree';
 import { within } from './time';
@@ -47,6 +47,8 @@ export interface RunningProcess {
   readonly stdin: Writable;
   /** Start reading at once: output that nobody listens to is dropped. */
   readonly stdout: Readable;
+  /** Shows the log a message that went to it or came from it. */
+  tap(direction: Direction, message: unknown): void;
   /** The last lines of its error output, without colours. */
   stderrTail(): string[];
   /** Resolves once it has gone or failed to start, its output is read and its leftovers are ended. Never rejects. */
@@ -66,7 +68,7 @@ function keepTail(stderr: Readable, { name, log, onErrorLine }: ProcessOptions):
     onLine(raw) {
       const line = stripVTControlCharacters(raw).trimEnd();
       if (!line) return;
-      log.info(`${name}: ${line}`);
+      log.info(`${name}: ${quoted(log, line)}`);
       onErrorLine?.(line);
       tail.push(line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}…` : line);
       if (tail.length > TAIL_LINES) tail.shift();
@@ -160,6 +162,7 @@ export function startProcess(options: ProcessOptions): RunningProcess {
     name,
     stdin,
     stdout,
+    tap: (direction, message) => log.wire?.(`${name} (${pid})`, direction, message),
     stderrTail: () => [...tail],
     exited,
     stop,

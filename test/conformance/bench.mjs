@@ -83,7 +83,7 @@ export async function openBench(driver) {
   const agents = [];
   const logged = [];
   const write = (line) => void logged.push(line);
-  const log = { trace: write, info: write, warn: write, error: write };
+  const log = { trace: write, debug: write, info: write, warn: write, error: write };
   const host = { homes: path.join(sandbox.root, 'homes'), env: sandbox.env, log };
 
   function report() {

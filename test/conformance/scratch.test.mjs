@@ -13,7 +13,7 @@ import { claudeCode } from './drivers/claude-code.mjs';
 const WINDOW = `
   import { connect } from '../../src/harnesses';
   const [host, options] = JSON.parse(process.argv[2]);
-  const log = { trace() {}, info() {}, warn() {}, error() {} };
+  const log = { trace() {}, debug() {}, info() {}, warn() {}, error() {} };
   connect({ ...host, log }, { ...options, signal: new AbortController().signal, emit() {} }).then(() => console.log('ready'));
 `;
 

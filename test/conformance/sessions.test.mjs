@@ -109,7 +109,7 @@ it("restarts a CLI that cannot switch to another of a server's models, and keeps
 it("learns each CLI's version without writing into the user's home", async () => {
   const sandbox = await createSandbox();
   onTestFinished(sandbox.dispose);
-  const log = { trace() {}, info() {}, warn() {}, error() {} };
+  const log = { trace() {}, debug() {}, info() {}, warn() {}, error() {} };
   const host = { homes: join(sandbox.root, 'homes'), env: sandbox.env, log };
   for (const harness of HARNESSES.filter(({ program }) => program)) {
     expect((await installedCopy(harness, host)).version, harness.name).toMatch(/^\d+\.\d+\.\d+/);
@@ -125,7 +125,7 @@ it('asks a CLI about an account without its MCP servers, and leaves no trace in 
   const host = {
     homes: join(sandbox.root, 'homes'),
     env: sandbox.env,
-    log: { trace: note, info: note, warn: note, error: note },
+    log: { trace: note, debug: note, info: note, warn: note, error: note },
   };
   const marker = join(sandbox.root, 'ran');
   const mcp = { db: { command: ['touch', marker], env: {} } };

@@ -22,7 +22,7 @@ export function createWindow(files, profiles = {}) {
   };
   for (const [name, profile] of Object.entries(profiles)) all[name] = { ...all.load, ...profile };
   const note = (line) => void window.log.push(line);
-  const log = { trace() {}, info: note, warn: note, error: note };
+  const log = { trace() {}, debug() {}, info: note, warn: note, error: note };
   const window = {
     project,
     /** The setting hitch.profiles. */

@@ -10,7 +10,7 @@ import { childEnv } from '../../src/runtime/environment';
 import { eventually, survivors } from '../support/processes.mjs';
 
 const ignore = () => undefined;
-const log = { trace: ignore, info: ignore, warn: ignore, error: ignore };
+const log = { trace: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore };
 const posix = process.platform !== 'win32';
 let home, env, host;
 

@@ -13,7 +13,7 @@ import { cleanEnv } from '../support/sandbox.mjs';
 
 const env = cleanEnv(tmpdir());
 const ignore = () => undefined;
-const log = { trace: ignore, info: ignore, warn: ignore, error: ignore };
+const log = { trace: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 /** Prints its pid once it ignores SIGTERM. It leaves by itself in the end, should a test fail. */
 const STUBBORN = "process.on('SIGTERM', () => {}); console.log(process.pid); setTimeout(() => {}, 60000);";
@@ -152,7 +152,7 @@ describe('the watchdog', () => {
     const options = JSON.stringify({ name: 'Tool', command: process.execPath, args: ['-e', TREE], cwd: tmpdir(), env });
     const contents = `
       import { startProcess } from './process';
-      const log = { trace() {}, info() {}, warn() {}, error() {} };
+      const log = { trace() {}, debug() {}, info() {}, warn() {}, error() {} };
       for (const _ of [1, 2]) startProcess({ ...${options}, log }).stdout.pipe(process.stdout);`;
     const resolveDir = fileURLToPath(new URL('../../src/runtime', import.meta.url));
     const outfile = path.join(folder, 'host.cjs');

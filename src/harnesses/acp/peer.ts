@@ -13,6 +13,7 @@ import {
   type WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
 import type { Event } from '../../core/events';
+import { quoted } from '../../core/log';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type Exit, type RunningProcess } from '../../runtime/process';
 import type { Launch } from '../harness';
@@ -68,7 +69,7 @@ export function startPeer(
     onValue(value) {
       // The SDK validates the rest.
       if ('jsonrpc' in value) incoming?.enqueue(value as AnyMessage);
-      else log.warn(`${name} printed JSON that is no message: ${JSON.stringify(value).slice(0, 500)}`);
+      else log.warn(`${name} printed JSON that is no message: ${quoted(log, JSON.stringify(value).slice(0, 500))}`);
       if ((incoming?.desiredSize ?? 1) <= 0) child.stdout.pause();
     },
     emit: handlers.emit,

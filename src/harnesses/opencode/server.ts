@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
 import { messageOf } from '../../core/failure';
+import { quoted } from '../../core/log';
 import { splitLines } from '../../runtime/lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
 import { within } from '../../runtime/time';
@@ -41,7 +42,7 @@ export class Server {
     this.origin = new Promise((resolve) => {
       const lines = splitLines({
         onLine: (line) => {
-          log.info(`opencode: ${line}`);
+          log.info(`opencode: ${quoted(log, line)}`);
           const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1];
           if (!origin) return;
           this.listening = true;
@@ -54,6 +55,7 @@ export class Server {
   }
 
   private async fetch(method: 'GET' | 'POST', route: string, body?: object): Promise<Response> {
+    this.child.tap('sent', { method, route, body });
     const response = await fetch(
       `${await this.origin}${route}?directory=${encodeURIComponent(this.launch.folders[0])}`,
       {
@@ -67,17 +69,25 @@ export class Server {
       },
     );
     if (response.ok) return response;
+    this.child.tap('received', { route, status: response.status });
     const text = (await response.text()).slice(0, 500);
     throw new HttpError(`opencode answered ${method} ${route} with ${response.status}: ${text}`);
   }
 
-  async get(route: string): Promise<unknown> {
-    return (await this.fetch('GET', route)).json();
+  private async call(method: 'GET' | 'POST', route: string, body?: object): Promise<unknown> {
+    const response = await this.fetch(method, route, body);
+    const text = await response.text();
+    const answer: unknown = text ? JSON.parse(text) : undefined;
+    this.child.tap('received', { route, status: response.status, body: answer });
+    return answer;
   }
 
-  async post(route: string, body: object = {}): Promise<unknown> {
-    const text = await (await this.fetch('POST', route, body)).text();
-    return text ? JSON.parse(text) : undefined;
+  get(route: string): Promise<unknown> {
+    return this.call('GET', route);
+  }
+
+  post(route: string, body: object = {}): Promise<unknown> {
+    return this.call('POST', route, body);
   }
 
   /** Resolves once events flow. If they ever stop, the process is ended: what it does could no longer be seen. */
@@ -86,9 +96,10 @@ export class Server {
     const { body } = await this.fetch('GET', '/global/event');
     const connected = Promise.withResolvers<undefined>();
     const parser = createParser({
-      onEvent({ data }) {
+      onEvent: ({ data }) => {
         try {
           const event = parseFrame(data);
+          this.child.tap('received', typeof event === 'string' ? { type: event } : event);
           if (typeof event === 'string') log.trace(`opencode: passed over ${event}`);
           else if (event.type === 'server.connected') connected.resolve(undefined);
           else onEvent(event);

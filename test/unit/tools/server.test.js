@@ -9,7 +9,7 @@ const CALL = { id: 1, method: 'tools/call', params: { name: 'count', arguments: 
 async function setUp(run = ({ count }) => `counted ${count}`) {
   const [logged, calls, redactor] = [[], [], new Redactor()];
   const note = (line) => logged.push(line);
-  const server = new ToolServer(redactor, { trace: note, info: note, warn: note, error: note });
+  const server = new ToolServer(redactor, { trace: note, debug: note, info: note, warn: note, error: note });
   onTestFinished(() => server.dispose());
   const tool = {
     name: 'count',
