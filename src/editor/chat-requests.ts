@@ -45,6 +45,10 @@ const asking = (page: Page, command: string, ...more: unknown[]) =>
 export const chatRequests = (hitch: Hitch, approvals: ApprovalDiffs): Handlers<ButtonRequest> => ({
   stop: (_, { session }) => session?.stop(),
   retry: (_, { session }) => session?.retry(),
+  // No page sends these yet.
+  'continue-with': () => undefined,
+  'retry-at-reset': () => undefined,
+  'cancel-countdown': () => undefined,
   compact: (_, { session }) => session?.compact(),
   decide: (message, { session }) => session && approvals.decide(session, message.id, message),
   answer: ({ id, answers }, { session }) => session?.gate?.answer(id, answers),

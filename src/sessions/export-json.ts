@@ -2,12 +2,19 @@
 // change to the transcript cannot change it by accident. Add fields freely; to change one, raise the version.
 import { stripVTControlCharacters } from 'node:util';
 import type { Attachment } from '../core/attachments';
+import type { Failure } from '../core/failure';
 import type { Item } from '../core/items';
 import type { Redactor } from '../core/redact';
 import type { Transcript } from '../core/transcript';
 
 /** The id of stored bytes means nothing outside Hitch. */
 const attachmentOf = (attachment: Attachment) => ({ ...attachment, id: undefined });
+
+const errorOf = ({ kind, message, resetsAt }: Failure) => ({
+  kind,
+  message,
+  resetsAt: resetsAt === undefined ? undefined : new Date(resetsAt),
+});
 
 function entryOf(item: Item): object {
   switch (item.kind) {
@@ -34,12 +41,14 @@ function entryOf(item: Item): object {
       return { todos: item.todos };
     case 'notice':
       return { level: item.level, text: item.text };
+    case 'handoff':
+      return { from: item.from, to: item.to, why: item.why };
     case 'rewound':
       return { turns: item.turns, files: item.files };
     case 'end': {
-      const { end, cut, profile, usage, durationMs } = item;
-      const error = end.status === 'failed' ? { kind: end.error.kind, message: end.error.message } : undefined;
-      return { status: cut ? 'interrupted' : end.status, error, profile, usage, durationMs };
+      const { end, cut, profile, usage, durationMs, changed } = item;
+      const error = end.status === 'failed' ? errorOf(end.error) : undefined;
+      return { status: cut ? 'interrupted' : end.status, error, profile, usage, durationMs, changed };
     }
   }
 }

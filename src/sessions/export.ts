@@ -4,6 +4,7 @@ import type { Attachment } from '../core/attachments';
 import { describeRewind, type Item, type SmallDiff, type ToolItem } from '../core/items';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
+import { describeChanged, describeHandoff } from '../core/wording';
 import { shownPath } from './policy';
 
 /** The fence is longer than any run of backticks in the text. */
@@ -85,11 +86,17 @@ function blocksOf(item: Item, folders: string[]): Blocks {
       return [item.todos.map(({ text, status }) => `- [${status === 'done' ? 'x' : ' '}] ${text}`).join('\n')];
     case 'notice':
       return [quoted(item.text)];
+    case 'handoff':
+      return [`### ${describeHandoff(item)}`, item.why && quoted(item.why)];
     case 'rewound':
       return [quoted(describeRewind(item))];
     case 'end': {
       const facts = [item.profile, item.cut ? 'interrupted' : item.end.status, item.usage && describeUsage(item.usage)];
-      return [item.end.status === 'failed' && quoted(item.end.error.message), `*${facts.filter(Boolean).join(' · ')}*`];
+      return [
+        item.end.status === 'failed' && quoted(item.end.error.message),
+        item.changed && describeChanged(item.changed, (path) => shownPath(folders, path)),
+        `*${facts.filter(Boolean).join(' · ')}*`,
+      ];
     }
   }
 }

@@ -2,6 +2,7 @@
 // agree in content and order, since the nth match in one is taken for the nth in the other.
 import type { MarkedToken, Token } from 'marked';
 import type { Item, ToolItem } from '../../core/items';
+import { describeHandoff } from '../../core/wording';
 import { splitBlocks, type Block } from '../markdown/blocks';
 import { decodeEntities, lex } from '../markdown/lex';
 import { partsOf } from '../rows/output';
@@ -19,6 +20,7 @@ export const CONTENT: Record<string, string | undefined> = {
   question: 'legend, .option, .notice',
   todos: 'li',
   notice: '.notice',
+  handoff: '.handoff p',
   end: '.problem p',
 } satisfies Record<Exclude<Item['kind'], 'rewound'>, string>;
 
@@ -105,6 +107,8 @@ function textsOf(item: Item, folders: readonly string[]): (string | undefined)[]
       return item.todos.map(({ text }) => text);
     case 'end':
       return item.end.status === 'failed' && !item.cut ? [item.end.error.message] : [];
+    case 'handoff':
+      return [describeHandoff(item), item.why];
     case 'rewound':
       return [];
     default:

@@ -1,5 +1,6 @@
 // What each kind of item looks like. The larger ones have files of their own.
 import { describeRewind, type Item } from '../../core/items';
+import { describeHandoff } from '../../core/wording';
 import { Fold, Icon, Link, singleClick } from '../controls';
 import { post } from '../host';
 import type { Row } from '../log/transcript';
@@ -47,6 +48,16 @@ export function RowContent({ row, live, viewport }: { row: Row; live: boolean; v
         <div class={`notice ${item.level}`}>
           <Icon name={item.level} />
           <span>{item.text}</span>
+        </div>
+      );
+    case 'handoff':
+      return (
+        <div class="handoff">
+          <div class="divider">
+            <Icon name="arrow-swap" />
+            <p>{describeHandoff(item)}</p>
+          </div>
+          {item.why && <p>{item.why}</p>}
         </div>
       );
     case 'rewound':
