@@ -4,6 +4,7 @@ import { build, buildPackage, tool } from './lib/build.mjs';
 import { offlineWrapper } from './lib/offline.mjs';
 import { main, run, SetupError } from './lib/process.mjs';
 import { runSteps } from './lib/steps.mjs';
+import { runVitest } from './lib/vitest.mjs';
 import { findChromium } from './tools/chromium.mjs';
 import { installClis, installLatestClis } from './tools/clis.mjs';
 import { findCodeServer } from './tools/code-server.mjs';
@@ -48,7 +49,9 @@ async function runLayers(names, before = []) {
     aside: names.length > 1 && LAYERS[name].includes(vsix),
     async run(options) {
       for (const need of LAYERS[name]) await need();
-      return run([...prefix, ...tool('vitest'), 'run', '--project', name, ...args], options);
+      // An editor that shares two cores with the other layers sometimes misses a wait.
+      const repeat = names.length > 1 && name === 'ui' && args.length === 0;
+      return runVitest([...prefix, ...tool('vitest'), 'run', '--project', name, ...args], { ...options, repeat });
     },
   }));
   console.log(note);

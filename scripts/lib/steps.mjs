@@ -3,22 +3,27 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SetupError } from './process.mjs';
 
+const MOST_NOTES = 8;
+
 const seconds = (since) => `${((performance.now() - since) / 1000).toFixed(1)} s`.padStart(9);
 
 /**
  * @typedef {object} Step
  * @property {string} name
- * @property {(options?: object) => Promise<number>} run  Takes options for `spawn`, and resolves to an exit code.
+ * @property {(options?: object) => Promise<number | { code: number, notes: string[] }>} run
+ *   Takes options for `spawn`, and resolves to an exit code, with any lines for the summary.
  * @property {boolean} [aside]  Such steps run one after another, beside the rest.
  */
 
 async function runStep({ name, run }, options) {
   const since = performance.now();
-  const code = await run(options).catch((error) => {
+  const result = await run(options).catch((error) => {
     console.error(error instanceof SetupError ? error.message : error);
     return 1;
   });
-  return { code, row: `${code === 0 ? 'ok    ' : 'FAILED'}  ${name.padEnd(20)}${seconds(since)}` };
+  const { code, notes = [] } = typeof result === 'number' ? { code: result } : result;
+  const row = `${code === 0 ? 'ok    ' : 'FAILED'}  ${name.padEnd(20)}${seconds(since)}`;
+  return { code, row: [row, ...notes.slice(0, MOST_NOTES)].join('\n          ') };
 }
 
 async function runInView(steps) {
