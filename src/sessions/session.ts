@@ -174,6 +174,11 @@ export class Session {
     const live = this.loaded?.conversation.agent.live;
     if (live?.profile.harness !== harness) return;
     live.outdated = true;
+    await this.rest();
+  }
+
+  /** Ends the harness if it is idle. The next prompt resumes it. */
+  async rest(): Promise<void> {
     if (this.phase === 'idle') await this.loaded?.conversation.agent.close();
   }
 
