@@ -44,6 +44,8 @@ export interface Connection {
   setEffort(effort: string): Promise<void>;
   /** Makes no model call. */
   login(): Promise<Login>;
+  /** The model's window in tokens, if the harness knows it before the first prompt. Makes no model call, never rejects. */
+  contextSize?(): Promise<number | undefined>;
   /** Whether "/name" is one of the harness's own commands, or may be. Such a prompt is sent without context. */
   isCommand?(name: string): boolean;
   /** Call only between turns. A `turn-start` follows, then a `turn-end` or `closed`, whatever goes wrong. */

@@ -1,9 +1,16 @@
 // A model server's error, as a failure that tells the user what to do.
 import type { Event } from '../core/events';
-import type { Failure } from '../core/failure';
+import { isLimit, type Failure } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
+import { resetTimeIn } from './reset-time';
 
-const NO_CREDIT = /insufficient[_ ](quota|credits?|funds|balance)|credit balance|exceeded your current quota/i;
+const NO_CREDIT =
+  /insufficient[_ ](quota|credits?|funds|balance)|credit balance|credits are depleted|out of credits|available credits/i;
+/** OpenAI says this of a spent balance. Google says the same of a rate limit, and adds when that ends. */
+const OVER_QUOTA = /exceeded your current quota/i;
+/** For an error whose status the harness has not passed on. */
+const LIMITED =
+  /\b(rate|usage)[_ -]?limit|too many requests|resource[_ ](has been )?exhausted|exhausted your|quota exceeded|usage exceeded/i;
 const NO_MODEL = /model_not_found|\b(unknown|no such) model\b|\bmodel \S+ (does not exist|(was |is )?not found)/i;
 const NO_ANSWER =
   /connection (error|failed|refused)|ECONNREFUSED|ENOTFOUND|fetch failed|error sending request|(unable to|cannot) connect|did not answer/i;
@@ -17,15 +24,28 @@ interface ProviderError {
   status?: number;
   /** The provider's own words. */
   message: string;
+  /** When a limit ends, if the harness knows better than these words. */
+  resetsAt?: number;
 }
 
-export function providerFailure({ name, profile, canSignIn, status, message }: ProviderError): Failure {
+/** What a `retry` event says of its cause. */
+export const limitIn = (failure: Failure): { limit?: Failure } => (isLimit(failure) ? { limit: failure } : {});
+
+export function providerFailure(error: ProviderError): Failure {
+  const { name, profile, canSignIn, status, message, resetsAt = resetTimeIn(message) } = error;
   const said = `${message.trim().replace(/\.$/, '')}${status ? ` (HTTP ${status})` : ''}.`;
-  if (status === 402 || NO_CREDIT.test(message)) {
+  const isOverQuota = OVER_QUOTA.test(message);
+  if (status === 402 || NO_CREDIT.test(message) || (isOverQuota && !resetsAt)) {
     return { kind: 'out-of-credit', message: `${name} is out of credit: ${said} Add credit, or use another profile.` };
   }
-  if (status === 429) {
-    return { kind: 'rate-limited', message: `${name} hit a rate limit: ${said} Wait, or use another profile.` };
+  // Some answer 403 for a subscription that is used up.
+  if (status === 429 || isOverQuota || ((!status || status === 403) && LIMITED.test(message))) {
+    const advice = 'Wait, or use another profile.';
+    return {
+      kind: 'rate-limited',
+      message: `${name} hit a rate limit: ${said} ${advice}`,
+      ...(resetsAt && { resetsAt }),
+    };
   }
   if (status === 401) {
     const refused = `The provider did not accept ${name}'s login or key: ${said}`;

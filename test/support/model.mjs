@@ -22,6 +22,9 @@
 //   delayMs         the pause between chunks
 //   tool            { name, input }, or an array of them for parallel calls
 //   error           { status, message, headers? }, in place of a reply
+//   limit           in place of a reply, a 429 as its vendor words it. {}: requests have come too fast. { resetsAt }:
+//                   the same, and it says when that ends (epoch ms). { resetsAt, plan: true }: a subscription is used up
+//   noCredit        true, in place of a reply: its vendor's error for a key whose balance is spent
 //   headers         of a streamed reply
 //   usage           { input, output }, by default 100 and 20 tokens
 import { randomUUID } from 'node:crypto';
@@ -92,6 +95,13 @@ async function play(wire, request, step, streams, response) {
     const { status, message, headers } = step.error;
     return sendJson(response, status, wire.error(status, message), headers);
   }
+  if (step.limit) {
+    const { resetsAt, plan } = step.limit;
+    const seconds = resetsAt && Math.max(1, Math.ceil((resetsAt - Date.now()) / 1000));
+    const { body, headers } = wire.limit({ plan, seconds, at: Math.round(resetsAt / 1000) });
+    return sendJson(response, 429, body, headers);
+  }
+  if (step.noCredit) return sendJson(response, ...wire.noCredit());
   const reply = {
     id: randomUUID().replaceAll('-', ''),
     model: request.model,

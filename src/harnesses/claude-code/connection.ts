@@ -11,7 +11,7 @@ import { outsideMentions } from '../reading';
 import { refusalOf, turnOf } from '../withheld';
 import { answerReply, decisionReply, openRequest, type OpenRequest, type Reply } from './approvals';
 import { Channel } from './channel';
-import { initialize, setEffort, setModel, type Greeting } from './controls';
+import { contextSize, initialize, setEffort, setModel, type Greeting } from './controls';
 import { isRefusedLogin, requestFailure, type RequestError } from './failures';
 import { NAME } from './launch';
 import { ContextGauge } from './limits';
@@ -35,7 +35,6 @@ interface Turn {
   tasks: Set<string>;
   /** Prompts that the CLI has not acknowledged. Until it does, an "idle" is about earlier work. */
   unacknowledged: Set<string>;
-  errorCode?: string;
   end: TurnEnd;
 }
 
@@ -108,6 +107,10 @@ class Conversation implements Connection {
 
   login(): Promise<Login> {
     return Promise.resolve(loginOf(this.launch.profile, this.greeting.account));
+  }
+
+  contextSize(): Promise<number | undefined> {
+    return contextSize(this.channel);
   }
 
   isCommand(name: string): boolean {
@@ -247,7 +250,6 @@ class Conversation implements Connection {
 
     if (message.type === 'system') this.onSystem(message, turn);
     else if (message.type === 'result') this.onResult(message, turn);
-    else if (message.type === 'assistant' && !message.parent_tool_use_id) turn.errorCode = message.error ?? undefined;
     else if (message.type === 'command_lifecycle') turn.unacknowledged.delete(message.command_uuid);
   }
 
@@ -295,10 +297,8 @@ class Conversation implements Connection {
       turn.end = { status: 'stopped' };
     } else if (result.is_error) {
       const text = result.result ?? result.errors.join('\n');
-      turn.end = {
-        status: 'failed',
-        error: this.failure({ code: turn.errorCode, status: result.api_error_status, text, model: turn.content.model }),
-      };
+      const { error, model } = turn.content;
+      turn.end = { status: 'failed', error: this.failure({ ...error, status: result.api_error_status, text, model }) };
     } else {
       turn.end = { status: 'completed' };
     }

@@ -10,9 +10,10 @@ import type { Channel } from './channel';
 import { offered, withheld } from './commands';
 import { NAME } from './launch';
 import type { Setup } from './setup';
-import { initializeSchema, serversSchema, settingsSchema, type Account } from './wire';
+import { contextSchema, initializeSchema, serversSchema, settingsSchema, type Account } from './wire';
 
 const SET_MODEL_MS = 30_000;
+const CONTEXT_MS = 5000;
 
 export interface Greeting {
   models: Model[];
@@ -74,4 +75,10 @@ export async function setEffort(channel: Channel, profile: ResolvedProfile, mode
   if ((await applied()).effort === effort) return;
   await apply(before.effort ?? null);
   throw cannotHonour(profile, 'effort', `it does not use "${effort}" with the model ${before.model}`);
+}
+
+export async function contextSize(channel: Channel): Promise<number | undefined> {
+  // The full report would have the provider count tokens.
+  const report = channel.request('get_context_usage', { detail: 'summary' }).catch(() => undefined);
+  return contextSchema.safeParse(await within(CONTEXT_MS, report)).data?.maxTokens;
 }

@@ -1,6 +1,7 @@
 import type { Failure } from '../../core/failure';
 import type { Installation } from '../harness';
 import { signedOut } from '../payer';
+import { resetTimeIn } from '../reset-time';
 import { NAME } from './launch';
 import type { Payer } from './login';
 
@@ -10,6 +11,8 @@ export interface RequestError {
   status?: number | null;
   text: string;
   model?: string | null;
+  /** When the subscription's limit ends, if that is used up. */
+  resetsAt?: number;
 }
 
 export const isRefusedLogin = ({ code, status }: Omit<RequestError, 'text'>): boolean =>
@@ -23,17 +26,23 @@ function refusedLogin(payer: Payer, profile: string, detail: string): Failure {
   return { kind: 'signed-out', message, fixes: [{ action: 'edit-profiles' }] };
 }
 
+/** Undefined for an error that is no limit. */
+export function limitFailure({ code, status, text, resetsAt = resetTimeIn(text) }: RequestError): Failure | undefined {
+  if (code === 'billing_error' || status === 402) {
+    return { kind: 'out-of-credit', message: `${NAME} is out of credit. Add some, or use another profile.\n${text}` };
+  }
+  if (code !== 'rate_limit' && status !== 429) return undefined;
+  const message = `${NAME} has reached a limit. Wait, or use another profile.\n${text}`;
+  return { kind: 'rate-limited', message, ...(resetsAt && { resetsAt }) };
+}
+
 export function requestFailure(error: RequestError, payer: Payer, installation: Installation): Failure {
   const { code, status, text, model } = error;
   const profile = installation.profile.name;
   if (isRefusedLogin(error) && payer === 'login') return signedOut(NAME, installation, ['ANTHROPIC_API_KEY']);
   if (isRefusedLogin(error)) return refusedLogin(payer, profile, text);
-  if (code === 'billing_error' || status === 402) {
-    return { kind: 'out-of-credit', message: `${NAME} is out of credit. Add some, or use another profile.\n${text}` };
-  }
-  if (code === 'rate_limit' || status === 429) {
-    return { kind: 'rate-limited', message: `${NAME} has reached a limit. Wait, or use another profile.\n${text}` };
-  }
+  const limit = limitFailure(error);
+  if (limit) return limit;
   if (code === 'model_not_found' || status === 404) {
     const which = model ? `the model "${model}"` : 'its model';
     const message = `${NAME} cannot use ${which}. Choose another, or correct the profile "${profile}".\n${text}`;

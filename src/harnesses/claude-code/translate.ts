@@ -3,7 +3,7 @@ import type { ContentEvent, ToolStatus } from '../../core/events';
 import { addUsage, type Usage } from '../../core/usage';
 import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
-import { retryReason } from './failures';
+import { limitFailure, retryReason, type RequestError } from './failures';
 import { planLimit, type ContextGauge } from './limits';
 import { isTodoTool, type TodoList } from './todos';
 import { ASK, toolCall } from './tools';
@@ -12,12 +12,19 @@ import type { Message, MessageOf, ToolData, ToolInput } from './wire';
 /** Begins the made-up parent of the messages of a command that runs in a sub-agent. */
 const FORKED = 'forked-command-';
 
+function errorIn({ error: code, api_error_params: details }: MessageOf<'assistant'>): Translator['error'] {
+  const seconds = details?.rate_limit_info.resetsAt;
+  return { code, resetsAt: seconds ? seconds * 1000 : undefined };
+}
+
 export class Translator {
   /** What became of the calls that Hitch denied. On the wire they look like any other failure. */
   readonly denied = new Map<string, Declined | undefined>();
   stopping = false;
   /** The model that the turn began with. */
   model?: string | null;
+  /** What the CLI says of the latest request, if that failed, beyond the turn's result. */
+  error: Pick<RequestError, 'code' | 'resetsAt'> = {};
 
   private readonly calls = new Map<string, { name: string; input: ToolInput }>();
   /** Sub-agents at work in the background: their calls have returned, but their rows stay open. */
@@ -65,6 +72,7 @@ export class Translator {
       case 'stream_event':
         return this.delta(message);
       case 'assistant':
+        if (!message.parent_tool_use_id) this.error = errorIn(message);
         return message.error ? [] : this.blocks(message);
       case 'user':
         return message.message.content.flatMap(({ tool_use_id, content, is_error }) =>
@@ -134,8 +142,10 @@ export class Translator {
         this.model = message.model;
         return [];
       case 'api_retry': {
-        const reason = retryReason({ code: message.error, status: message.error_status });
-        return [{ type: 'retry', attempt: message.attempt, reason, delayMs: message.retry_delay_ms ?? undefined }];
+        const { attempt, error: code, error_status: status, retry_delay_ms: delayMs } = message;
+        const reason = retryReason({ code, status });
+        const limit = limitFailure({ code, status, text: `${reason}.` });
+        return [{ type: 'retry', attempt, reason, delayMs: delayMs ?? undefined, ...(limit && { limit }) }];
       }
       case 'compact_boundary':
         return [COMPACTED, ...this.gauge.set(message.compact_metadata.post_tokens ?? 0, this.model ?? '')];

@@ -38,6 +38,10 @@ const assistant = z.object({
   parent_tool_use_id: text,
   /** Set on the message that the CLI makes up when a request has failed. */
   error: text,
+  api_error_params: z
+    .object({ rate_limit_info: z.object({ resetsAt: count }) })
+    .optional()
+    .catch(undefined),
   message: z.object({
     id: z.string(),
     content: listOf(
@@ -186,6 +190,8 @@ const command = z.object({
 export const initializeSchema = z
   .object({ models: listOf(model).catch([]), account: account.catch({}), commands: listOf(command).catch([]) })
   .catch({ models: [], account: {}, commands: [] });
+
+export const contextSchema = z.object({ maxTokens: z.number().positive() });
 
 /** The reply also holds the settings files, keys and all. Parsing drops them. */
 export const settingsSchema = z.object({ applied: z.object({ model: z.string(), effort: text.catch(undefined) }) });

@@ -15,6 +15,9 @@ const STATUS_OF: Record<string, number> = {
   serverOverloaded: 503,
 };
 
+/** Codex says "exceeded retry limit" also of a first try, and just before it tries again. */
+const PREAMBLE = /^(unexpected status \d+[^:]*: |exceeded retry limit, last status: \d+ )/;
+
 const bodySchema = z.union([
   z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
   z.object({ detail: z.string() }).transform(({ detail }) => detail),
@@ -31,7 +34,7 @@ export async function readLogin(rpc: Rpc, profile: ResolvedProfile): Promise<Log
 
 /** The provider's own words, which Codex wraps in its own or passes on as the whole JSON body. */
 export function wordsOf(message: string): string {
-  const said = message.replace(/^unexpected status \d+[^:]*: /, '').replace(/, url: \S+.*$/s, '');
+  const said = message.replace(PREAMBLE, '').replace(/, url: \S+.*$/s, '');
   try {
     return bodySchema.parse(JSON.parse(said));
   } catch {
@@ -39,12 +42,19 @@ export function wordsOf(message: string): string {
   }
 }
 
-/** @param profile with the model that the turn used */
-export function turnFailure({ message, codexErrorInfo: info }: TurnError, profile: ResolvedProfile): Failure {
+/**
+ * @param profile with the model that the turn used
+ * @param resetsAt when the subscription's limit ends, if that is used up
+ */
+export function turnFailure(
+  { message, codexErrorInfo: info }: TurnError,
+  profile: ResolvedProfile,
+  resetsAt?: number,
+): Failure {
   const code = typeof info === 'string' ? info : '';
   const said = wordsOf(message);
   if (code === 'usageLimitExceeded' && !/quota/i.test(said)) {
-    return { kind: 'rate-limited', message: `${NAME} hit a usage limit: ${said}` };
+    return { kind: 'rate-limited', message: `${NAME} hit a usage limit: ${said}`, ...(resetsAt && { resetsAt }) };
   }
   if (code === 'usageLimitExceeded' || code.endsWith('SpendLimitExceeded')) {
     return { kind: 'out-of-credit', message: `${NAME} is out of credit: ${said} Add credit, or use another profile.` };

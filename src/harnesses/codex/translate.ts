@@ -1,10 +1,12 @@
 // Wire -> the content of one turn. No I/O.
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
+import type { Failure } from '../../core/failure';
 import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
+import { limitIn } from '../provider-failure';
 import { wordsOf } from './account';
 import { toolCall, toolResult } from './tools';
-import type { Item, Notification, ParamsOf } from './wire';
+import type { Item, Notification, ParamsOf, TurnError } from './wire';
 
 const TODO_STATUS: Record<string, Todo['status']> = { inProgress: 'active', completed: 'done' };
 const AGENT_STATUS: Record<string, ToolStatus> = { completed: 'completed', interrupted: 'cancelled' };
@@ -21,6 +23,8 @@ export class Translator {
   /** What became of the calls that Hitch declined. */
   readonly denied = new Map<string, Declined | undefined>();
   stopping = false;
+  /** When the subscription's limit ends, if Codex has said in this turn that it is used up. */
+  resetsAt?: number;
 
   /** The row of each sub-agent's latest task, by its thread. The call that gives it a task returns at once. */
   private readonly agents = new Map<string, { id: string; answer?: string }>();
@@ -31,6 +35,7 @@ export class Translator {
     private readonly root: string,
     private readonly cwd: string,
     private readonly memory: Memory,
+    private readonly failureOf: (error: TurnError) => Failure,
   ) {}
 
   translate({ method, params }: Notification): ContentEvent[] {
@@ -65,15 +70,22 @@ export class Translator {
         return this.usage(params);
       case 'account/rateLimits/updated': {
         const windows = [params.rateLimits.primary ?? [], params.rateLimits.secondary ?? []].flat();
-        const [fullest] = windows.sort((a, b) => b.usedPercent - a.usedPercent);
+        // Of two that are used up, the later one holds.
+        const [fullest] = windows.sort(
+          (a, b) => b.usedPercent - a.usedPercent || (b.resetsAt ?? 0) - (a.resetsAt ?? 0),
+        );
         const resetsAt = fullest?.resetsAt ? fullest.resetsAt * 1000 : undefined;
+        if (fullest) this.resetsAt = fullest.usedPercent >= 100 ? resetsAt : undefined;
         return fullest ? [{ type: 'limits', plan: { usedPercent: fullest.usedPercent, resetsAt } }] : [];
       }
       case 'error': {
         const { message, additionalDetails } = params.error;
         if (!params.willRetry) return [];
         this.retries = Number(/(\d+)\/\d+/.exec(message)?.[1] ?? this.retries + 1);
-        return [{ type: 'retry', attempt: this.retries, reason: wordsOf(additionalDetails ?? message) }];
+        const cause = { ...params.error, message: additionalDetails ?? message };
+        return [
+          { type: 'retry', attempt: this.retries, reason: wordsOf(cause.message), ...limitIn(this.failureOf(cause)) },
+        ];
       }
       default:
         return [];

@@ -9,7 +9,7 @@ import type { ModelChoice } from './models';
 import { Pending } from './pending';
 import type { Rpc } from './rpc';
 import { Translator, type Memory } from './translate';
-import { terminalsReply, turnReply, type Notification, type ParamsOf } from './wire';
+import { terminalsReply, turnReply, type Notification, type ParamsOf, type TurnError } from './wire';
 
 /** Stands for the id of a compaction's turn, which Codex does not give ahead. */
 const COMPACTION = 'compaction';
@@ -43,7 +43,7 @@ export class Turn {
 
   constructor(private readonly context: TurnContext) {
     const { rpc, launch, root, memory, emit, choice } = context;
-    this.content = new Translator(root, launch.folders[0], memory);
+    this.content = new Translator(root, launch.folders[0], memory, (error) => this.failureOf(error));
     this.pending = new Pending(rpc, launch, root, this.content, emit);
     this.settings = choice.current;
   }
@@ -142,7 +142,7 @@ export class Turn {
   }
 
   private onCompleted({ threadId, turn }: ParamsOf<'turn/completed'>): void {
-    const { root, launch } = this.context;
+    const { root } = this.context;
     this.started.add(turn.id);
     this.promised.delete(turn.id);
     if (this.running.get(threadId) === turn.id) this.running.delete(threadId);
@@ -150,9 +150,13 @@ export class Turn {
     if (threadId === root) {
       this.at = turn.id;
       if (turn.status === 'interrupted') this.interrupt();
-      else if (turn.error) this.fail(turnFailure(turn.error, { ...launch.profile, model: this.settings.model }));
+      else if (turn.error) this.fail(this.failureOf(turn.error));
     }
     this.settle();
+  }
+
+  private failureOf(error: TurnError): Failure {
+    return turnFailure(error, { ...this.context.launch.profile, model: this.settings.model }, this.content.resetsAt);
   }
 
   private fail(error: Failure): void {

@@ -16,6 +16,21 @@ export const anthropic = {
     ]),
   }),
   error: (status, message) => ({ type: 'error', error: { type: ANTHROPIC_ERRORS[status] ?? 'api_error', message } }),
+  limit: ({ plan, seconds, at }) => ({
+    body: anthropic.error(429, "This request would exceed your account's rate limit. Please try again later."),
+    headers: {
+      ...(seconds && { 'retry-after': seconds }),
+      ...(plan && {
+        'anthropic-ratelimit-unified-status': 'rejected',
+        'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+        'anthropic-ratelimit-unified-reset': at,
+        'anthropic-ratelimit-unified-5h-status': 'rejected',
+        'anthropic-ratelimit-unified-5h-utilization': 1,
+        'anthropic-ratelimit-unified-5h-reset': at,
+      }),
+    },
+  }),
+  noCredit: () => [400, anthropic.error(400, 'Your credit balance is too low to access the Anthropic API.')],
   whole: ({ id, model, text, calls, usage }) => ({
     id: `msg_${id}`,
     type: 'message',

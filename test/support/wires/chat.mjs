@@ -1,4 +1,4 @@
-import { event, openaiError, paced, texts } from './parts.mjs';
+import { event, openaiError, openaiLimit, openaiNoCredit, paced, texts } from './parts.mjs';
 
 export const chat = {
   api: 'openai-chat',
@@ -9,6 +9,8 @@ export const chat = {
     messages: body.messages.map(({ role, content }) => ({ role, blocks: texts(content) })),
   }),
   error: openaiError,
+  limit: openaiLimit,
+  noCredit: openaiNoCredit,
   whole({ id, model, text, calls, usage }) {
     const toolCalls = calls.map(({ id, name, input }, index) => ({
       index,

@@ -20,6 +20,28 @@ export const gemini = {
     ]),
   }),
   error: (code, message) => ({ error: { code, message } }),
+  limit({ plan, seconds }) {
+    const error = {
+      code: 429,
+      message: 'Resource has been exhausted (e.g. check quota).',
+      status: 'RESOURCE_EXHAUSTED',
+    };
+    if (!seconds) return { body: { error } };
+    const detail = (type, fields) => ({ '@type': `type.googleapis.com/google.rpc.${type}`, ...fields });
+    const span = `${Math.floor(seconds / 3600)}h${Math.floor(seconds / 60) % 60}m${seconds % 60}s`;
+    const message = plan
+      ? `You have exhausted your capacity on this model. Your quota will reset after ${span}.`
+      : `You exceeded your current quota, please check your plan and billing details.\nPlease retry in ${seconds}s.`;
+    const cause = plan
+      ? detail('ErrorInfo', { reason: 'QUOTA_EXHAUSTED', domain: 'cloudcode-pa.googleapis.com' })
+      : detail('QuotaFailure', { violations: [{ quotaId: 'GenerateRequestsPerMinutePerProjectPerModel' }] });
+    const details = [cause, detail('RetryInfo', { retryDelay: `${seconds}s` })];
+    return { body: { error: { ...error, message, details } } };
+  },
+  noCredit: () => [
+    429,
+    { error: { code: 429, message: 'Your prepayment credits are depleted.', status: 'RESOURCE_EXHAUSTED' } },
+  ],
   whole: ({ model, text, calls, usage }) => ({
     ...candidate(
       [

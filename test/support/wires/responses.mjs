@@ -1,4 +1,4 @@
-import { event, openaiError, paced, texts } from './parts.mjs';
+import { event, openaiError, openaiLimit, openaiNoCredit, paced, texts } from './parts.mjs';
 
 /** Text as the input makes it a call of a free-form tool. "a.b" names the tool b in the namespace a. */
 function callItem({ id, name, input }) {
@@ -41,6 +41,8 @@ export const responses = {
     };
   },
   error: openaiError,
+  limit: openaiLimit,
+  noCredit: openaiNoCredit,
   whole({ id, model, thinking, text, calls, usage }) {
     const summary = [{ type: 'summary_text', text: thinking.join('') }];
     const content = [{ type: 'output_text', text: text.join(''), annotations: [] }];
