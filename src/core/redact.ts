@@ -4,6 +4,12 @@ const MIN_LENGTH = 8;
 
 const formsOf = (secret: string) => [secret, JSON.stringify(secret).slice(1, -1)];
 
+/** Masks the password and the query's values in each address, which are common places for a key. */
+export const withoutCredentials = (text: string): string =>
+  text.replace(/\b(?:https?|wss?):\/\/[^\s"'<>\\]+/gi, (address) =>
+    address.replace(/\/\/[^/?#]*@/, `//${MASK}@`).replace(/([?&][^=&?]+=)[^&#]+/g, `$1${MASK}`),
+  );
+
 /** Masks the secrets that it has been told of. */
 export class Redactor {
   private secrets: string[] = [];

@@ -5,10 +5,11 @@ import { lstat } from '../changes/disk';
 import { Git } from '../changes/git';
 import { Folders } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
-import type { Level, Log } from '../core/log';
+import { Logbook } from '../core/logbook';
 import type { ChatState } from '../core/messages';
 import { Redactor } from '../core/redact';
 import { isInside, realPath } from '../runtime/paths';
+import { logActivity } from '../sessions/activity';
 import { Attachments } from '../sessions/attachments';
 import type { SessionHost } from '../sessions/host';
 import { Profiles } from '../sessions/profiles';
@@ -40,6 +41,7 @@ export class Hitch {
   readonly sessions: Sessions;
   readonly documents = new Documents();
   readonly output: LogOutputChannel;
+  readonly logbook: Logbook;
   /** The stored sessions of the open folders have been found. */
   loaded: Promise<void>;
 
@@ -47,7 +49,8 @@ export class Hitch {
     const storage = context.globalStorageUri.fsPath;
     const redactor = new Redactor();
     this.output = window.createOutputChannel('Hitch', { log: true });
-    const log = redacted(this.output, redactor);
+    this.logbook = new Logbook(this.output, redactor);
+    const { log } = this.logbook;
     const env = Object.fromEntries(
       Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined),
     );
@@ -73,6 +76,7 @@ export class Hitch {
     this.own(
       this.output,
       this.host.toolServer,
+      ...logActivity(this.sessions, log),
       ...trackUserWrites(folders, log),
       workspace.onDidChangeWorkspaceFolders(() => {
         this.loaded = this.reload().then(() => this.sessions.changed.fire(undefined));
@@ -109,15 +113,4 @@ export class Hitch {
       throw new Error(`${folder.fsPath} is not a folder. Create it first, or pass another.`);
     return this.sessions.create({ home, folders: [real], settings: { profile }, ephemeral });
   }
-}
-
-function redacted(channel: LogOutputChannel, redactor: Redactor): Log {
-  const at = (level: Level) => (message: string) => {
-    try {
-      channel[level](redactor.text(message));
-    } catch {
-      // The channel is disposed as soon as the window starts to close, while agents are still being stopped.
-    }
-  };
-  return { trace: at('trace'), debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
