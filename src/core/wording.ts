@@ -9,3 +9,14 @@ export function describeChanged({ count, paths }: Changed, shown: (path: string)
   const more = count > paths.length ? ` and ${count - paths.length} more` : '';
   return `Already changed ${plural(count, 'file')}${paths.length > 0 ? `: ${paths.map(shown).join(', ')}${more}` : ''}.`;
 }
+
+/** Such as "17:30", in local time. The day is named unless it is today: "17:30 on Dec 28". */
+export function describeTime(at: number, now = Date.now()): string {
+  const date = new Date(at);
+  const time = date.toLocaleTimeString(undefined, { timeStyle: 'short' });
+  if (date.toDateString() === new Date(now).toDateString()) return time;
+  return `${time} on ${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })}`;
+}
+
+export const describeLimitEnd = (at: number, now = Date.now()): string =>
+  `The limit ${at > now ? 'resets' : 'ended'} at ${describeTime(at, now)}.`;

@@ -92,8 +92,11 @@ function blocksOf(item: Item, folders: string[]): Blocks {
       return [quoted(describeRewind(item))];
     case 'end': {
       const facts = [item.profile, item.cut ? 'interrupted' : item.end.status, item.usage && describeUsage(item.usage)];
+      const error = item.end.status === 'failed' ? item.end.error : undefined;
       return [
-        item.end.status === 'failed' && quoted(item.end.error.message),
+        error && quoted(error.message),
+        // The file may be read on another day, and in another time zone.
+        error?.resetsAt !== undefined && `The limit resets at ${new Date(error.resetsAt).toISOString()}.`,
         item.changed && describeChanged(item.changed, (path) => shownPath(folders, path)),
         `*${facts.filter(Boolean).join(' · ')}*`,
       ];

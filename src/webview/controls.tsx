@@ -44,17 +44,20 @@ export function LineCounts({ added, removed }: { added: number; removed: number 
 interface ProblemProps {
   level: 'error' | 'warning';
   message: string;
+  /** Stands under the message. */
+  detail?: ComponentChildren;
   fixes?: Fix[];
   /** Buttons that follow the fixes. */
   children?: ComponentChildren;
 }
 
-export function Problem({ level, message, fixes = [], children }: ProblemProps) {
+export function Problem({ level, message, detail, fixes = [], children }: ProblemProps) {
   return (
     <div class={`problem ${level}`}>
       <Icon name={level} />
       <div class="problem-body">
         <p>{message}</p>
+        {detail}
         {(fixes.length > 0 || children) && (
           <div class="actions">
             {fixes.map((fix, index) => (

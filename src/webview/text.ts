@@ -1,5 +1,7 @@
 // Small conversions from data to the words on the page.
+import type { Failure } from '../core/failure';
 import { plural } from '../core/plural';
+import { describeTime } from '../core/wording';
 import { screenOf } from './rows/terminal';
 
 /** The text of output as it is drawn. */
@@ -32,11 +34,21 @@ export function describeReset(at: number, now: number): string {
   const minutes = Math.ceil((at - now) / 60_000);
   const hours = Math.floor(minutes / 60);
   const wait = hours >= 48 ? plural(Math.round(hours / 24), 'day') : `${hours > 0 ? `${hours}h ` : ''}${minutes % 60}m`;
-  const date = new Date(at);
-  const time = date.toLocaleTimeString(undefined, { timeStyle: 'short' });
-  const today = date.toDateString() === new Date(now).toDateString();
-  const day = today ? '' : `on ${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })} `;
-  return `Resets in ${wait}, ${day}at ${time}`;
+  return `Resets in ${wait}, at ${describeTime(at, now)}`;
+}
+
+/** Like a stopwatch: "0:07", "4:32", "2:05:00". */
+export function describeTimeLeft(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const padded = (part: number) => `${part}`.padStart(2, '0');
+  return `${hours > 0 ? `${hours}:${padded(minutes)}` : minutes}:${padded(seconds % 60)}`;
+}
+
+/** What a crashed program printed last follows the first line of the message. */
+export function partsOfFailure({ kind, message }: Failure): { message: string; output?: string } {
+  const cut = kind === 'crashed' ? message.indexOf('\n') : -1;
+  return cut === -1 ? { message } : { message: message.slice(0, cut), output: plainOutput(message.slice(cut + 1)) };
 }
 
 export function describeBytes(bytes: number): string {

@@ -2,6 +2,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import { createRef } from 'preact';
 import type { Attachment, Message } from '../../core/attachments';
+import type { PageMessage } from '../../core/messages';
 import { inheritedDraft, onHost, post } from '../host';
 
 export const text = signal(inheritedDraft);
@@ -43,6 +44,12 @@ export const chips = computed(() => {
 export const composerInput = createRef<HTMLTextAreaElement>();
 export const focusComposer = (): void => composerInput.current?.focus();
 
+/** For a button that is about to go, and would take the focus with it. */
+export function act(message: PageMessage): void {
+  post(message);
+  focusComposer();
+}
+
 function save(): void {
   if (!shown) return;
   const { prompt, aside = '' } = recalled.value ?? {};
@@ -80,7 +87,7 @@ export function takeMessage(): Message {
     if (selection.value && !isCommand) dismissed.value = keyOf(selection.value);
     [text.value, attached.value] = [recalled.value?.aside ?? '', staying];
     refusal.value = staying.length > 0 ? 'A command is sent alone, so the attachments stay for your next message.' : '';
-    recalled.value = undefined;
+    recalled.value = restored = undefined;
   });
   save();
   return message;
@@ -140,7 +147,10 @@ onHost((message) =>
         return save();
       case 'patches':
         for (const patch of message.patches) {
-          if (patch.op === 'set' && patch.item.kind === 'prompt') spend(patch.item.attachments);
+          if (patch.op !== 'set' || patch.item.kind !== 'prompt') continue;
+          spend(patch.item.attachments);
+          // The host has sent it again, as after "Continue with...".
+          if (patch.item.text === restored?.text) dropRestored();
         }
         return;
       case 'state':

@@ -2,12 +2,12 @@
 // agree in content and order, since the nth match in one is taken for the nth in the other.
 import type { MarkedToken, Token } from 'marked';
 import type { Item, ToolItem } from '../../core/items';
-import { describeHandoff } from '../../core/wording';
+import { describeChanged, describeHandoff, describeLimitEnd } from '../../core/wording';
 import { splitBlocks, type Block } from '../markdown/blocks';
 import { decodeEntities, lex } from '../markdown/lex';
 import { partsOf } from '../rows/output';
 import { diffsOf } from '../rows/tool';
-import { oneLine, plainOutput, relativePath } from '../text';
+import { oneLine, partsOfFailure, plainOutput, relativePath } from '../text';
 
 /** The elements of a row that hold its text, by the kind of row. */
 export const CONTENT: Record<string, string | undefined> = {
@@ -21,7 +21,7 @@ export const CONTENT: Record<string, string | undefined> = {
   todos: 'li',
   notice: '.notice',
   handoff: '.handoff p',
-  end: '.problem p',
+  end: '.problem p, .problem pre, .changed',
 } satisfies Record<Exclude<Item['kind'], 'rewound'>, string>;
 
 /** Within those, the page's own words. */
@@ -105,8 +105,17 @@ function textsOf(item: Item, folders: readonly string[]): (string | undefined)[]
       );
     case 'todos':
       return item.todos.map(({ text }) => text);
-    case 'end':
-      return item.end.status === 'failed' && !item.cut ? [item.end.error.message] : [];
+    case 'end': {
+      const error = item.end.status === 'failed' && !item.cut ? item.end.error : undefined;
+      const { message, output } = error ? partsOfFailure(error) : {};
+      const reset = error?.resetsAt === undefined ? undefined : describeLimitEnd(error.resetsAt);
+      return [
+        message,
+        output,
+        reset,
+        item.changed && describeChanged(item.changed, (path) => relativePath(path, folders)),
+      ];
+    }
     case 'handoff':
       return [describeHandoff(item), item.why];
     case 'rewound':

@@ -14,6 +14,8 @@ export function itemHeight(item: Item): number {
   if (item.kind === 'text') return Math.ceil((item.text.length * 2) / CHARACTERS_PER_LINE) * LINE;
   if (item.kind === 'tool') return ONE_LINE_ROW + Math.min(item.diffs?.length ?? 0, 3) * SMALL_DIFF;
   if (item.kind === 'handoff') return (item.why ? 2.5 : 1.5) * LINE;
+  if (item.kind === 'end')
+    return ONE_LINE_ROW + (item.end.status === 'failed' ? 3 * LINE : 0) + (item.changed ? LINE : 0);
   return item.kind === 'prompt' || item.kind === 'steer' ? 3 * LINE : ONE_LINE_ROW;
 }
 

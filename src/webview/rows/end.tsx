@@ -1,40 +1,32 @@
 // The end of a turn. Only the latest offers anything to press: what an older one said may no longer hold.
-import type { Item } from '../../core/items';
-import type { PageMessage } from '../../core/messages';
+import type { Changed, Item } from '../../core/items';
 import { describeUsage } from '../../core/usage';
-import { Icon, Problem, singleClick } from '../controls';
-import { dropRestored, focusComposer } from '../dock/draft';
+import { describeChanged } from '../../core/wording';
+import { Icon, Link } from '../controls';
+import { act } from '../dock/draft';
 import { post } from '../host';
-import { lastEndIndex, running } from '../store';
-import { describeDuration } from '../text';
+import { folders, hasChanges, lastEndIndex, running } from '../store';
+import { describeDuration, relativePath } from '../text';
 import { useDraft, type DraftSlot } from './draft';
+import { Retry, TurnFailure } from './failure';
 import { PlanAnswers } from './plan';
 
-/** The button is about to go, and the focus would be lost with it. */
-function act(message: PageMessage): void {
-  post(message);
-  focusComposer();
-}
-
 export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot: DraftSlot }) {
-  const { end, cut, planned, profile, usage, durationMs } = item;
+  const { end, cut, planned, profile, usage, durationMs, changed } = item;
   const current = lastEndIndex.value === slot.index && !running.value;
   const outcome = cut ? 'Interrupted: the window closed during this turn' : end.status === 'stopped' && 'Stopped';
   // A turn that was cut off has no known length.
   const facts = [profile, !cut && describeDuration(durationMs), usage && describeUsage(usage)];
   return (
     <div class="end" data-status={end.status}>
-      {end.status === 'failed' && !cut && (
-        <Problem level="error" message={end.error.message} fixes={current ? end.error.fixes : undefined}>
-          {current && <Retry primary={!end.error.fixes?.length} />}
-        </Problem>
-      )}
+      {end.status === 'failed' && !cut && <TurnFailure error={end.error} current={current} />}
       {outcome && (
         <div class="notice">
           <Icon name={cut ? 'debug-disconnect' : 'stop-circle'} />
           <span>{outcome}</span>
         </div>
       )}
+      {changed && <AlreadyChanged changed={changed} current={current} />}
       {cut && current && (
         <div class="actions">
           <Retry />
@@ -46,22 +38,17 @@ export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot
   );
 }
 
-function retry(): void {
-  // A prompt that got no answer came back to the composer, and is now sent from here.
-  dropRestored();
-  act({ type: 'retry' });
-}
-
-function Retry({ primary }: { primary?: boolean }) {
+function AlreadyChanged({ changed, current }: { changed: Changed; current: boolean }) {
   return (
-    <button
-      type="button"
-      class={primary ? 'button primary' : 'button'}
-      title="Run this turn again"
-      onClick={singleClick(retry)}
-    >
-      Retry
-    </button>
+    <div class="notice">
+      <Icon name="diff" />
+      <span>
+        <span class="changed">{describeChanged(changed, (path) => relativePath(path, folders.value))}</span>{' '}
+        {current && hasChanges.value && (
+          <Link onClick={() => post({ type: 'review', what: 'open' })}>Review changes</Link>
+        )}
+      </span>
+    </div>
   );
 }
 

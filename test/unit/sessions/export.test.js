@@ -78,3 +78,26 @@ it('writes version 1 of the JSON format, and masks a secret even where a colour 
     ],
   });
 });
+
+it('tells of a hand-off, a limit and what was already changed, in both formats', () => {
+  const resetsAt = '2026-01-05T17:30:00.000Z';
+  const handoff = { kind: 'handoff', from: 'work', to: 'spare', why: 'work is at its limit.' };
+  const error = { kind: 'rate-limited', message: 'No more today.', resetsAt: Date.parse(resetsAt) };
+  const changed = { count: 3, paths: [path] };
+  const limited = new Transcript();
+  limited.apply({ type: 'created', at: 0, folders: [root] });
+  limited.items.push(handoff, { kind: 'end', end: { status: 'failed', error }, profile: 'spare', changed });
+  expect(toMarkdown(limited)).toContain(
+    [
+      '### Switched from work to spare',
+      '> work is at its limit.',
+      '> No more today.',
+      `The limit resets at ${resetsAt}.`,
+      'Already changed 3 files: a.ts and 2 more.',
+    ].join('\n\n'),
+  );
+  expect(JSON.parse(toJson('id', limited, new Redactor())).items).toMatchObject([
+    handoff,
+    { status: 'failed', error: { ...error, resetsAt }, changed },
+  ]);
+});

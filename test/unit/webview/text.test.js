@@ -27,8 +27,8 @@ it.each([
 it.each([
   [0.2, /^Resets in 1m, at /],
   [125, /^Resets in 2h 5m, at /],
-  [60 * 20, /^Resets in 20h 0m, on .+ at /],
-  [60 * 24 * 5, /^Resets in 5 days, on .+ at /],
+  [60 * 20, /^Resets in 20h 0m, at .+ on /],
+  [60 * 24 * 5, /^Resets in 5 days, at .+ on /],
 ])('says when a limit is reset in %d minutes', (minutes, shown) => {
   const now = new Date(2026, 0, 5, 9).getTime();
   expect(describeReset(now + minutes * 60_000, now)).toMatch(shown);

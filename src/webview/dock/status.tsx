@@ -1,0 +1,90 @@
+// The line that says what the session is doing, or what it waits for.
+import type { ChatState, Countdown, Phase } from '../../core/messages';
+import { describeTime } from '../../core/wording';
+import { useTimeLeft } from '../clock';
+import { Icon, Link, singleClick } from '../controls';
+import { post } from '../host';
+import { lastEnd, turnNews, viewport } from '../store';
+import { describeTimeLeft } from '../text';
+import { act } from './draft';
+
+const PHASES: Record<Exclude<Phase, 'idle'>, { icon: string; text: string }> = {
+  queued: { icon: 'watch', text: 'Waiting for another session’s turn in this folder' },
+  starting: { icon: 'loading', text: 'Starting the agent…' },
+  working: { icon: 'loading', text: 'Working…' },
+  waiting: { icon: 'bell', text: 'Waiting for your answer' },
+  stopping: { icon: 'loading', text: 'Stopping…' },
+};
+
+const ENDINGS = { completed: 'The agent has finished.', stopped: 'The turn was halted.', failed: 'The turn failed.' };
+
+function describeIdle(countdown: Countdown | undefined): string | undefined {
+  if (!countdown) return lastEnd.value && ENDINGS[lastEnd.value];
+  const { profile, until, attempt, attempts } = countdown;
+  return `Waiting for a limit to end. Retrying with ${profile} at ${describeTime(until)}, attempt ${attempt} of ${attempts}.`;
+}
+
+/** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
+export function Status({ phase = 'idle', waitsFor, countdown, standIn }: Partial<ChatState>) {
+  const usual = phase === 'idle' ? undefined : PHASES[phase];
+  const shown = usual && waitsFor ? { ...usual, text: `Waiting for the session “${waitsFor.title}”` } : usual;
+  return (
+    <div class="status" data-phase={phase}>
+      {shown && <Icon name={shown.icon} />}
+      <span role="status" class={shown ? 'label' : 'unseen'} title={shown?.text}>
+        {shown?.text ?? describeIdle(countdown)}
+      </span>
+      <span class="unseen turn-news" aria-live="polite">
+        {turnNews}
+      </span>
+      {!shown && (countdown ? <NextTry {...countdown} /> : standIn && <StandIn {...standIn} />)}
+      {waitsFor && (
+        <Link
+          title="Go to the session whose turn has this folder"
+          onClick={() => post({ type: 'open-session', id: waitsFor.id })}
+        >
+          Show
+        </Link>
+      )}
+      {phase === 'waiting' && (
+        <Link title="Go to the request" onClick={() => viewport.value.toWaiting()}>
+          Show
+        </Link>
+      )}
+    </div>
+  );
+}
+
+function StandIn({ profile, until }: NonNullable<ChatState['standIn']>) {
+  return (
+    <>
+      <Icon name="arrow-swap" />
+      <span class="fitted">
+        <span class="label">{profile}</span> <span>stands in until {describeTime(until)}</span>
+      </span>
+    </>
+  );
+}
+
+function NextTry({ profile, until, attempt, attempts }: Countdown) {
+  return (
+    <div class="countdown" role="group" aria-label="Countdown">
+      <span class="fitted" title={`Retrying with ${profile} at ${describeTime(until)}`}>
+        <Icon name="watch" />
+        <span class="label">Retrying with {profile}</span> <TimeLeft until={until} />
+      </span>
+      <span class="countdown-actions">
+        <span class="label">
+          Attempt {attempt} of {attempts}
+        </span>
+        <Link onClick={singleClick(() => act({ type: 'retry' }))}>Retry now</Link>
+        <Link onClick={singleClick(() => act({ type: 'cancel-countdown' }))}>Cancel</Link>
+      </span>
+    </div>
+  );
+}
+
+/** A timer is not a live region: a screen reader says it only when asked. */
+function TimeLeft({ until }: { until: number }) {
+  return <span role="timer">in {describeTimeLeft(useTimeLeft(until, 1000))}</span>;
+}
