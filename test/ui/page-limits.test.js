@@ -62,7 +62,7 @@ it('counts down without reading each second out, and can be cut short or cancell
   const [timer, status] = [page.getByRole('timer'), page.getByRole('status')];
   const [left, spoken] = [await timer.innerText(), await status.textContent()];
   expect(left).toMatch(/^in (10:00|9:\d\d)$/);
-  expect(spoken).toMatch(/Retrying with codex at .+, attempt 2 of 5/);
+  expect(spoken).toMatch(/Retrying with codex at .+, try 2 of 5/);
   await expect.poll(() => timer.innerText(), { timeout: 30_000 }).not.toBe(left);
   expect(await status.textContent()).toBe(spoken);
   expect(await actions(log)).toEqual(['Continue with...']);

@@ -21,7 +21,7 @@ const ENDINGS = { completed: 'The agent has finished.', stopped: 'The turn was h
 function describeIdle(countdown: Countdown | undefined): string | undefined {
   if (!countdown) return lastEnd.value && ENDINGS[lastEnd.value];
   const { profile, until, attempt, attempts } = countdown;
-  return `Waiting for a limit to end. Retrying with ${profile} at ${describeTime(until)}, attempt ${attempt} of ${attempts}.`;
+  return `Waiting for a limit to end. Retrying with ${profile} at ${describeTime(until)}, try ${attempt} of ${attempts}.`;
 }
 
 /** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
@@ -56,11 +56,12 @@ export function Status({ phase = 'idle', waitsFor, countdown, standIn }: Partial
 }
 
 function StandIn({ profile, until }: NonNullable<ChatState['standIn']>) {
+  const text = `${profile} stands in until ${describeTime(until)}`;
   return (
     <>
       <Icon name="arrow-swap" />
-      <span class="fitted">
-        <span class="label">{profile}</span> <span>stands in until {describeTime(until)}</span>
+      <span class="label" title={text}>
+        {text}
       </span>
     </>
   );
@@ -75,7 +76,7 @@ function NextTry({ profile, until, attempt, attempts }: Countdown) {
       </span>
       <span class="countdown-actions">
         <span class="label">
-          Attempt {attempt} of {attempts}
+          Try {attempt} of {attempts}
         </span>
         <Link onClick={singleClick(() => act({ type: 'retry' }))}>Retry now</Link>
         <Link onClick={singleClick(() => act({ type: 'cancel-countdown' }))}>Cancel</Link>
