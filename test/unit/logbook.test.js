@@ -72,7 +72,7 @@ it('masks what looks like a credential although it was never told of it', () => 
     expect(all()).toContain(kept);
 });
 
-it('stays bounded, whatever comes and however much', () => {
+it('stays bounded, whatever comes and however much', async () => {
   const { receive, log, book } = setUp();
   const deep = JSON.parse(`${'['.repeat(20_000)}${']'.repeat(20_000)}`);
   const wide = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [index, 'x'.repeat(500)]));
@@ -81,7 +81,10 @@ it('stays bounded, whatever comes and however much', () => {
   expect(book.recent().messages.at(-1)).toContain(`[${2 ** 24} characters]`);
   const isShort = (line) => line.length < MAX_OUTLINE + 100;
   expect(book.recent().messages.every(isShort)).toBe(true);
-  for (const message of fc.sample(fc.jsonValue(), { seed: 6, numRuns: 500 })) receive(message);
+  await fc.assert(
+    fc.asyncProperty(fc.jsonValue(), async (message) => receive(message)),
+    { seed: 6, numRuns: 500 },
+  );
   for (let count = 0; count < 500; count++) log.error(`${count} ${'x'.repeat(9000)}`);
   const { messages, problems } = book.recent();
   expect([messages.length, problems.length]).toEqual([KEPT_MESSAGES, KEPT_PROBLEMS]);
