@@ -3,12 +3,15 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Event } from '../core/events';
 import { messageOf } from '../core/failure';
 import { quoted, type Log } from '../core/log';
-import { MAX_LINE_BYTES, splitLines } from './lines';
+import { MAX_LINE_BYTES, readLines, TOO_LONG, type ReadOptions } from './lines';
 import type { RunningProcess } from './process';
+import { rationed } from './ration';
 
 const LOGGED_LENGTH = 2000;
+/** How much may wait for a program that does not read. To stop reading from it instead could block both sides. */
+const MAX_UNREAD = { messages: 10_000, characters: 2 * MAX_LINE_BYTES };
 
-export interface JsonLinesOptions {
+export interface JsonLinesOptions extends Pick<ReadOptions, 'ready'> {
   onValue: (value: object) => void;
   emit: (event: Event) => void;
   log: Log;
@@ -21,7 +24,9 @@ export interface JsonLinesOptions {
  * @returns the `emit` to use from now on. It sees the turns go by, so that the user gets at most one warning in
  * each; a stray line between turns is reported in the next.
  */
-export function readJsonLines(child: RunningProcess, { onValue, emit, log }: JsonLinesOptions): (event: Event) => void {
+export function readJsonLines(child: RunningProcess, options: JsonLinesOptions): (event: Event) => void {
+  const { onValue, emit, log, ready } = options;
+  const note = rationed(log, child.name);
   let turn: 'none' | 'clean' | 'warned' = 'none';
   let unreported = false;
 
@@ -33,12 +38,13 @@ export function readJsonLines(child: RunningProcess, { onValue, emit, log }: Jso
     emit({ type: 'notice', level: 'warning', text });
   }
 
-  const lines = splitLines({
+  void readLines(child.stdout, {
+    ready,
     onLine(line) {
       if (!line.trim()) return;
       const value = parse(line);
       if (!value) {
-        log.warn(`${child.name} printed a line that is not JSON: ${quoted(log, excerpt(line))}`);
+        note('warn', `${child.name} printed a line that is not JSON: ${quoted(log, excerpt(line))}`);
         report();
         return;
       }
@@ -46,12 +52,11 @@ export function readJsonLines(child: RunningProcess, { onValue, emit, log }: Jso
       try {
         onValue(value);
       } catch (error) {
-        log.error(`Could not handle a message from ${child.name}: ${messageOf(error)}`);
+        note('error', `Could not handle a message from ${child.name}: ${messageOf(error)}`);
       }
     },
-    onTooLong: () => child.abandon(`was stopped because it sent a message of over ${MAX_LINE_BYTES / 2 ** 20} MB`),
+    onTooLong: () => child.abandon(TOO_LONG),
   });
-  child.stdout.on('data', (chunk: Buffer) => lines.push(chunk)).on('end', () => lines.end());
 
   return (event) => {
     if (event.type === 'turn-start') turn = 'clean';
@@ -61,10 +66,17 @@ export function readJsonLines(child: RunningProcess, { onValue, emit, log }: Jso
   };
 }
 
+const unread = new WeakMap<RunningProcess, number>();
+
 export function writeJsonLine(child: RunningProcess, value: object): void {
   if (!child.stdin.writable) return;
+  const count = (more: number) => void unread.set(child, (unread.get(child) ?? 0) + more);
+  if ((unread.get(child) ?? 0) >= MAX_UNREAD.messages || child.stdin.writableLength > MAX_UNREAD.characters) {
+    return child.abandon('was stopped because it no longer reads what Hitch sends');
+  }
   child.tap('sent', value);
-  child.stdin.write(`${JSON.stringify(value)}\n`);
+  count(1);
+  child.stdin.write(`${JSON.stringify(value)}\n`, () => count(-1));
 }
 
 function parse(line: string): object | undefined {

@@ -2,18 +2,19 @@
 // of its own, and a command whose parent has died is nobody's child any more.
 
 export interface TreeRoot {
-  pid: number;
+  /** Absent while it is being started. */
+  pid?: number;
   /** The process that started it. */
   parent: number;
-  /** A variable in the root's environment, with a name unique to this tree. Orphans are known by it. */
+  /** What orphans are known by: see marks.ts. */
   mark: string;
 }
 
 export interface ProcessTree {
   /** Notes today's members, so that they are still known after their parents have gone. */
   remember(): Promise<void>;
-  /** SIGTERM, then SIGKILL for what is left after `graceMs`. Never rejects. */
-  end(graceMs: number): Promise<void>;
+  /** SIGTERM, then SIGKILL for what is left after `graceMs`. Resolves to the pids that outlast both. Never rejects. */
+  end(graceMs: number): Promise<number[]>;
 }
 
 interface Row {
@@ -55,7 +56,8 @@ export function trackTree(root: TreeRoot): ProcessTree {
     return stats.flatMap((stat) => {
       // The program's name comes in brackets, and may hold brackets and spaces itself.
       const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      if (!stat || fields[0] === 'Z') return [];
+      // A process whose first thread has ended shows as a zombie, though its other threads may run on.
+      if (!stat || (fields[0] === 'Z' && Number(fields[17]) <= 1)) return [];
       return { pid: parseInt(stat), parent: Number(fields[1]), group: Number(fields[2]), start: Number(fields[19]) };
     });
   }
@@ -86,11 +88,14 @@ export function trackTree(root: TreeRoot): ProcessTree {
 
   async function isMarked(pid: number): Promise<boolean> {
     if (process.platform === 'win32') return false;
-    const environment =
-      process.platform === 'linux'
-        ? await readFile(`/proc/${pid}/environ`).catch(() => '')
-        : await output('/bin/ps', ['-Eww', '-o', 'command=', '-p', String(pid)]);
-    return environment.includes(`${root.mark}=`);
+    const variable = `HITCH_TREE_${root.mark}=`;
+    if (process.platform !== 'linux') {
+      return (await output('/bin/ps', ['-Eww', '-o', 'command=', '-p', String(pid)])).includes(variable);
+    }
+    // Reading a process's memory blocks for as long as that process hangs on a dead disk.
+    const read = (name: string) =>
+      Promise.race([readFile(`/proc/${pid}/${name}`).catch(() => ''), sleep(1000, '', { ref: false })]);
+    return (await read('limits')).includes(` ${root.mark} `) || (await read('environ')).includes(variable);
   }
 
   /** The start of every member seen so far, by pid. */
@@ -104,7 +109,8 @@ export function trackTree(root: TreeRoot): ProcessTree {
 
   async function members(): Promise<Row[]> {
     const earliest = await since;
-    const rows = (await table()).filter(({ start }) => start >= earliest);
+    const all = await table();
+    const rows = all.filter(({ start }) => start >= earliest);
     const live = new Map(rows.map((row) => [row.pid, row]));
     const isMember = (row: Row) => known.get(row.pid) === row.start;
     const descendsFrom = (row: Row, pid: number) => {
@@ -120,18 +126,25 @@ export function trackTree(root: TreeRoot): ProcessTree {
       const more = rows.filter(
         (row) => !isMember(row) && (descendsFrom(row, row.parent) || descendsFrom(row, row.group)),
       );
-      if (more.length === 0) return rows.filter(isMember);
+      if (more.length === 0) break;
       for (const row of more) known.set(row.pid, row.start);
     }
+    const found = rows.filter(isMember);
+    // An id that no member has, or has as its group, is free for a stranger. An empty table is one that was not read.
+    const inUse = new Set(found.flatMap(({ pid, group }) => [pid, group]));
+    for (const pid of known.keys()) if (all.length > 0 && !inUse.has(pid)) known.delete(pid);
+    return found;
   }
 
-  /** Resolves to whether the tree is gone. It looks again and again, since members may still be starting others. */
-  async function signalAll(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
+  /** Resolves to what is left. It looks again and again, since members may still be starting others. */
+  async function signalAll(signal: NodeJS.Signals, waitMs: number): Promise<number[]> {
     const deadline = Date.now() + waitMs;
     const signalled = new Set<number>();
     for (;;) {
-      const rows = await members();
-      if (rows.length === 0) return true;
+      let rows = await members();
+      // The table is not read in one moment: a member that starts another and leaves can hide both from one look.
+      if (rows.length === 0 && process.platform !== 'win32') rows = await members();
+      if (rows.length === 0) return [];
       for (const { pid } of rows.filter((row) => !signalled.has(row.pid))) {
         signalled.add(pid);
         try {
@@ -140,7 +153,7 @@ export function trackTree(root: TreeRoot): ProcessTree {
           // It has just gone, or runs as another user.
         }
       }
-      if (Date.now() >= deadline) return false;
+      if (Date.now() >= deadline) return rows.map(({ pid }) => pid);
       await sleep(40);
     }
   }
@@ -150,7 +163,8 @@ export function trackTree(root: TreeRoot): ProcessTree {
       await members();
     },
     async end(graceMs) {
-      if (!(await signalAll('SIGTERM', graceMs))) await signalAll('SIGKILL', 500);
+      const left = await signalAll('SIGTERM', graceMs);
+      return left.length > 0 ? signalAll('SIGKILL', 5000) : left;
     },
   };
 }

@@ -1,22 +1,23 @@
 // Starts a program and ends it with all that it started. Adapters see streams and never a pid, so the program
 // could as well run in a container or on another machine.
-import { randomBytes } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { messageOf, type Failure } from '../core/failure';
 import { quoted, type Direction, type Log } from '../core/log';
-import { splitLines } from './lines';
+import { readLines } from './lines';
+import { marked, newMark } from './marks';
 import { trackTree } from './process-tree';
+import { rationed } from './ration';
 import { within } from './time';
-import { guard, startWatchdog } from './watchdog';
+import { guard, release } from './watchdog';
 
 // VS Code gives an extension 5 s to deactivate.
 const STOP_MS = 3800;
 const POLITE_MS = 1200;
 const TERM_MS = 1200;
-const DRAIN_MS = 300;
+const DRAIN_MS = 1000;
 
 const TAIL_LINES = 8;
 const TAIL_LINE_LENGTH = 400;
@@ -64,38 +65,48 @@ export interface RunningProcess {
 
 function keepTail(stderr: Readable, { name, log, onErrorLine }: ProcessOptions): string[] {
   const tail: string[] = [];
-  const lines = splitLines({
+  const note = rationed(log, name);
+  void readLines(stderr, {
     onLine(raw) {
       const line = stripVTControlCharacters(raw).trimEnd();
       if (!line) return;
-      log.info(`${name}: ${quoted(log, line)}`);
+      note('info', `${name}: ${quoted(log, line)}`);
       onErrorLine?.(line);
       tail.push(line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}…` : line);
       if (tail.length > TAIL_LINES) tail.shift();
     },
-    onTooLong: () => log.warn(`${name}: passed over a very long line of error output`),
+    onTooLong: () => note('warn', `${name}: passed over a very long line of error output`),
     maxBytes: 1024 * 1024,
   });
-  stderr.on('data', (chunk: Buffer) => lines.push(chunk)).on('end', () => lines.end());
   return tail;
+}
+
+function spawnGuarded(options: ProcessOptions, mark: string) {
+  const { command, args, env } = marked(options, mark);
+  guard({ parent: process.pid, mark }, options.log);
+  try {
+    return execa(command, args, {
+      cwd: options.cwd,
+      env,
+      extendEnv: false,
+      buffer: false,
+      reject: false,
+      // A process group of its own, or taskkill on Windows.
+      killDescendants: true,
+      // The watchdog does that, and for the whole tree.
+      cleanup: false,
+    });
+  } catch (error) {
+    release(mark);
+    throw error;
+  }
 }
 
 /** A program that cannot be started shows as `exited`. @throws for arguments that no program can take (a NUL). */
 export function startProcess(options: ProcessOptions): RunningProcess {
-  const { name, command, args, cwd, env, log } = options;
-  const mark = `HITCH_TREE_${randomBytes(8).toString('hex').toUpperCase()}`;
-  startWatchdog(log);
-  const child = execa(command, args, {
-    cwd,
-    env: { ...env, [mark]: '1' },
-    extendEnv: false,
-    buffer: false,
-    reject: false,
-    // A process group of its own, or taskkill on Windows.
-    killDescendants: true,
-    // The watchdog does that, and for the whole tree.
-    cleanup: false,
-  });
+  const { name, command, log } = options;
+  const mark = newMark();
+  const child = spawnGuarded(options, mark);
   const { stdin, stdout, stderr, pid, nodeChildProcess } = child;
   log.info(`Started ${name} (${pid ?? 'failed'}): ${command}`);
   stdin.on('error', (error) => log.trace(`${name} takes no more input: ${error.message}`));
@@ -103,14 +114,21 @@ export function startProcess(options: ProcessOptions): RunningProcess {
 
   const root = pid === undefined ? undefined : { pid, parent: process.pid, mark };
   const tree = root && trackTree(root);
-  const release = root && guard(root);
+  if (root) guard(root, log);
 
   let running = root !== undefined;
   let problem: string | undefined;
   let ending: Promise<void> | undefined;
+  // On a slow machine this outlasts the wait for it, and the tree stays guarded until it is done.
+  async function sweep(): Promise<void> {
+    const left = (await tree?.end(TERM_MS)) ?? [];
+    if (left.length > 0) log.warn(`${name} left processes that Hitch could not end: ${left.join(', ')}`);
+    await gone;
+    release(mark);
+  }
   const endTree = () =>
     (ending ??= (async () => {
-      await within(TERM_MS + 700, Promise.resolve(tree?.end(TERM_MS)));
+      await within(TERM_MS + 700, sweep());
       // For where the process table is slow or cannot be read.
       if (running) child.kill('SIGKILL');
     })());
@@ -132,9 +150,10 @@ export function startProcess(options: ProcessOptions): RunningProcess {
 
   const exited = gone.then(async ({ code, signal }): Promise<Exit> => {
     await endTree();
-    release?.();
     await within(DRAIN_MS, Promise.allSettled([finished(stdout), finished(stderr)]));
     for (const stream of [stdin, stdout, stderr]) stream.destroy();
+    // Their readers pass on a last line as they close.
+    await within(DRAIN_MS, Promise.allSettled([finished(stdout), finished(stderr)]));
     const how = signal ? `signal ${signal}` : `exit code ${code}`;
     log.info(`${name} ${problem ?? `ended (${how})`}`);
     const summary = `${name} ${problem ?? `stopped unexpectedly (${how})`}.`;

@@ -13,20 +13,23 @@ function watch(track: typeof trackTree): void {
   const lines = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   lines.on('line', (line) => {
     const roots = JSON.parse(line) as TreeRoot[];
-    trees = new Map(roots.map((root) => [root.mark, trees.get(root.mark) ?? track(root)]));
+    const keyed = roots.map((root) => [`${root.mark} ${root.pid}`, root] as const);
+    trees = new Map(keyed.map(([key, root]) => [key, trees.get(key) ?? track(root)]));
   });
   lines.on('close', () => {
     for (const tree of trees.values()) void tree.end(1500);
   });
 }
 
-const guarded = new Set<TreeRoot>();
+/** By mark. */
+const guarded = new Map<string, TreeRoot>();
 let pipe: Writable | undefined;
+/** Before the next watchdog. It grows, in case none can run. */
+let pauseMs = 250;
 
-const sendList = () => pipe?.write(`${JSON.stringify([...guarded])}\n`);
+const sendList = () => pipe?.write(`${JSON.stringify([...guarded.values()])}\n`);
 
-/** Call it before starting a process: the watchdog takes nothing older than itself for an orphan of ours. */
-export function startWatchdog(log: Log): void {
+function startWatchdog(log: Log): void {
   if (pipe) return;
   const watchdog = spawn(process.execPath, ['-e', `(${watch.toString()})(${trackTree.toString()})`], {
     // In desktop VS Code the executable is Electron.
@@ -41,21 +44,29 @@ export function startWatchdog(log: Log): void {
   const lost = (why: unknown) => {
     if (pipe !== stdin) return;
     pipe = undefined;
-    log.warn(`The watchdog has gone (${String(why)}). It starts again with the next agent.`);
+    log.warn(`The watchdog has gone (${String(why)}). Another is started while an agent runs.`);
+    setTimeout(() => guarded.size > 0 && startWatchdog(log), pauseMs).unref();
+    pauseMs = Math.min(pauseMs * 2, 60_000);
   };
   watchdog.on('error', lost).on('exit', (code, signal) => lost(signal ?? code));
   stdin.on('error', lost);
   watchdog.unref();
   (stdin as Socket).unref();
   pipe = stdin;
+  sendList();
 }
 
-/** Has the tree ended if this process dies. Returns the function that calls that off. */
-export function guard(root: TreeRoot): () => void {
-  guarded.add(root);
+/**
+ * Has the tree ended if this process dies. Call it before the root starts, and again with its pid: this process may
+ * die in between, and the watchdog takes nothing older than itself for an orphan of ours.
+ */
+export function guard(root: TreeRoot, log: Log): void {
+  startWatchdog(log);
+  guarded.set(root.mark, root);
   sendList();
-  return () => {
-    guarded.delete(root);
-    sendList();
-  };
+}
+
+export function release(mark: string): void {
+  guarded.delete(mark);
+  sendList();
 }

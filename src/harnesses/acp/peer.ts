@@ -16,11 +16,9 @@ import type { Event } from '../../core/events';
 import { quoted } from '../../core/log';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type Exit, type RunningProcess } from '../../runtime/process';
+import { rationed } from '../../runtime/ration';
 import type { Launch } from '../harness';
 import type { Setup } from './agent';
-
-/** How many messages may wait. A fast agent is held back, or Stop would have to wait for all that it has sent. */
-const BACKLOG = 500;
 
 interface Handlers {
   emit: (event: Event) => void;
@@ -57,21 +55,24 @@ export function startPeer(
 
   // Not the SDK's own framing: it answers a stray line with an error, where Hitch tells the user.
   let incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
-  const readable = new ReadableStream<AnyMessage>(
-    {
-      start: (controller) => void (incoming = controller),
-      pull: () => void child.stdout.resume(),
-      cancel: () => (incoming = undefined),
+  let wanted: (() => void) | undefined;
+  const readable = new ReadableStream<AnyMessage>({
+    start: (controller) => void (incoming = controller),
+    pull: () => wanted?.(),
+    cancel() {
+      incoming = undefined;
+      wanted?.();
     },
-    { highWaterMark: BACKLOG },
-  );
+  });
+  const note = rationed(log, name);
   const emit = readJsonLines(child, {
     onValue(value) {
       // The SDK validates the rest.
       if ('jsonrpc' in value) incoming?.enqueue(value as AnyMessage);
-      else log.warn(`${name} printed JSON that is no message: ${quoted(log, JSON.stringify(value).slice(0, 500))}`);
-      if ((incoming?.desiredSize ?? 1) <= 0) child.stdout.pause();
+      else note('warn', `${name} printed JSON that is no message: ${quoted(log, JSON.stringify(value).slice(0, 500))}`);
     },
+    // A fast agent is held back, or Stop would have to wait for all that it has sent.
+    ready: () => ((incoming?.desiredSize ?? 1) > 0 ? undefined : new Promise((resolve) => (wanted = resolve))),
     emit: handlers.emit,
     log,
   });
@@ -95,6 +96,7 @@ export function startPeer(
 
   const gone = child.exited.then(async (exit) => {
     incoming?.close();
+    incoming = undefined;
     await connection.closed;
     return exit;
   });

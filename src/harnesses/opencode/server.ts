@@ -1,10 +1,12 @@
 // The `opencode serve` process and the HTTP client that talks to it.
 import { randomBytes } from 'node:crypto';
-import { createParser } from 'eventsource-parser';
+import { Readable } from 'node:stream';
 import { messageOf } from '../../core/failure';
 import { quoted } from '../../core/log';
-import { splitLines } from '../../runtime/lines';
+import { readEventStream } from '../../runtime/event-stream';
+import { readLines, TOO_LONG } from '../../runtime/lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
+import { rationed } from '../../runtime/ration';
 import { within } from '../../runtime/time';
 import type { Launch } from '../harness';
 import type { Files } from './home';
@@ -21,6 +23,7 @@ export class Server {
   private readonly origin: Promise<string>;
   private readonly password = randomBytes(24).toString('base64url');
   private readonly stopped = new AbortController();
+  private readonly note: ReturnType<typeof rationed>;
   private listening = false;
 
   constructor(
@@ -39,18 +42,18 @@ export class Server {
       log,
     });
     void this.child.exited.then(() => this.stopped.abort());
+    this.note = rationed(log, 'opencode');
     this.origin = new Promise((resolve) => {
-      const lines = splitLines({
+      void readLines(this.child.stdout, {
         onLine: (line) => {
-          log.info(`opencode: ${quoted(log, line)}`);
+          this.note('info', `opencode: ${quoted(log, line)}`);
           const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1];
           if (!origin) return;
           this.listening = true;
           resolve(origin);
         },
-        onTooLong: () => log.warn('opencode: passed over a very long line of output'),
+        onTooLong: () => this.note('warn', 'opencode: passed over a very long line of output'),
       });
-      this.child.stdout.on('data', (chunk: Buffer) => lines.push(chunk));
     });
   }
 
@@ -95,23 +98,19 @@ export class Server {
     const { log } = this.launch;
     const { body } = await this.fetch('GET', '/global/event');
     const connected = Promise.withResolvers<undefined>();
-    const parser = createParser({
-      onEvent: ({ data }) => {
-        try {
-          const event = parseFrame(data);
-          this.child.tap('received', typeof event === 'string' ? { type: event } : event);
-          if (typeof event === 'string') log.trace(`opencode: passed over ${event}`);
-          else if (event.type === 'server.connected') connected.resolve(undefined);
-          else onEvent(event);
-        } catch (error) {
-          log.error(`Could not handle an event from opencode: ${messageOf(error)}`);
-        }
-      },
-    });
-    const read = async () => {
-      for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) parser.feed(text);
+    const onData = (data: string) => {
+      try {
+        const event = parseFrame(data);
+        this.child.tap('received', typeof event === 'string' ? { type: event } : event);
+        if (typeof event === 'string') log.trace(`opencode: passed over ${event}`);
+        else if (event.type === 'server.connected') connected.resolve(undefined);
+        else onEvent(event);
+      } catch (error) {
+        this.note('error', `Could not handle an event from opencode: ${messageOf(error)}`);
+      }
     };
-    void read()
+    const stream = body ? Readable.fromWeb(body) : Readable.from([]);
+    void readEventStream(stream, { onData, onTooLong: () => this.child.abandon(TOO_LONG) })
       .catch((error: unknown) => log.trace(`opencode's event stream broke: ${messageOf(error)}`))
       .then(() => within(EXIT_GRACE_MS, this.child.exited))
       .then((exit) => exit ?? this.child.abandon('was stopped because its event stream ended'));
