@@ -1,5 +1,6 @@
 // Looks at processes without the product's own code, so that a test can check that code.
 import { execFileSync } from 'node:child_process';
+import { readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Waits until `look` gives something truthy, and returns that. */
@@ -48,4 +49,16 @@ export function commandLines(pid) {
       ? execFileSync('powershell', ['-NoProfile', '-Command', `(gcim Win32_Process -Filter '${filter}').CommandLine`])
       : execFileSync('ps', ['-ww', '-o', 'args=', '-p', pids.join(',')]),
   );
+}
+
+/** The processes whose working directory is in the folder, whoever their parent is. Only Linux tells. */
+export function workingIn(folder) {
+  if (process.platform !== 'linux') return [];
+  return table().flatMap(({ pid }) => {
+    try {
+      return `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`) ? pid : [];
+    } catch {
+      return [];
+    }
+  });
 }
