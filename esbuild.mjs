@@ -5,14 +5,14 @@ const development = process.argv.includes('--development');
 const common = { bundle: true, minify: !development, sourcemap: development, outdir: 'dist', logLevel: 'warning' };
 const node = { ...common, platform: 'node', format: 'cjs', target: 'node22' };
 
-/** Keeps the MCP SDK out of activation. esbuild cannot split CommonJS by itself. */
-const protocolApart = {
-  name: 'protocol-apart',
+/** Keeps a module out of activation, as the bundle `name`. esbuild cannot split CommonJS by itself. */
+const apart = (filter, name) => ({
+  name: `${name}-apart`,
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\/protocol$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './mcp.js', external: true } : undefined,
+    bundler.onResolve({ filter }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: `./${name}.js`, external: true } : undefined,
     ),
-};
+});
 
 await rm('dist', { recursive: true, force: true });
 await Promise.all([
@@ -20,7 +20,7 @@ await Promise.all([
     ...node,
     entryPoints: { extension: 'src/extension.ts' },
     external: ['vscode'],
-    plugins: [protocolApart],
+    plugins: [apart(/^\.\/protocol$/, 'mcp'), apart(/^\.\/exporter$/, 'otlp')],
     supported: { 'dynamic-import': false },
   }),
   build({
@@ -29,6 +29,7 @@ await Promise.all([
     // Under this condition the SDK leaves out ajv, a third of its size, which Hitch does not use.
     conditions: ['browser'],
   }),
+  build({ ...node, entryPoints: { otlp: 'src/sessions/otlp/exporter.ts' } }),
   build({
     ...common,
     entryPoints: { chat: 'src/webview/main.tsx' },

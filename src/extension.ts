@@ -68,4 +68,5 @@ export function activate(context: ExtensionContext): HitchApi {
 
 export async function deactivate(): Promise<void> {
   await running?.sessions.shutDown();
+  await running?.tracing.close();
 }

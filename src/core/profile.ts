@@ -18,15 +18,16 @@ const textOrSecret = z.union([z.string(), secretSchema], {
   error: 'must be text, { "env": "NAME" } or { "secret": "name" }',
 });
 const variables = z.record(z.string().regex(/^[^=\0]+$/, 'is not a valid variable name'), textOrSecret);
+export const headersSchema = z.record(
+  z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name'),
+  textOrSecret,
+);
 
 const mcpServerSchema = z.union(
   [
     z.strictObject({
       url: httpUrl.describe('The address of a server that speaks streamable HTTP.'),
-      headers: z
-        .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name'), textOrSecret)
-        .optional()
-        .describe('Headers for each request: text or secrets.'),
+      headers: headersSchema.optional().describe('Headers for each request: text or secrets.'),
     }),
     z.strictObject({
       command: z.array(name).min(1).describe('The program and its arguments. No shell reads them.'),

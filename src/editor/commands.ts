@@ -3,6 +3,7 @@ import { commands, Uri, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { UserDecision } from '../sessions/gate';
 import { actions } from './actions';
+import { showDiagnosis } from './diagnose';
 import { hunks } from './inline/hunk-commands';
 import type { Parts } from './parts';
 import { chooseEffort, chooseMode, chooseModel, chooseProfile } from './pickers';
@@ -104,6 +105,7 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   newProfile: ({ newProfile }, use) => newProfile.run(use === true),
   ...setup,
   showLog: ({ hitch }) => hitch.output.show(),
+  diagnose: ({ hitch }) => showDiagnosis(hitch),
 };
 
 /** The title menu of the side bar's chat passes no argument, so its commands have ids of their own. */

@@ -12,6 +12,7 @@ import { isInside, realPath } from '../runtime/paths';
 import { logActivity } from '../sessions/activity';
 import { Attachments } from '../sessions/attachments';
 import type { SessionHost } from '../sessions/host';
+import type { Tracing } from '../sessions/otlp/tracing';
 import { Profiles } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
@@ -21,6 +22,7 @@ import { sources } from './composer/sources';
 import { Documents } from './documents';
 import { settings } from './settings';
 import { editorTools } from './tools';
+import { startTracing } from './tracing';
 import { workspaceFolders } from './uris';
 import { trackUserWrites } from './user-writes';
 
@@ -42,6 +44,7 @@ export class Hitch {
   readonly documents = new Documents();
   readonly output: LogOutputChannel;
   readonly logbook: Logbook;
+  readonly tracing: Tracing;
   /** The stored sessions of the open folders have been found. */
   loaded: Promise<void>;
 
@@ -72,6 +75,7 @@ export class Hitch {
       log,
     };
     this.sessions = new Sessions(this.host, join(storage, 'sessions'));
+    this.tracing = startTracing(context, this.host, this.sessions);
     this.loaded = this.reload();
     this.own(
       this.output,

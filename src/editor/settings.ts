@@ -34,6 +34,8 @@ export const settings = {
     await write('profiles', kept.length > 0 ? Object.fromEntries(kept) : undefined);
   },
 
+  otlp: () => ({ endpoint: own<unknown>('otlp.endpoint'), headers: own<unknown>('otlp.headers') }),
+
   limits: (): Limits => ({
     maxFileBytes: positive('review.maxFileSizeMB', 2 ** 20, DEFAULT_LIMITS.maxFileBytes),
     maxFiles: positive('review.maxFiles', 1, DEFAULT_LIMITS.maxFiles),

@@ -47,9 +47,14 @@ export async function isInstalled(harness: Harness, host: Host): Promise<boolean
   return hasProgram(harness.program.name, { env, cwd: userHome(env), log: host.log });
 }
 
-/** The copy that profiles without a `command` run. @throws FailureError if it is missing or too old */
-export function installedCopy(harness: Harness, host: Host): Promise<Copy> {
-  return locate(harness, host, { name: harness.id, env: {} }, { cwd: userHome(childEnv(host.env)) });
+/** The copy that this profile runs, or those without a `command`. @throws FailureError if it is missing or too old */
+export function installedCopy(
+  harness: Harness,
+  host: Host,
+  profile?: ResolvedProfile,
+  signal?: AbortSignal,
+): Promise<Copy> {
+  return locate(harness, host, profile ?? { name: harness.id, env: {} }, { cwd: userHome(childEnv(host.env)), signal });
 }
 
 /** What can be told without looking for anything. @throws FailureError that names the field and the harness */

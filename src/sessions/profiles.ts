@@ -186,7 +186,8 @@ export class Profiles {
     return resolved;
   }
 
-  private async lookUp(secret: Secret): Promise<string | undefined> {
+  /** The value is masked everywhere from now on. */
+  async lookUp(secret: Secret): Promise<string | undefined> {
     const value = 'env' in secret ? this.host.env[secret.env] : await this.source.secret(secret.secret);
     if (value) this.redactor.add(value);
     return value;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
 import { DEFAULT_LIMITS } from '../../src/changes/state';
-import { profileSchema } from '../../src/core/profile';
+import { headersSchema, profileSchema } from '../../src/core/profile';
 import { HARNESSES } from '../../src/harnesses';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -45,8 +45,13 @@ it('describes profiles with the schema that checks them, as "npm run schema" wri
   );
 });
 
-it('keeps profiles out of workspace settings and of sync', () => {
-  for (const key of ['hitch.profiles', 'hitch.defaultProfile']) {
+it("describes the collector's headers with the schema that checks them", () => {
+  const schema = z.toJSONSchema(headersSchema, { io: 'input', target: 'draft-7' });
+  expect({ $schema: schema.$schema, ...configuration.properties['hitch.otlp.headers'] }).toMatchObject(schema);
+});
+
+it('keeps profiles and the collector out of workspace settings and of sync', () => {
+  for (const key of ['hitch.profiles', 'hitch.defaultProfile', 'hitch.otlp.endpoint', 'hitch.otlp.headers']) {
     expect(configuration.properties[key]).toMatchObject({ scope: 'application', ignoreSync: true });
   }
 });
