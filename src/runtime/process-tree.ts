@@ -4,6 +4,8 @@
 export interface TreeRoot {
   /** Absent while it is being started. */
   pid?: number;
+  /** When it started, once that has been looked up. */
+  start?: number;
   /** The process that started it. */
   parent: number;
   /** What orphans are known by: see marks.ts. */
@@ -11,6 +13,8 @@ export interface TreeRoot {
 }
 
 export interface ProcessTree {
+  /** The root's `start`, unless it had gone before that could be looked up. */
+  readonly started: Promise<number | undefined>;
   /** Notes today's members, so that they are still known after their parents have gone. */
   remember(): Promise<void>;
   /** SIGTERM, then SIGKILL for what is left after `graceMs`. Resolves to the pids that outlast both. Never rejects. */
@@ -101,14 +105,17 @@ export function trackTree(root: TreeRoot): ProcessTree {
   /** The start of every member seen so far, by pid. */
   const known = new Map<number, number>();
 
-  const since = table().then((rows) => {
-    const row = rows.find(({ pid, parent }) => pid === root.pid && parent === root.parent);
-    if (row) known.set(row.pid, row.start);
-    return (row ?? rows.find(({ pid }) => pid === process.pid))?.start ?? Infinity;
-  });
+  /** Nothing that is older than `earliest` is a member. */
+  async function findRoot(): Promise<{ start?: number; earliest: number }> {
+    const rows = root.start === undefined ? await table() : [];
+    const start = root.start ?? rows.find(({ pid, parent }) => pid === root.pid && parent === root.parent)?.start;
+    if (root.pid !== undefined && start !== undefined) known.set(root.pid, start);
+    return { start, earliest: start ?? rows.find(({ pid }) => pid === process.pid)?.start ?? Infinity };
+  }
+  const since = findRoot();
 
   async function members(): Promise<Row[]> {
-    const earliest = await since;
+    const { earliest } = await since;
     const all = await table();
     const rows = all.filter(({ start }) => start >= earliest);
     const live = new Map(rows.map((row) => [row.pid, row]));
@@ -159,6 +166,7 @@ export function trackTree(root: TreeRoot): ProcessTree {
   }
 
   return {
+    started: since.then(({ start }) => start),
     async remember() {
       await members();
     },

@@ -117,6 +117,7 @@ export function startProcess(options: ProcessOptions): RunningProcess {
   if (root) guard(root, log);
 
   let running = root !== undefined;
+  void tree?.started.then((start) => root && running && guard({ ...root, start }, log));
   let problem: string | undefined;
   let ending: Promise<void> | undefined;
   // On a slow machine this outlasts the wait for it, and the tree stays guarded until it is done.

@@ -13,7 +13,7 @@ function watch(track: typeof trackTree): void {
   const lines = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
   lines.on('line', (line) => {
     const roots = JSON.parse(line) as TreeRoot[];
-    const keyed = roots.map((root) => [`${root.mark} ${root.pid}`, root] as const);
+    const keyed = roots.map((root) => [JSON.stringify(root), root] as const);
     trees = new Map(keyed.map(([key, root]) => [key, trees.get(key) ?? track(root)]));
   });
   lines.on('close', () => {
@@ -57,8 +57,8 @@ function startWatchdog(log: Log): void {
 }
 
 /**
- * Has the tree ended if this process dies. Call it before the root starts, and again with its pid: this process may
- * die in between, and the watchdog takes nothing older than itself for an orphan of ours.
+ * Has the tree ended if this process dies. Call it before the root starts, since this process may die at any
+ * moment, and again as more is known. Without the root's `start`, the watchdog ends nothing older than itself.
  */
 export function guard(root: TreeRoot, log: Log): void {
   startWatchdog(log);

@@ -35,6 +35,8 @@ export function survivors(pids) {
   return pids.filter((pid) => rows.some((row) => row.pid === pid));
 }
 
+export const childrenOf = (pid) => table().flatMap((row) => (row.parent === pid ? row.pid : []));
+
 /** A process and all below it. */
 export function family(pid, rows = table()) {
   return [pid, ...rows.filter(({ parent }) => parent === pid).flatMap((child) => family(child.pid, rows))];

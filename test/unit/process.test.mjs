@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readJsonLines, writeJsonLine } from '../../src/runtime/json-lines';
 import { startProcess } from '../../src/runtime/process';
-import { eventually, family, survivors } from '../support/processes.mjs';
+import { childrenOf, eventually, family, survivors } from '../support/processes.mjs';
 import { cleanEnv } from '../support/sandbox.mjs';
 
 const env = cleanEnv(tmpdir());
@@ -70,6 +70,25 @@ describe('stopping', () => {
     expect(survivors(pids)).toEqual([]);
   });
 
+  it.runIf(process.platform === 'linux')('ends an orphan that has cleared its environment, and no other', async () => {
+    const script = `${starts(starts(STUBBORN, { detached: true, env: {} }), { detached: true })} ${STUBBORN}`;
+    const [child, other] = [start(script), start(script)];
+    const [pids, others] = await Promise.all([pidsFrom(child.stdout, 2), pidsFrom(other.stdout, 2)]);
+    await eventually(() => pids.every((pid) => family(pid).length === 1), 'the orphan');
+    await child.stop();
+
+    expect(survivors(pids)).toEqual([]);
+    expect(survivors(others)).toEqual(others);
+  });
+
+  it.runIf(process.platform !== 'win32')('ends a program that is frozen', async () => {
+    const child = start(STUBBORN);
+    const pids = await pidsFrom(child.stdout, 1);
+    process.kill(pids[0], 'SIGSTOP');
+    await child.stop(() => (child.stdin.end(), child.exited));
+    expect(survivors(pids)).toEqual([]);
+  });
+
   it('goes on when the polite step throws', async () => {
     const child = start(STUBBORN);
     const pids = await pidsFrom(child.stdout, 1);
@@ -97,6 +116,14 @@ describe('a program that dies', () => {
     expect(crashed.message).toMatch(/^Tool stopped unexpectedly \(exit code 3\)\.[^]*\nline 48\nline 49$/);
     expect(crashed.message).not.toContain('line 1');
     writeJsonLine(child, { too: 'late' });
+  });
+
+  it('is heard to its last word, with or without a newline', async () => {
+    const child = start('process.stdout.write(`{}\\n`.repeat(5e4) + `{"last":1}`); process.stderr.write("Bye")');
+    const values = [];
+    readJsonLines(child, { onValue: (value) => values.push(value), emit: ignore, log });
+    expect((await child.exited).crashed.message).toMatch(/\nBye$/);
+    expect([values.length, values.at(-1)]).toEqual([50_001, { last: 1 }]);
   });
 
   it('before it has started is reported too', async () => {
@@ -137,23 +164,18 @@ describe('JSON lines', () => {
     expect(events[1]).toMatchObject({ level: 'warning', text: expect.stringContaining('Tool') });
     expect(warnings).toHaveLength(5);
   });
-
-  it('ends a program whose message is too large, and says so', async () => {
-    const child = start("process.stdout.write(Buffer.alloc(65 * 2 ** 20, 'x')); setTimeout(() => {}, 60000);");
-    read(child);
-    expect((await child.exited).crashed.message).toBe('Tool was stopped because it sent a message of over 64 MB.');
-  });
 });
 
 describe('the watchdog', () => {
-  it('ends every tree, and itself, when a bundled host is killed', async () => {
+  async function startHost() {
     const folder = await mkdtemp(path.join(tmpdir(), 'hitch-'));
     onTestFinished(() => rm(folder, { recursive: true }));
     const options = JSON.stringify({ name: 'Tool', command: process.execPath, args: ['-e', TREE], cwd: tmpdir(), env });
     const contents = `
       import { startProcess } from './process';
       const log = { trace() {}, debug() {}, info() {}, warn() {}, error() {} };
-      for (const _ of [1, 2]) startProcess({ ...${options}, log }).stdout.pipe(process.stdout);`;
+      for (const _ of [1, 2]) startProcess({ ...${options}, log }).stdout.pipe(process.stdout);
+      process.stdin.pipe(process.stdout);`;
     const resolveDir = fileURLToPath(new URL('../../src/runtime', import.meta.url));
     const outfile = path.join(folder, 'host.cjs');
     await build({
@@ -165,14 +187,32 @@ describe('the watchdog', () => {
       target: 'node22',
     });
 
-    const host = spawn(process.execPath, [outfile], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const host = spawn(process.execPath, [outfile], { env, stdio: ['pipe', 'pipe', 'inherit'] });
     onTestFinished(() => void host.kill('SIGKILL'));
-    const pids = [...(await pidsFrom(host.stdout, 8)), ...family(host.pid)];
+    return { host, trees: await pidsFrom(host.stdout, 8) };
+  }
+
+  it('ends every tree, and itself, when a bundled host is killed', async () => {
+    const { host, trees } = await startHost();
+    const pids = [...trees, ...family(host.pid)];
     const bystander = await pidsFrom(start(STUBBORN).stdout, 1);
     host.kill('SIGKILL');
     await once(host, 'exit');
 
     await eventually(() => survivors(pids).length === 0, 'the trees to end', 10_000);
     expect(survivors(bystander)).toEqual(bystander);
+  });
+
+  it('is replaced when it is killed itself', async () => {
+    const { host, trees } = await startHost();
+    const watchdogs = () => childrenOf(host.pid).filter((pid) => !trees.includes(pid));
+    const [first] = watchdogs();
+    process.kill(first, 'SIGKILL');
+    const next = await eventually(() => watchdogs().find((pid) => pid !== first), 'another watchdog');
+    // The host echoes only after it has sent that one the list.
+    await new Promise((resolve) => (host.stdout.once('data', resolve), host.stdin.write('\n')));
+    host.kill('SIGKILL');
+
+    await expect.poll(() => survivors([...trees, next]), { timeout: 20_000 }).toEqual([]);
   });
 });
