@@ -7,6 +7,7 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { connect, harnessById, installedCopy, isInstalled, signInCommand } from '../../src/harnesses';
 import { findProgram } from '../../src/runtime/discovery';
 import { childEnv } from '../../src/runtime/environment';
+import { launcherOf } from '../../src/runtime/launcher';
 import { eventually, survivors } from '../support/processes.mjs';
 
 const ignore = () => undefined;
@@ -38,6 +39,15 @@ const pidIn = (name) =>
 it("keeps the extension host's own variables from a child", () => {
   const given = { ELECTRON_RUN_AS_NODE: '1', VSCODE_IPC_HOOK: 'x', VSCODE_GIT_IPC_HANDLE: 'git', A: 'host', B: 'host' };
   expect(childEnv(given, { B: 'profile' })).toEqual({ VSCODE_GIT_IPC_HANDLE: 'git', A: 'host', B: 'profile' });
+});
+
+it("reads the package behind npm's codex.cmd, in a path with spaces", async () => {
+  const script = ['node_modules', '@openai', 'codex', 'bin', 'codex.js'].join(path.sep);
+  const shim = await install('App Data/npm/codex.cmd');
+  await writeFile(shim, `@ECHO off\r\nendLocal & goto #_undefined_# 2>NUL || "%_prog%"  "%dp0%\\${script}" %*\r\n`);
+  const manifest = { version: '1.2.3', bin: { codex: 'bin/codex.js' }, engines: { node: '>=16' } };
+  await writeFile(await install('App Data/npm/node_modules/@openai/codex/package.json'), JSON.stringify(manifest));
+  expect(await launcherOf(shim)).toEqual({ version: '1.2.3', node: '>=16' });
 });
 
 describe.runIf(posix)('finding a program', () => {
