@@ -10,7 +10,19 @@ import type { Hitch } from './hitch';
 import { settings } from './settings';
 import { workspaceFolders } from './uris';
 
-function factsOf({ context, output, tracing }: Hitch): Record<string, string> {
+/** What the list of profiles cannot show: a default that is none of them, and a setting that has no profiles at all. */
+function profileFacts({ host }: Hitch): Record<string, string> {
+  const [name, all = {}] = [settings.defaultProfile(), settings.profiles()];
+  const problem = name ? host.profiles.choice(name).problem : undefined;
+  const isWrong = typeof all !== 'object' || all === null || Array.isArray(all);
+  return {
+    'Default profile': problem ? `ERROR ${problem.message}` : name || 'not set',
+    ...(isWrong && { 'hitch.profiles': 'ERROR It must be an object of profiles by name, and is passed over.' }),
+  };
+}
+
+function factsOf(hitch: Hitch): Record<string, string> {
+  const { context, output, tracing } = hitch;
   const own = context.extension.packageJSON as { version: string };
   return {
     Time: new Date().toISOString(),
@@ -19,7 +31,7 @@ function factsOf({ context, output, tracing }: Hitch): Record<string, string> {
     System: `${process.platform} ${release()} ${process.arch}`,
     Log: `level ${LogLevel[output.logLevel]}, in ${context.logUri.fsPath}`,
     Storage: context.globalStorageUri.fsPath,
-    'Default profile': settings.defaultProfile() || 'not set',
+    ...profileFacts(hitch),
     OpenTelemetry: tracing.status,
   };
 }

@@ -12,7 +12,7 @@ import { survey, type CliFinding, type Survey } from './survey';
 const WARNING = [
   '**Read this before you share it.** The wire messages and the errors may hold your own text: prompts, answers, code',
   'and file names. Secrets that Hitch knows, and fields named like one, are masked. Any other secret is not.',
-].join('\n');
+].join(' ');
 
 const UNTRUSTED = 'Not checked: Hitch runs nothing in an untrusted workspace. Trust it, and diagnose again.';
 
