@@ -29,7 +29,8 @@ export interface Failure {
 }
 
 /** A failure that waiting, or another account, gets round. */
-export const isLimit = ({ kind }: Pick<Failure, 'kind'>): boolean => kind === 'rate-limited' || kind === 'out-of-credit';
+export const isLimit = ({ kind }: Pick<Failure, 'kind'>): boolean =>
+  kind === 'rate-limited' || kind === 'out-of-credit';
 
 /** Carries a failure up through code that throws. */
 export class FailureError extends Error {

@@ -27,11 +27,22 @@ export interface Thread {
   fork?: boolean;
 }
 
-/** Where a prompt stands in the transcript, and what the agent knew just before it. */
-export interface Checkpoint {
+/** The thread of a profile that the session has left. It lacks the rows from `seen` on, and the work from `turn` on. */
+export interface Parked extends Thread {
+  seen: number;
+  turn: string;
+}
+
+/** What the agents know. `thread` holds the whole conversation. */
+export interface Threads {
+  thread?: Thread;
+  parked?: Parked[];
+}
+
+/** Where a prompt stands in the transcript, and what the agents knew just before it. */
+export interface Checkpoint extends Threads {
   turn: string;
   index: number;
-  thread?: Thread;
 }
 
 export interface ReviewComment {
@@ -81,7 +92,7 @@ export type JournalRecord =
   | { type: 'diverged'; paths: string[] }
   | { type: 'unrewind'; op: string }
   /** A forked session begins with another's conversation. */
-  | { type: 'history'; items: Item[]; checkpoints: Checkpoint[]; thread?: Thread }
+  | ({ type: 'history'; items: Item[]; checkpoints: Checkpoint[] } & Threads)
   | { type: 'question'; id: string; questions: Question[] }
   | { type: 'question-end'; id: string; answers?: Answers }
   /** The tool's whole output is in this file, beside the journal. */
@@ -92,4 +103,6 @@ export type JournalRecord =
   | { type: 'undone'; paths: string[]; op?: string }
   | { type: 'redone'; paths: string[]; op?: string }
   /** The agent has been told of all that was undone or noted up to here. */
-  | { type: 'told' };
+  | { type: 'told' }
+  /** The agent did nothing with its prompt and may have dropped it, so what went with it is to be told again. */
+  | { type: 'unheard' };

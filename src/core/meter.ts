@@ -17,6 +17,8 @@ export function metered(meter: Meter, record: JournalRecord, profile: string | u
       return { ...meter, context: record.context ?? meter.context, plan: record.plan ?? meter.plan };
     case 'settings':
       return record.settings.profile === profile ? meter : { usage: meter.usage };
+    case 'handoff':
+      return { usage: meter.usage };
     case 'rewind':
       return record.conversation ? { ...meter, context: undefined } : meter;
     case 'turn-start':

@@ -4,6 +4,7 @@ import { MODES } from './mode';
 
 const prefix = z.string().optional().describe('Text to put before the value, such as "Bearer ".');
 const name = z.string().min(1);
+const seconds = z.number().min(0).optional();
 
 const secretSchema = z.union(
   [
@@ -91,6 +92,16 @@ export const profileSchema = (harnesses: readonly string[]) =>
       })
       .optional()
       .describe('The tools that the agent has.'),
+    fallback: z.array(name).optional().describe('The profiles to go on with at a rate or usage limit, in this order.'),
+    timeouts: z
+      .strictObject({
+        idleSeconds: seconds.describe(
+          'End a turn in which the agent shows nothing for this long. By default 600, with no limit while a tool runs. 0: never.',
+        ),
+        turnSeconds: seconds.describe('End a turn that takes longer than this. By default, and with 0: never.'),
+      })
+      .optional()
+      .describe('Both stand still while the agent waits for your answer.'),
   });
 
 export type Secret = z.infer<typeof secretSchema>;
@@ -136,7 +147,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
       return `${issue.path.length ? field() : 'it'} must be ${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
     }
     case 'too_small':
-      return `${field()} must not be empty`;
+      return `${field()} must not be ${issue.origin === 'number' ? 'negative' : 'empty'}`;
     case 'invalid_key':
       return `${field()} ${issue.issues[0]?.message}`;
     case 'invalid_union': {
@@ -158,5 +169,6 @@ export function parseProfile(name: string, value: unknown, harnesses: readonly s
   if (result.data.account && result.data.home === 'user') {
     throw badProfile(name, '"account" is a private home of its own, so it cannot go with "home": "user"');
   }
+  if (result.data.fallback?.includes(name)) throw badProfile(name, '"fallback" must name other profiles, not itself');
   return { ...result.data, name };
 }

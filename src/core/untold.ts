@@ -26,12 +26,23 @@ export class Untold {
   private now: Knowledge = { heard: 0, notes: [], diverged: [] };
   /** As it stood before each turn, and before each rewind. */
   private readonly earlier = new Map<string, Knowledge>();
+  /** What the running agent was told with its prompt. */
+  private lastTold: Knowledge | undefined;
   private firstTurn: string | undefined;
   private inherited = false;
 
   /** @param turn what there is to tell an agent that is taken back to before this turn */
   news(turn?: string): News {
     const { heard, notes, diverged } = turn === undefined ? this.now : this.before(turn);
+    return { notes, diverged, ...this.writesFrom(heard) };
+  }
+
+  /** The files in which the user has undone something that an agent which left at this turn has not heard of. */
+  undoneSince(turn?: string): string[] {
+    return this.writesFrom(this.earlier.get(turn ?? '')?.heard ?? 0).undone;
+  }
+
+  private writesFrom(heard: number): Pick<News, 'undone' | 'redone'> {
     const undos = new Map<string, Set<string | undefined>>();
     const redone = new Set<string>();
     for (const { type, op, paths } of this.writes.slice(heard)) {
@@ -41,7 +52,7 @@ export class Untold {
       }
     }
     const undone = [...undos].flatMap(([path, ops]) => (ops.size > 0 ? path : []));
-    return { notes, diverged, undone, redone: [...redone].filter((path) => !undos.get(path)?.size) };
+    return { undone, redone: [...redone].filter((path) => !undos.get(path)?.size) };
   }
 
   apply(record: JournalRecord): void {
@@ -62,7 +73,17 @@ export class Untold {
         this.now = { ...now, diverged: now.diverged.filter((path) => !back.has(path)) };
         break;
       }
+      case 'unheard': {
+        const { heard, notes, diverged } = this.lastTold ?? { ...now, notes: [], diverged: [] };
+        this.now = { heard, notes: [...notes, ...now.notes], diverged: [...new Set([...diverged, ...now.diverged])] };
+        break;
+      }
+      case 'handoff':
+      case 'turn-end':
+        this.lastTold = undefined;
+        break;
       case 'told':
+        this.lastTold = now;
         this.now = { heard: this.writes.length, notes: [], diverged: [] };
         break;
       case 'history':

@@ -46,7 +46,7 @@ function faceOf(hitch: Hitch, session: Session, onDispose: () => void): api.Sess
       if (typeof prompt !== 'string' || !prompt.trim()) throw new Error('The prompt is empty. Pass some text.');
       refuseUnknown(options, ['outputSchema']);
       const output = options.outputSchema === undefined ? undefined : new Output(options.outputSchema);
-      const { status, text, profile, error, usage } = await session.send(prompt, { output });
+      const { status, text, profile, error, usage } = await session.sendAndWait(prompt, { output });
       return {
         status,
         text,

@@ -14,6 +14,7 @@ import { Attachments } from '../sessions/attachments';
 import type { SessionHost } from '../sessions/host';
 import type { Tracing } from '../sessions/otlp/tracing';
 import { Profiles } from '../sessions/profiles';
+import { Rests } from '../sessions/rests';
 import type { Session } from '../sessions/session';
 import { Sessions } from '../sessions/sessions';
 import { UNTRUSTED } from '../sessions/turn';
@@ -70,6 +71,7 @@ export class Hitch {
       attachments,
       folders,
       profiles,
+      rests: new Rests(join(storage, 'rests.json'), profiles, log),
       harnesses,
       redactor,
       log,

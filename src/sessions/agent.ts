@@ -1,9 +1,10 @@
 // A session's harness process: started when needed, resumed where possible, replaced when the profile changes.
-import type { Event } from '../core/events';
+import type { Event, ToolKind } from '../core/events';
 import type { Thread } from '../core/journal';
 import type { ResolvedProfile } from '../core/profile';
 import { connect } from '../harnesses';
 import type { Connection } from '../harnesses/harness';
+import { unlessAborted } from '../runtime/time';
 import { requireConsent, type Confirm } from './consent';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
@@ -12,8 +13,14 @@ import type { ToolAccess } from './tool-access';
 export interface Live {
   connection: Connection;
   profile: ResolvedProfile;
-  /** Whether the harness knows the conversation so far. */
+  /** Whether the harness knows the conversation: all of it, or up to where its thread was parked. */
   informed: boolean;
+  /** It had a thread, and could not resume it. */
+  lostThread: boolean;
+  /** It may have started processes that outlast a turn. */
+  ranCommands?: boolean;
+  /** The last turn that this window ran or knew of. */
+  lastTurn: string | undefined;
   thread?: { id: string; at?: string };
   /** The transcript's epoch when it started. After a rewind, the process knows too much. */
   epoch: number;
@@ -21,9 +28,19 @@ export interface Live {
   outdated?: boolean;
 }
 
-/** What a running harness cannot change. Modes are Hitch's, and the model and the effort can be switched. */
-const launchKey = (profile: ResolvedProfile) =>
-  JSON.stringify({ ...profile, mode: undefined, model: undefined, effort: undefined });
+/** The model and the effort can be switched, and the rest is Hitch's business. */
+const NOT_AT_LAUNCH = {
+  model: undefined,
+  effort: undefined,
+  mode: undefined,
+  fallback: undefined,
+  timeouts: undefined,
+};
+
+const MAY_START_PROCESSES = new Set<ToolKind>(['command', 'agent', 'other']);
+
+/** What a running harness cannot change. */
+const launchKey = (profile: ResolvedProfile) => JSON.stringify({ ...profile, ...NOT_AT_LAUNCH });
 
 /** A harness can be told another model or effort, but not to go back to its own. */
 const canBecome = (from: ResolvedProfile, to: ResolvedProfile) =>
@@ -32,7 +49,7 @@ const canBecome = (from: ResolvedProfile, to: ResolvedProfile) =>
 const homeOf = ({ home, account }: ResolvedProfile) => (home === 'user' ? home : account && `account:${account}`);
 
 /** A harness knows only the threads of the home that it runs in. */
-const isThreadOf = (profile: ResolvedProfile, thread: Thread | undefined): thread is Thread =>
+export const isThreadOf = (profile: ResolvedProfile, thread: Thread | undefined): boolean =>
   thread?.profile === profile.name && thread.harness === profile.harness && thread.home === homeOf(profile);
 
 export class Agent {
@@ -43,6 +60,7 @@ export class Agent {
   constructor(
     private readonly options: { host: SessionHost; journal: Journal; tools: ToolAccess; ephemeral: boolean },
     private readonly onEvent: (event: Event) => void,
+    private readonly onDrop: () => void,
   ) {}
 
   /** @param confirm asks the user, if a start needs their consent @throws FailureError */
@@ -55,8 +73,15 @@ export class Agent {
 
   /** Call once the harness has been given the conversation. Until then, its thread is not worth resuming. */
   informed(live: Live): void {
-    live.informed = true;
-    this.recordThread(live);
+    [live.informed, live.lostThread] = [true, false];
+    this.recordThread(live, true);
+  }
+
+  /** Call before each turn of this window. A process knows nothing of the turns that another window has run. */
+  expect(turn: string): void {
+    const { live } = this;
+    if (live && live.lastTurn !== this.options.journal.transcript.turns.at(-1)?.id) live.outdated = true;
+    if (live) live.lastTurn = turn;
   }
 
   async close(): Promise<void> {
@@ -70,6 +95,7 @@ export class Agent {
     const { live } = this;
     this.live = undefined;
     this.options.tools.revoke();
+    if (live) this.onDrop();
     await live?.connection.close();
   }
 
@@ -81,8 +107,11 @@ export class Agent {
     if (live?.epoch === epoch && !live.outdated) {
       const granted = await tools.grant(profile);
       try {
-        if (this.live === live && canBecome(live.profile, granted)) return await this.adjust(live, granted);
+        if (this.live === live && canBecome(live.profile, granted))
+          return await unlessAborted(this.adjust(live, granted), signal);
       } catch (error) {
+        live.outdated ||= signal.aborted;
+        signal.throwIfAborted();
         // Some CLIs learn of a server's model only as they start.
         if (!profile.provider?.baseUrl || profile.model === live.profile.model) throw error;
       }
@@ -113,10 +142,12 @@ export class Agent {
   }
 
   private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
-    const { thread, folders, epoch } = this.options.journal.transcript;
+    const { threads, turns, folders, epoch } = this.options.journal.transcript;
+    const thread = [threads.thread, ...(threads.parked ?? [])].find((each) => isThreadOf(profile, each));
+    const lastTurn = turns.at(-1)?.id;
     const [cwd, ...others] = folders;
     if (!cwd) throw new Error('This session has no folder. Start a new one.');
-    const resume = isThreadOf(profile, thread) ? thread.id : undefined;
+    const resume = thread?.id;
     const forkAt = resume && thread?.fork ? thread.at : undefined;
     const started: { live?: Live; thread?: Live['thread'] } = {};
     const emit = (event: Event) => {
@@ -126,6 +157,7 @@ export class Agent {
         if (live) this.recordThread(Object.assign(live, { thread: started.thread }));
         return;
       }
+      if (live && event.type === 'tool-start' && MAY_START_PROCESSES.has(event.call.kind)) live.ranCommands = true;
       if (event.type === 'closed' && this.live === live) {
         this.live = undefined;
         this.options.tools.revoke();
@@ -144,18 +176,22 @@ export class Agent {
         ephemeral: this.options.ephemeral,
         signal: starting.signal,
       });
-      return (this.live = started.live =
-        { connection, profile, informed: connection.resumed, thread: started.thread, epoch });
+      const informed = connection.resumed;
+      const lostThread = resume !== undefined && !informed;
+      started.live = { connection, profile, informed, lostThread, thread: started.thread, epoch, lastTurn };
+      return (this.live = started.live);
     } finally {
       signal.removeEventListener('abort', giveUp);
     }
   }
 
-  private recordThread({ informed, thread, profile }: Live): void {
-    const known = this.options.journal.transcript.thread;
+  /** @param caughtUp it has just been told what it missed */
+  private recordThread({ informed, thread, profile }: Live, caughtUp = false): void {
+    const { thread: known, parked = [] } = this.options.journal.transcript.threads;
     if (!informed || !thread || this.options.ephemeral) return;
+    if (!caughtUp && parked.some((each) => isThreadOf(profile, each))) return;
     // A resumed thread names no point until its next turn ends.
-    if (isThreadOf(profile, known) && known.id === thread.id && (thread.at ?? known.at) === known.at) return;
+    if (isThreadOf(profile, known) && known?.id === thread.id && (thread.at ?? known.at) === known.at) return;
     this.options.journal.add({
       type: 'thread',
       profile: profile.name,

@@ -7,7 +7,9 @@ import type { Phase } from '../core/messages';
 import { claimFolders } from '../runtime/lock';
 import { Agent } from './agent';
 import { resultOf, type TurnResult } from './result';
-import { Turn, type Request, type TurnOptions } from './turn';
+import type { Route } from './route';
+import { Turn, type StopKind } from './turn';
+import type { Request, TurnOptions } from './turn-options';
 
 export interface SendOptions extends Omit<Request, 'message'> {
   /** The message is in the journal. */
@@ -16,8 +18,10 @@ export interface SendOptions extends Omit<Request, 'message'> {
 
 interface Options extends Omit<TurnOptions, 'agent'> {
   ephemeral: boolean;
-  /** After every turn, also one that the agent began. */
-  onEnd(result: TurnResult): void;
+  /** Before and after every turn, also one that the agent began. */
+  onBegin(): void;
+  /** @param request if there was one, and the user has not stopped it */
+  onEnd(result: TurnResult, route: Route, request?: Request): void;
 }
 
 export class Conversation {
@@ -34,7 +38,15 @@ export class Conversation {
   private inbox: Event[] = [];
 
   constructor(private readonly options: Options) {
-    this.agent = new Agent(options, (event) => this.receive(event));
+    this.agent = new Agent(
+      options,
+      (event) => this.receive(event),
+      // A turn that the process began by itself will never end.
+      () => {
+        this.inbox = [];
+        this.turn?.dropped();
+      },
+    );
   }
 
   get phase(): Phase {
@@ -64,11 +76,11 @@ export class Conversation {
     if (this.options.journal.transcript.turn) this.inBackground(() => Promise.resolve());
   }
 
-  /** Ends the running turn and drops the prompts that wait. @param cut the window is closing */
-  async stop(cut = false): Promise<void> {
+  /** Ends the running turn and drops the prompts that wait. */
+  async stop(kind: StopKind = 'stop'): Promise<void> {
     this.stopping.abort();
     this.stopping = new AbortController();
-    this.turn?.stop(cut);
+    this.turn?.stop(kind);
     await this.queue;
   }
 
@@ -113,8 +125,11 @@ export class Conversation {
   private async play(request?: Request, onStart?: () => void): Promise<TurnResult> {
     const { transcript } = this.options.journal;
     const from = transcript.items.length;
+    const { signal } = this.stopping;
     const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, request));
+    this.agent.expect(turn.id);
     const running = turn.run();
+    this.options.onBegin();
     onStart?.();
     this.options.onPhase();
     for (const event of this.inbox.splice(0)) this.receive(event);
@@ -122,7 +137,8 @@ export class Conversation {
     this.turn = undefined;
     const result = resultOf(transcript.items.slice(from), this.options.settings().profile);
     result.answered ||= this.takenBack === turn;
-    this.options.onEnd(result);
+    Object.assign(result, { harness: turn.profile?.harness, model: turn.profile?.model });
+    this.options.onEnd(result, turn.route, signal.aborted ? undefined : request);
     return result;
   }
 

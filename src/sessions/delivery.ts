@@ -4,25 +4,40 @@ import { FailureError, messageOf } from '../core/failure';
 import type { Item } from '../core/items';
 import { isNews } from '../core/untold';
 import type { Prompt } from '../harnesses/harness';
-import type { Agent, Live } from './agent';
-import { block, briefOf, notesOf } from './context';
-import type { SessionHost } from './host';
-import type { Journal } from './journal';
+import { within } from '../runtime/time';
+import { isThreadOf, type Live } from './agent';
+import { briefOf, needsBrief } from './brief';
+import { block, notesOf } from './context';
 import { unsureSteers } from './result';
+import { pathsChangedBy } from './turn-files';
+import type { TurnOptions } from './turn-options';
 
 export const COMPACT = { name: 'compact', description: 'Shorten the conversation, to make room in the context' };
 
-interface Place {
-  host: SessionHost;
-  dir: string;
-  journal: Journal;
-  agent: Agent;
+/** How long a harness gets to name its context window. */
+const SIZE_MS = 2000;
+
+const NOTICES = {
+  summary: 'This agent does not have the conversation so far, so Hitch gave it a summary.',
+  lost: 'This agent could not resume its own history, which is gone or held by another window, so Hitch gave it a summary.',
+};
+
+type Place = Pick<TurnOptions, 'host' | 'dir' | 'journal' | 'agent' | 'changes'>;
+export type Told = 'brief' | 'news' | undefined;
+
+interface Brief {
+  text: string;
+  notice?: string;
 }
+
+const commandIn = ({ text }: Message) => /^\/([\w:.-]+)(\s|$)/.exec(text)?.[1];
+
+export const looksLikeCommand = (message: Message): boolean => commandIn(message) !== undefined;
 
 export const isCompact = ({ text }: Message): boolean => text.trim() === `/${COMPACT.name}`;
 
-export function isCommand({ text }: Message, { connection }: Live): boolean {
-  const name = /^\/([\w:.-]+)(\s|$)/.exec(text)?.[1];
+export function isCommand(message: Message, { connection }: Live): boolean {
+  const name = commandIn(message);
   return name !== undefined && (connection.isCommand?.(name) ?? false);
 }
 
@@ -45,31 +60,61 @@ export function promptAfter(place: Place, history: Item[], message: Message, tol
   return promptOf(place, { text: message.text, attachments }, [...again, ...told]);
 }
 
-/** @param history the rows before this prompt */
-export function deliver({ journal, agent }: Place, live: Live, prompt: Prompt, history: Item[]): void {
+/** What the agent lacks of the conversation, if anything. @param history the rows up to this prompt */
+export async function briefFor({ journal, changes }: Place, live: Live, history: Item[]): Promise<Brief | undefined> {
+  const { threads, turns, untold, folders, windows } = journal.transcript;
+  const parked = live.informed ? threads.parked?.find((thread) => isThreadOf(live.profile, thread)) : undefined;
+  const items = parked ? history.slice(parked.seen) : live.informed ? [] : history;
+  if (!needsBrief(items)) return undefined;
+  // A turn that a fork inherited is older than all of the fork's own.
+  const missed = turns.slice(
+    Math.max(
+      0,
+      turns.findIndex(({ id }) => id === parked?.turn),
+    ),
+  );
+  const [changed = [], window = windows.get(live.profile.name)] = await Promise.all([
+    pathsChangedBy(
+      changes,
+      missed.map(({ id }) => id),
+    ),
+    within(SIZE_MS, live.connection.contextSize?.() ?? Promise.resolve(undefined)),
+  ]);
+  // The notes that follow name these.
+  const recent = new Set(untold.news().undone);
+  const undone = untold.undoneSince(parked?.turn).filter((path) => !recent.has(path));
+  const text = briefOf({ items, catchingUp: parked !== undefined, folders, changed, undone, window });
+  if (live.lostThread) return { text, notice: NOTICES.lost };
+  // A marker says it already.
+  return { text, notice: parked || history.at(-1)?.kind === 'handoff' ? undefined : NOTICES.summary };
+}
+
+/** Says what went with the prompt that the agent is told only once. */
+export function deliver({ journal, agent }: Place, live: Live, prompt: Prompt, brief?: Brief): Told {
   const { connection } = live;
   const notice = (text: string) => journal.add({ type: 'notice', level: 'info', text });
-  if (isCompact(prompt) && connection.compact) return connection.compact();
+  if (isCompact(prompt) && connection.compact) return void connection.compact();
   const { transcript } = journal;
-  const brief = live.informed ? undefined : briefOf(history, transcript.folders);
   if (isCommand(prompt, live)) {
     // A summary has to wait for a prompt that can carry it.
     if (!brief) agent.informed(live);
     if (prompt.context.length > 0 || prompt.images)
       notice('A command is sent alone, so the agent got nothing attached.');
-    return connection.prompt({ context: [], text: prompt.text });
+    return void connection.prompt({ context: [], text: prompt.text });
   }
-  if (brief) notice('This agent does not have the conversation so far, so Hitch gave it a summary.');
-  const context = [...(brief ? [brief] : []), ...notesOf(transcript, live.profile.mode), ...prompt.context];
-  if (isNews(transcript.untold.news())) journal.add({ type: 'told' });
+  if (brief?.notice) notice(brief.notice);
+  const context = [...(brief ? [brief.text] : []), ...notesOf(transcript, live.profile.mode), ...prompt.context];
+  const news = isNews(transcript.untold.news());
+  if (news) journal.add({ type: 'told' });
   agent.informed(live);
   connection.prompt({ ...prompt, context });
+  if (brief) return 'brief';
+  return news ? 'news' : undefined;
 }
 
 /** For a harness that cannot shorten its own history, or has not been given this conversation. */
 export async function compactInstead({ journal, agent }: Place, history: Item[]): Promise<void> {
-  if (!briefOf(history, []))
-    return journal.add({ type: 'notice', level: 'info', text: 'There is nothing to compact.' });
+  if (!needsBrief(history)) return journal.add({ type: 'notice', level: 'info', text: 'There is nothing to compact.' });
   await agent.close();
   journal.add({ type: 'thread-dropped' });
   const text = 'Compacted. The next prompt starts the agent afresh, with a summary that leaves out tool output.';

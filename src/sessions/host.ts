@@ -7,6 +7,7 @@ import type { ToolServer } from '../tools/server';
 import type { Tool } from '../tools/tool';
 import type { Attachments } from './attachments';
 import type { Profiles } from './profiles';
+import type { Rests } from './rests';
 
 export interface Editor {
   isTrusted(): boolean;
@@ -24,6 +25,7 @@ export interface SessionHost {
   attachments: Attachments;
   folders: Folders;
   profiles: Profiles;
+  rests: Rests;
   harnesses: HarnessHost;
   redactor: Redactor;
   log: Log;

@@ -112,14 +112,20 @@ export class Profiles {
   /** @throws FailureError */
   get(name: string): Profile {
     const own = this.own();
-    if (Object.hasOwn(own, name)) return Profiles.parse(name, own[name]);
-    if (harnessById(name)?.program) return Profiles.parse(name, { harness: name });
-    const names = [...new Set([...Object.keys(own), ...KNOWN.map(({ id }) => id)])].join(', ');
-    throw new FailureError({
-      kind: 'bad-profile',
-      message: `There is no profile "${name}". Choose one of ${names}, or add it to the setting hitch.profiles.`,
-      fixes: [{ action: 'edit-profiles' }],
-    });
+    const names = [...new Set([...Object.keys(own), ...KNOWN.map(({ id }) => id)])];
+    if (!names.includes(name)) {
+      throw new FailureError({
+        kind: 'bad-profile',
+        message: `There is no profile "${name}". Choose one of ${names.join(', ')}, or add it to the setting hitch.profiles.`,
+        fixes: [{ action: 'edit-profiles' }],
+      });
+    }
+    const profile = Profiles.parse(name, Object.hasOwn(own, name) ? own[name] : { harness: name });
+    // Found out at the limit, a wrong name would cost the user their way on.
+    const unknown = profile.fallback?.find((other) => !names.includes(other));
+    if (unknown === undefined) return profile;
+    const others = names.filter((other) => other !== name).join(', ');
+    throw badProfile(name, `"fallback" names "${unknown}", which is no profile. There are ${others}`);
   }
 
   /** The profile with the session's choices applied and its secrets looked up. @throws FailureError */

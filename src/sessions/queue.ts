@@ -53,7 +53,7 @@ export class Queue {
     try {
       if (await this.conversation.turn?.steer(message)) return this.remove(id);
       this.flowing = false;
-      await this.conversation.stop();
+      await this.conversation.stop('interrupt');
     } finally {
       this.leaving.delete(id);
     }

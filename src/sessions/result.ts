@@ -3,6 +3,8 @@ import type { Failure } from '../core/failure';
 import { isAside, type Item } from '../core/items';
 import type { Usage } from '../core/usage';
 
+const BROKE_OFF = 'The last turn broke off, so the user asks again. Do not repeat what is already done.';
+
 export interface TurnResult {
   status: 'completed' | 'stopped' | 'failed';
   /** The last answer. */
@@ -15,6 +17,8 @@ export interface TurnResult {
   model?: string;
   /** Absent if the turn never began. */
   durationMs?: number;
+  /** It ended at a limit, and a countdown to another try has begun. */
+  willRetry?: boolean;
   /** Whether the agent did anything with the prompt, or a rewind took it. If not, the chat gives it back to the user. */
   answered: boolean;
 }
@@ -29,20 +33,25 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     profile: last?.profile ?? profile,
     ...(last?.usage && { usage: last.usage }),
     durationMs: last?.durationMs,
-    answered: items.some((item) => item.kind !== 'prompt' && item.kind !== 'end' && !isAside(item)),
+    answered: items.some((item) => !['prompt', 'end', 'rewound'].includes(item.kind) && !isAside(item)),
   };
 }
 
 /** What to send for another try at the last turn, if that failed or was cut off. */
 export function retryOf(items: Item[]): { message: Message; told?: string[] } | undefined {
-  const at = items.findLastIndex((item) => item.kind === 'end');
-  const last = items[at];
-  if (last?.kind !== 'end' || !(last.end.status === 'failed' || last.cut)) return undefined;
-  const turn = items.slice(items.findLastIndex((item, index) => index < at && item.kind === 'end') + 1, at);
-  const prompt = turn.find((item) => item.kind === 'prompt');
-  const message = prompt ? { text: prompt.text, attachments: prompt.attachments } : { text: 'Go on.' };
-  if (!resultOf(turn, last.profile).answered) return { message };
-  return { message, told: ['Your last turn broke off, so the user asks again. Do not repeat what is already done.'] };
+  let message: Message | undefined;
+  // Back over the tries at the same request: an earlier one may have done some of the work.
+  for (let at = items.findLastIndex((item) => item.kind === 'end'), last; (last = items[at]);) {
+    if (last.kind !== 'end' || !(last.end.status === 'failed' || last.cut)) break;
+    const before = items.findLastIndex((item, index) => index < at && item.kind === 'end');
+    const turn = items.slice(before + 1, at);
+    const { text = 'Go on.', attachments } = turn.find((item) => item.kind === 'prompt') ?? {};
+    message ??= { text, attachments };
+    if (text !== message.text) break;
+    if (resultOf(turn, last.profile).answered) return { message, told: [BROKE_OFF] };
+    at = before;
+  }
+  return message && { message };
 }
 
 /** The messages that joined the agent's last turn, if that broke off: a harness drops those that it had not read yet. */

@@ -8,7 +8,7 @@ import type { Message, SlashCommand } from '../core/attachments';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
-import type { Phase } from '../core/messages';
+import type { Countdown, Phase } from '../core/messages';
 import type { Model } from '../harnesses/harness';
 import { Conversation, type SendOptions } from './conversation';
 import { COMPACT } from './delivery';
@@ -17,9 +17,13 @@ import type { SessionHost } from './host';
 import { Journal } from './journal';
 import { commandsOnOffer, modelsOnOffer } from './offers';
 import { Queue } from './queue';
-import { retryOf, type TurnResult } from './result';
+import type { TurnResult } from './result';
+import { Retries } from './retries';
+import { standInFor, type Resting } from './route';
 import { summaryOf, writeSummary, type Summary } from './summary';
 import { ToolAccess } from './tool-access';
+
+const CALLERS_PATIENCE_MS = 2 * 60_000;
 
 export class Session {
   /** The phase, the title or the settings changed. */
@@ -34,7 +38,7 @@ export class Session {
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
   summary: Summary;
-  private loaded: { journal: Journal; conversation: Conversation; queue: Queue } | undefined;
+  private loaded: { journal: Journal; conversation: Conversation; queue: Queue; retries: Retries } | undefined;
   private deleted = false;
   /** The summary as last written. */
   private stored = '';
@@ -69,6 +73,15 @@ export class Session {
     return this.loaded?.conversation.phase ?? 'idle';
   }
 
+  get countdown(): Countdown | undefined {
+    return this.loaded?.retries.countdown;
+  }
+
+  /** The fallback that gets the next prompt, while the chosen profile rests. */
+  get standIn(): Resting | undefined {
+    return standInFor(this.host, this.settings);
+  }
+
   get isDraft(): boolean {
     return !this.ephemeral && (this.loaded?.journal.draft ?? false);
   }
@@ -91,7 +104,10 @@ export class Session {
   }
 
   configure(settings: Settings): void {
-    const { mode, profile } = this.settings;
+    const { mode, profile, model } = this.settings;
+    if (settings.profile !== profile) this.cancelCountdown();
+    // Limits are often a model's own.
+    else if (settings.model !== model) this.host.rests.wake(profile);
     // Choosing another mode is how the user takes back "Allow for this session". Another profile may bring one too.
     if (settings.mode !== mode || settings.profile !== profile) this.journal.add({ type: 'grants', keys: [] });
     this.journal.add({ type: 'settings', settings });
@@ -128,14 +144,31 @@ export class Session {
     return this.phase === 'idle' ? this.send(message) : void this.queue.add(message);
   }
 
+  /** For a caller who has no countdown to watch: resolves once no other try follows. */
+  async sendAndWait(message: string, options?: SendOptions): Promise<TurnResult> {
+    let result = await this.send(message, { ...options, patienceMs: CALLERS_PATIENCE_MS });
+    for (let next; result.willRetry && (next = await this.loaded?.retries.outcome);) result = next;
+    return result;
+  }
+
   /** Runs the last turn again, if it failed. */
-  async retry(): Promise<TurnResult | undefined> {
-    const again = this.phase === 'idle' ? retryOf(this.journal.transcript.items) : undefined;
-    if (!again) return undefined;
-    const waiting = this.journal.transcript.queue[0];
-    // A queued message that the agent never got has gone back to the queue.
-    if (waiting?.text === again.message.text && !again.told) this.queue.remove(waiting.id);
-    return this.send(again.message, again);
+  retry(): Promise<TurnResult | undefined> {
+    return this.load().retries.now();
+  }
+
+  /** The same with another profile, which the session keeps. */
+  continueWith(profile: string): Promise<TurnResult | undefined> {
+    this.host.rests.wake(profile);
+    this.configure({ profile, mode: this.settings.mode });
+    return this.retry();
+  }
+
+  retryAtReset(): void {
+    this.load().retries.atReset();
+  }
+
+  cancelCountdown(): void {
+    this.loaded?.retries.cancel();
   }
 
   /** Leaves Plan mode if the last turn ended with a plan, and gives the message that sets the agent to work. */
@@ -155,8 +188,10 @@ export class Session {
   }
 
   async stop(): Promise<void> {
-    this.loaded?.queue.pause();
+    this.pause();
     await this.loaded?.conversation.stop();
+    // What an earlier turn left running in the background.
+    if (this.loaded?.conversation.agent.live?.ranCommands) await this.rest();
   }
 
   /** Starts the harness if need be, since only it knows. @throws FailureError */
@@ -215,16 +250,16 @@ export class Session {
 
   /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
   betweenTurns<T>(work: () => Promise<T>): Promise<T | undefined> {
-    this.queue.pause();
+    this.pause();
     return this.load().conversation.betweenTurns(work);
   }
 
   /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
   async suspend(cut = false): Promise<void> {
     if (!this.loaded) return;
-    const { conversation, journal, queue } = this.loaded;
-    queue.pause();
-    await conversation.stop(cut);
+    const { conversation, journal } = this.loaded;
+    this.pause();
+    await conversation.stop(cut ? 'cut' : 'stop');
     await conversation.agent.close();
     journal.flush();
   }
@@ -237,6 +272,12 @@ export class Session {
     if (this.loaded) this.loaded.journal.draft = true;
     if (stored) await this.changes.release();
     await rm(this.dir, { recursive: true, force: true });
+  }
+
+  /** Nothing more is sent until the user says so. */
+  private pause(): void {
+    this.loaded?.queue.pause();
+    this.cancelCountdown();
   }
 
   private written(outcome: Outcome): Outcome {
@@ -264,7 +305,11 @@ export class Session {
         queue.advance();
         this.update();
       },
-      onEnd: (result) => {
+      onBegin: () => retries.cancel(),
+      onEnd: (result, route, request) => {
+        if (request && !this.ephemeral && retries.turnEnded(result, route, request)) {
+          result.willRetry = result.answered = true;
+        }
         queue.turnEnded(result);
         this.ended.fire(result);
       },
@@ -272,7 +317,15 @@ export class Session {
       onFiles: () => this.filesChanged.fire(),
     });
     const queue: Queue = new Queue(journal, conversation, () => this.update());
-    this.loaded = { journal, conversation, queue };
+    const retries: Retries = new Retries({
+      host: this.host,
+      journal,
+      conversation,
+      queue,
+      send: (message, options) => this.send(message, options),
+      onChange: () => this.update(),
+    });
+    this.loaded = { journal, conversation, queue, retries };
     conversation.recover();
     return this.loaded;
   }

@@ -5,6 +5,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Redactor } from '../../src/core/redact';
 import { Attachments } from '../../src/sessions/attachments';
 import { Profiles } from '../../src/sessions/profiles';
+import { Rests } from '../../src/sessions/rests';
 import { Sessions } from '../../src/sessions/sessions';
 import { ToolServer } from '../../src/tools/server';
 import { createProject } from './project.mjs';
@@ -69,6 +70,7 @@ export function createWindow(files, profiles = {}) {
         log,
       };
       host.profiles = new Profiles(source, harnesses, redactor);
+      window.rests = host.rests = new Rests(join(project.base, 'rests.json'), host.profiles, log);
       window.sessions = new Sessions(host, join(project.base, 'sessions'));
       opened.push(window.sessions);
       await window.sessions.load([project.root]);
