@@ -102,6 +102,8 @@ export type JournalRecord =
   /** The user undid the agent's work in these files. The next prompt says so. */
   | { type: 'undone'; paths: string[]; op?: string }
   | { type: 'redone'; paths: string[]; op?: string }
+  /** The user has been told of this many lines of the journal that cannot be read. */
+  | { type: 'damage'; lines: number }
   /** The agent has been told of all that was undone or noted up to here. */
   | { type: 'told' }
   /** The agent did nothing with its prompt and may have dropped it, so what went with it is to be told again. */

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { commands, env, Range, Selection, TabInputWebview, Uri, ViewColumn, window, workspace } from 'vscode';
 import type { Place, RowRequest } from '../core/row-actions';
-import { outputPath } from '../sessions/content';
+import { outputPath } from '../sessions/output-file';
 import { globFor, namedFile } from '../sessions/named-file';
 import { lastEditor } from './last-editor';
 import type { Handlers, Page } from './page';

@@ -17,6 +17,8 @@ const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?:
   stopping: { text: 'stopping', icon: 'loading~spin' },
 };
 
+const UNREADABLE = { text: 'cannot be opened', icon: 'warning', color: 'list.warningForeground' };
+
 export function statusOf({ phase, summary }: Session, news?: News): { text: string; icon: string; color?: string } {
   if (phase !== 'idle') return BUSY[phase];
   const age = ageOf(summary.updatedAt);
@@ -57,14 +59,15 @@ export class SessionsTree implements TreeDataProvider<Target> {
 
   getTreeItem({ session }: Target): TreeItem {
     const shown = this.chat.slotOf(session) && 'textLink.foreground';
-    const { text, icon, color = shown } = statusOf(session, this.attention.newsOf(session));
+    const problem = this.hitch.sessions.problems.get(session);
+    const { text, icon, color = shown } = problem ? UNREADABLE : statusOf(session, this.attention.newsOf(session));
     const files = this.pending.of(session).length;
     const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile].filter(Boolean);
     return {
       id: session.id,
       label: session.title,
       description: facts.join(' · '),
-      tooltip: [session.title, ...facts].join('\n'),
+      tooltip: [session.title, ...facts, ...(problem ? [problem] : [])].join('\n'),
       accessibilityInformation: { label: [session.title, ...facts].join(', ') },
       iconPath: new ThemeIcon(icon, color ? new ThemeColor(color) : undefined),
       contextValue: session.phase === 'idle' ? 'session' : 'session.busy',

@@ -36,6 +36,8 @@ export interface Prompt {
 export interface Connection {
   /** False if there was no thread to resume, or the harness could not resume it and began a new one. */
   readonly resumed: boolean;
+  /** It has said that it cannot resume a conversation. */
+  readonly forgetful?: boolean;
   /** The models on offer. Empty if the harness does not say. */
   models(): Promise<Model[]>;
   /** Applies from the next prompt on. @throws FailureError if the harness refuses it. */

@@ -1,6 +1,7 @@
 // The file format of journals, ledgers and snapshots: a header with a version, then one JSON record a line.
-import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { fits } from './shape';
 
 export interface Format {
   format: string;
@@ -8,17 +9,28 @@ export interface Format {
 }
 
 const NEWLINE = 0x0a;
+/** Ends a line that its writer never finished. JSON passes over the tab, which tells such a line from a damaged one. */
+const TORN = '\t';
 const PIECE_BYTES = 2 ** 20;
+
+const isHeader = (value: object): value is Format => 'format' in value && fits(value, { version: 'number' });
 
 /** Synchronous on purpose: records keep their order, and one that `append` accepted survives a kill. */
 export class AppendLog<T extends object> {
-  /** Lines that could not be read, such as one that a kill cut short. They stay in the file. */
+  /** Lines that were written whole and can no longer be read. They stay in the file. */
   damaged = 0;
-  private offset = 0;
+  /** Lines that a kill or a full disk cut short. `append` never accepted them. */
+  torn = 0;
+  /** How many bytes have been read or written. */
+  offset = 0;
+  /** Read by an `append` that then failed. */
+  private undelivered: T[] = [];
 
+  /** @param isWhole a record that fails it counts as damaged */
   constructor(
     public file: string,
     private readonly format: Format,
+    private readonly isWhole: (record: object) => boolean = () => true,
   ) {}
 
   /** The records that this object has neither read nor written yet. @throws if the format is too new. */
@@ -35,17 +47,44 @@ export class AppendLog<T extends object> {
     }
   }
 
-  /** Returns what others appended since the last read; it stands before `records` in the file. */
+  /** Like `readNew`, for one who is about to write: a torn last line is ended, and may turn out to be a whole record. */
+  closeLine(): T[] {
+    if (this.isGone()) this.restart();
+    const bytes = this.readTail();
+    this.undelivered = this.take(bytes);
+    if (bytes.length === 0 || bytes.at(-1) === NEWLINE) return this.undelivered.splice(0);
+    appendFileSync(this.file, `${TORN}\n`);
+    return this.readNew();
+  }
+
+  /**
+   * Returns what others appended since the last read; it stands before `records` in the file.
+   * @throws if not all were written. The next read gives those that were.
+   */
   append(records: readonly T[]): T[] {
-    const missed = this.readNew();
-    // A torn last line must not swallow the record after it.
-    const torn = this.readTail().length;
-    const lines = [...(this.offset === 0 ? [this.format] : []), ...records].map((line) => JSON.stringify(line) + '\n');
-    const text = (torn ? '\n' : '') + lines.join('');
+    this.undelivered = this.closeLine();
+    const lines = [...(this.offset === 0 ? [this.format] : []), ...records];
+    const text = lines.map((line) => JSON.stringify(line) + '\n').join('');
     if (this.offset === 0) mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
     appendFileSync(this.file, text, { mode: 0o600 });
-    this.offset += torn + Buffer.byteLength(text);
+    const length = Buffer.byteLength(text);
+    // Another window may have got in between the read and the write.
+    const tail = this.size() === this.offset + length ? Buffer.alloc(0) : this.readTail();
+    const ahead = tail.subarray(0, Math.max(0, tail.indexOf(text)));
+    const end = this.offset + ahead.length + length;
+    const missed = this.take(ahead);
+    this.offset = end;
     return missed;
+  }
+
+  /** Whether the file has lost what was read from it or written to it. */
+  isGone(): boolean {
+    return this.size() < this.offset;
+  }
+
+  /** Goes on from the file as it is now: the next read begins at its start. */
+  restart(): void {
+    [this.offset, this.damaged, this.torn, this.undelivered] = [0, 0, 0, []];
   }
 
   /** Replaces `file` with this log in one step. */
@@ -55,25 +94,27 @@ export class AppendLog<T extends object> {
   }
 
   private take(bytes: Buffer): T[] {
-    const records: T[] = [];
+    const records = [...this.undelivered];
     let start = 0;
     for (let end; (end = bytes.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
       const value = this.parse(bytes.toString('utf8', start, end));
-      if (value && 'format' in value) this.checkHeader(value as Format);
+      if (value && isHeader(value)) this.checkHeader(value);
       else if (value) records.push(value as T);
     }
     this.offset += start;
+    this.undelivered = [];
     return records;
   }
 
   private parse(line: string): object | undefined {
     try {
       const value: unknown = JSON.parse(line);
-      if (typeof value === 'object' && value !== null) return value;
+      if (typeof value === 'object' && value !== null && (isHeader(value) || this.isWhole(value))) return value;
     } catch {
       // Counted below.
     }
-    this.damaged++;
+    if (!line.endsWith(TORN)) this.damaged++;
+    else if (line !== TORN) this.torn++;
     return undefined;
   }
 
@@ -82,13 +123,16 @@ export class AppendLog<T extends object> {
     throw new Error(`${this.file} was written by a newer version of Hitch. Update Hitch to open it.`);
   }
 
+  private size(): number {
+    return statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
   private readTail(limit = Infinity): Buffer {
     let fd;
     try {
       fd = openSync(this.file, 'r');
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-      this.offset = 0;
       return Buffer.alloc(0);
     }
     try {

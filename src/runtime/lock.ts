@@ -1,8 +1,9 @@
 // Locks that hold across windows. One whose holder was killed goes stale and is taken over.
+import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { check, lock } from 'proper-lockfile';
+import { check, checkSync, lock } from 'proper-lockfile';
 import { folderKey, isInside } from './paths';
 
 const POLL_MS = 100;
@@ -19,7 +20,7 @@ async function acquire(path: string): Promise<Release> {
       return () => release().catch(() => undefined);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-      await sleep(POLL_MS);
+      await pause(POLL_MS);
     }
   }
 }
@@ -70,6 +71,23 @@ export function tryClaimFolders(claims: string, folders: readonly string[]): Pro
   });
 }
 
+/** The folders that any live window has claimed. Takes no lock, so it may be out of date at once. */
+export function heldFolders(claims: string): string[] {
+  try {
+    const files = readdirSync(claims).flatMap((name) => (name.endsWith('.claim') ? join(claims, name) : []));
+    return files.filter((file) => checkSync(file, OPTIONS)).map((file) => readFileSync(file, 'utf8'));
+  } catch {
+    return [];
+  }
+}
+
+/** After the computer has slept every lock looks stale, until its holder has had the time to touch it. */
+async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  const start = Date.now();
+  await sleep(ms, undefined, { signal });
+  if (Date.now() - start > OPTIONS.stale / 2) await sleep(OPTIONS.update * 1.5, undefined, { signal });
+}
+
 /** Waits for the claim, calling `onWait` if it cannot be had at once. */
 export async function claimFolders(
   claims: string,
@@ -82,6 +100,6 @@ export async function claimFolders(
     const release = await tryClaimFolders(claims, folders);
     if (release) return release;
     if (first) onWait();
-    await sleep(POLL_MS * 2, undefined, { signal });
+    await pause(POLL_MS * 2, signal);
   }
 }

@@ -1,10 +1,9 @@
 // Takes one turn's content into the journal: secrets masked even when split across deltas, large outputs on disk.
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { ContentEvent } from '../core/events';
+import { messageOf } from '../core/failure';
 import type { Redactor } from '../core/redact';
 import type { Journal } from './journal';
+import { OutputFile } from './output-file';
 import { Tail } from './tail';
 
 /** How much of a tool's input or output the journal and the chat hold, in characters. */
@@ -15,12 +14,10 @@ type Delta = Extract<ContentEvent, { delta: string }>;
 interface Output {
   preview: string;
   /** Both are made once the preview is full. */
-  file?: string;
+  file?: OutputFile;
   tail?: Tail;
   bytes: number;
 }
-
-export const outputPath = (dir: string, file: string): string => join(dir, 'outputs', file);
 
 export class Content {
   private readonly held = new Map<string, Delta>();
@@ -103,11 +100,13 @@ export class Content {
     this.outputs.set(id, output);
     const shown = text.slice(0, PREVIEW - output.preview.length);
     output.bytes += Buffer.byteLength(text);
-    if (output.file) appendFileSync(outputPath(this.dir, output.file), text);
+    if (output.file) output.file.add(text);
     else if (shown.length < text.length) {
-      output.file = `${randomUUID()}.txt`;
-      mkdirSync(outputPath(this.dir, ''), { recursive: true });
-      writeFileSync(outputPath(this.dir, output.file), output.preview + text, { mode: 0o600 });
+      output.file = new OutputFile(this.dir, (error) => {
+        const text = `A tool's whole output cannot be saved (${messageOf(error)}). Hitch keeps trying while the window is open.`;
+        this.journal.stream({ type: 'notice', level: 'warning', text });
+      });
+      output.file.add(output.preview + text);
       output.tail = new Tail((end) => this.journal.stream({ type: 'output-tail', id, text: end }));
       this.announce(id);
     }
@@ -118,6 +117,6 @@ export class Content {
 
   private announce(id: string): void {
     const { file, bytes = 0 } = this.outputs.get(id) ?? {};
-    if (file) this.journal.stream({ type: 'output-file', id, file, bytes });
+    if (file) this.journal.stream({ type: 'output-file', id, file: file.name, bytes });
   }
 }

@@ -158,7 +158,7 @@ export class Conversation {
       let release;
       try {
         release = await claimFolders(join(host.folders.storage, 'session-claims'), [dir], signal, block);
-        journal.refresh();
+        journal.takeOver();
         if (journal.transcript.turn) await this.closeCutTurn(signal, block);
         this.blocked = false;
         signal.throwIfAborted();

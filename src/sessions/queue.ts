@@ -24,6 +24,8 @@ export class Queue {
   }
 
   add(message: Message): void {
+    // Another window may have queued one too.
+    this.journal.refresh();
     this.store([...this.messages, { ...message, id: randomUUID() }]);
   }
 

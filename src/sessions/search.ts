@@ -1,16 +1,15 @@
 // Full-text search over stored sessions. A journal is folded like a transcript, which joins streamed words and drops
 // what was rewound, a piece at a time and without opening its session.
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../core/failure';
 import type { Item } from '../core/items';
-import { JOURNAL_VERSION, type JournalRecord } from '../core/journal';
 import type { Redactor } from '../core/redact';
 import { Transcript } from '../core/transcript';
-import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
+import { journalFile, journalPath } from './journal';
 import { shownPath } from './policy';
+import { replay } from './replay';
 import type { Session } from './session';
 
 /** How much text is kept from one keystroke to the next. The rest is read again when needed. */
@@ -126,7 +125,7 @@ export class SessionSearch {
   }
 
   private knownOf(session: Session): Known {
-    const bytes = statSync(join(session.dir, 'journal.jsonl')).size;
+    const bytes = statSync(journalPath(session.dir)).size;
     const old = this.known.get(session);
     if (old?.bytes === bytes) return old;
     this.kept -= lengthOf(old?.passages);
@@ -148,13 +147,12 @@ export class SessionSearch {
   }
 
   private async read({ dir }: Session, known: Known, pace: Pace): Promise<Passage[]> {
-    const format = { format: 'hitch-journal', version: JOURNAL_VERSION };
-    const log = new AppendLog<JournalRecord>(join(dir, 'journal.jsonl'), format);
+    const log = journalFile(dir);
     const transcript = new Transcript();
     for (let more = true; more;) {
       if (pace.due) await pace.rest();
       const piece = log.readPiece();
-      for (const record of piece.records) transcript.apply(record);
+      for (const record of piece.records) replay(transcript, record);
       more = piece.more;
     }
     if (log.damaged > 0) known.problem = `${log.file} is damaged. The lines that could be read were searched.`;

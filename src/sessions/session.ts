@@ -54,7 +54,7 @@ export class Session {
     source: Summary | Journal,
     readonly ephemeral = false,
   ) {
-    this.summary = source instanceof Journal ? summaryOf(source.transcript) : source;
+    this.summary = source instanceof Journal ? summaryOf(source) : source;
     this.changes = new SessionChanges(host.folders, id, this.summary.folders);
     this.tools = new ToolAccess(host, this.summary.folders);
     if (source instanceof Journal) this.attach(source);
@@ -90,6 +90,11 @@ export class Session {
     return this.loaded?.conversation.agent.live !== undefined;
   }
 
+  /** Whether a new process could go on with the running one's conversation. */
+  get canResume(): boolean {
+    return !this.loaded?.conversation.agent.live?.connection.forgetful;
+  }
+
   /** The running turn's approvals and questions. */
   get gate(): Gate | undefined {
     return this.loaded?.conversation.turn?.gate;
@@ -121,6 +126,13 @@ export class Session {
 
   setComments(comments: ReviewComment[]): void {
     this.journal.add({ type: 'comments', comments });
+    this.update();
+  }
+
+  /** Takes in what another window has written, and closes a turn that it has left open. */
+  refresh(): void {
+    this.journal.refresh();
+    if (this.phase === 'idle') this.load().conversation.recover();
     this.update();
   }
 
@@ -331,7 +343,7 @@ export class Session {
   }
 
   private update(): void {
-    this.summary = summaryOf(this.journal.transcript);
+    this.summary = summaryOf(this.journal);
     const text = JSON.stringify(this.summary);
     if (text !== this.stored && !this.journal.draft) {
       try {

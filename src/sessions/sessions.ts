@@ -1,24 +1,24 @@
 // The sessions of one workspace. Each is stored under the workspace folder that it was started in.
 import { randomUUID } from 'node:crypto';
+import { existsSync, statSync } from 'node:fs';
 import { cp, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import { describeRewind, type Item } from '../core/items';
 import type { Settings } from '../core/journal';
+import { heldFolders } from '../runtime/lock';
 import { Pace } from '../runtime/pace';
 import { folderKey, isInside } from '../runtime/paths';
 import { isRunning } from '../runtime/process';
-import { outputPath } from './content';
 import type { SessionHost } from './host';
-import { Journal } from './journal';
+import { IdleHarnesses } from './idle';
+import { Journal, journalPath } from './journal';
+import { outputPath } from './output-file';
 import type { TurnResult } from './result';
 import { filesChangedBy, rewindScope } from './rewind';
 import { Session } from './session';
-import { readSummary } from './summary';
-
-/** A harness takes up to half a gigabyte, so only the most recently used stay running between turns. */
-const MAX_IDLE_PROCESSES = 4;
+import { isStale, readSummary } from './summary';
 
 /** Holds the large outputs and the attachments of ephemeral sessions, each folder named after its window's process. */
 const EPHEMERAL = 'ephemeral';
@@ -39,8 +39,11 @@ export class Sessions {
   readonly filesChanged = new Emitter<Session>();
   /** A turn of any session has ended. */
   readonly ended = new Emitter<{ session: Session; result: TurnResult }>();
+  /** Why a listed session cannot be opened, where that is known. */
+  readonly problems = new WeakMap<Session, string>();
   private readonly known = new Map<string, { session: Session; home: string }>();
   private homes: string[] = [];
+  private readonly idle = new IdleHarnesses(() => [...this.known.values()].map(({ session }) => session));
 
   constructor(
     private readonly host: SessionHost,
@@ -75,7 +78,8 @@ export class Sessions {
   async load(homes: string[]): Promise<void> {
     this.homes = homes;
     const pace = new Pace();
-    const count = this.known.size;
+    const listed = () => [...this.known.keys()].join();
+    const before = listed();
     for (const home of homes) {
       const parent = join(this.storage, folderKey(home));
       for (const entry of await readdir(parent, { withFileTypes: true }).catch(() => [])) {
@@ -83,7 +87,15 @@ export class Sessions {
         if (entry.isDirectory() && !this.known.has(entry.name)) this.open(home, entry.name, join(parent, entry.name));
       }
     }
-    if (this.known.size !== count) this.changed.fire(undefined);
+    for (const session of this.list()) {
+      if (pace.due) await pace.rest();
+      // Deleted in another window. One that is at work here saves itself again.
+      if (session.summary.bytes !== 0 && session.phase === 'idle' && !existsSync(session.dir)) {
+        this.known.delete(session.id);
+        await session.suspend();
+      } else this.catchUp(session);
+    }
+    if (listed() !== before) this.changed.fire(undefined);
     await this.sweep();
   }
 
@@ -130,6 +142,12 @@ export class Sessions {
   }
 
   async delete(session: Session): Promise<void> {
+    // Once it has stopped here, a claim on it is another window's.
+    if (!session.ephemeral && session.phase !== 'idle') await session.stop();
+    if (!session.ephemeral && heldFolders(join(this.host.folders.storage, 'session-claims')).includes(session.dir)) {
+      session.refresh();
+      throw new Error(`"${session.title}" is at work in another window. Stop it there, then delete it.`);
+    }
     await session.delete();
     this.known.delete(session.id);
     this.changed.fire(undefined);
@@ -141,6 +159,7 @@ export class Sessions {
 
   /** For a closing window. */
   async shutDown(): Promise<void> {
+    this.idle.dispose();
     await Promise.allSettled(
       [...this.known.values()].map(({ session }) => (session.ephemeral ? session.delete() : session.suspend(true))),
     );
@@ -163,15 +182,43 @@ export class Sessions {
   }
 
   private open(home: string, id: string, dir: string): void {
+    const summary = readSummary(dir);
+    const stale = summary && isStale(dir, summary);
+    // A turn that was left open has changes to recover, even if nobody opens its session.
+    if (summary && !stale && summary.last !== 'open')
+      return void this.add(home, new Session(this.host, id, dir, summary));
+    const stored = statSync(journalPath(dir), { throwIfNoEntry: false });
+    if (!stored?.size) return;
+    const { mtimeMs: at } = stored;
+    const { folders = [home], createdAt = at } = summary ?? {};
     try {
-      const summary = readSummary(dir);
-      // A turn that was left open has changes to recover, even if nobody opens its session.
-      const source = summary && summary.last !== 'open' ? summary : new Journal(dir, this.host.redactor, this.host.log);
-      const session = new Session(this.host, id, dir, source);
-      if (session.summary.folders.length > 0) this.add(home, session);
+      const journal = new Journal(dir, this.host.redactor, this.host.log);
+      if (journal.transcript.folders.length === 0) journal.add({ type: 'created', at: createdAt, folders });
+      const session = this.add(home, new Session(this.host, id, dir, journal));
+      if (stale) session.refresh();
     } catch (error) {
-      this.host.log.error(`A session could not be opened: ${messageOf(error)}`);
+      // It is listed all the same, and says what is wrong when it is opened.
+      const standIn = summary ?? { version: 1, title: 'Unreadable session', folders, createdAt, updatedAt: at };
+      this.fail(this.add(home, new Session(this.host, id, dir, standIn)), error);
     }
+  }
+
+  /** Takes in what another window has done with a session. */
+  private catchUp(session: Session): void {
+    if (session.isDraft || session.ephemeral || !isStale(session.dir, session.summary)) return;
+    try {
+      session.refresh();
+      this.problems.delete(session);
+    } catch (error) {
+      this.fail(session, error);
+    }
+  }
+
+  private fail(session: Session, error: unknown): void {
+    if (this.problems.has(session)) return;
+    this.problems.set(session, messageOf(error));
+    this.host.log.error(`A session could not be opened: ${messageOf(error)}`);
+    this.changed.fire(session);
   }
 
   private add(home: string, session: Session): Session {
@@ -183,15 +230,8 @@ export class Sessions {
     session.changed.on(() => {
       learn();
       this.changed.fire(session);
-      if (session.phase === 'idle') this.limitProcesses();
+      this.idle.look();
     });
     return session;
-  }
-
-  private limitProcesses(): void {
-    // An ephemeral session cannot be resumed, so its process stays until its owner disposes it.
-    const idle = this.list().filter(({ phase, hasProcess, ephemeral }) => phase === 'idle' && hasProcess && !ephemeral);
-    idle.sort((a, b) => b.summary.updatedAt - a.summary.updatedAt);
-    for (const session of idle.slice(MAX_IDLE_PROCESSES)) void session.suspend();
   }
 }

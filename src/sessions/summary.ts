@@ -1,9 +1,9 @@
 // What lists need of a session, kept beside its journal so that they need not read it. The journal is the truth.
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import type { Transcript } from '../core/transcript';
+import { journalPath, type Journal } from './journal';
 
 const schema = z.object({
   version: z.literal(1),
@@ -16,11 +16,13 @@ const schema = z.object({
   rewinds: z.array(z.object({ op: z.string(), at: z.number(), covered: z.boolean().optional() })).optional(),
   /** How the last turn ended. `open`: it is running, or was cut off. */
   last: z.enum(['open', 'completed', 'stopped', 'failed']).optional(),
+  /** The size of the journal that it sums up. */
+  bytes: z.number().optional(),
 });
 
 export type Summary = z.infer<typeof schema>;
 
-export function summaryOf(transcript: Transcript): Summary {
+export function summaryOf({ transcript, bytes }: Journal): Summary {
   const { title, folders, settings, createdAt, updatedAt, turn, items, comments } = transcript;
   const covered = new Set([...transcript.rewinds.values()].flatMap(({ covers }) => covers));
   const rewinds = [...transcript.rewinds].map(([op, { at, before }]) => ({
@@ -39,6 +41,7 @@ export function summaryOf(transcript: Transcript): Summary {
     comments: comments.length,
     rewinds,
     last,
+    bytes,
   };
 }
 
@@ -48,6 +51,12 @@ export function readSummary(dir: string): Summary | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether the journal has gone on: in another window, or just before a kill. */
+export function isStale(dir: string, { bytes, last }: Summary): boolean {
+  const journal = statSync(journalPath(dir), { throwIfNoEntry: false });
+  return journal !== undefined && (bytes === undefined ? last === 'open' : bytes !== journal.size);
 }
 
 export function writeSummary(dir: string, summary: Summary): void {

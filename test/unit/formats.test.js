@@ -6,7 +6,7 @@ import { describe, expect, it } from 'vitest';
 import { Drafts } from '../../src/editor/composer/drafts';
 import { ensureHome } from '../../src/runtime/homes';
 import { folderKey } from '../../src/runtime/paths';
-import { outputPath } from '../../src/sessions/content';
+import { outputPath } from '../../src/sessions/output-file';
 import { redo, redoables } from '../../src/sessions/rewind';
 import { readSummary } from '../../src/sessions/summary';
 import { numbered, readTree } from '../support/project.mjs';

@@ -57,6 +57,10 @@ export class AcpConnection implements Connection {
     });
   }
 
+  get forgetful(): boolean {
+    return this.session.forgetful;
+  }
+
   get resumed(): boolean {
     return this.session.resumed;
   }

@@ -13,6 +13,7 @@ const choicesOf = (option?: ConfigOption) =>
 export class Session implements OpenSession {
   readonly id: string;
   readonly resumed: boolean;
+  readonly forgetful: boolean;
   readonly answers: OpenSession['answers'];
   readonly capabilities: Capabilities;
   private settings: Settings;
@@ -26,6 +27,8 @@ export class Session implements OpenSession {
   ) {
     this.id = opened.id;
     this.resumed = opened.resumed;
+    this.forgetful =
+      !(quirks.open ?? opened.capabilities.sessionCapabilities?.resume) && !opened.capabilities.loadSession;
     this.answers = opened.answers;
     this.capabilities = opened.capabilities;
     this.settings = settingsSchema.parse(opened.answers.session ?? {});

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { GAP } from '../../../src/core/items';
 import { Redactor } from '../../../src/core/redact';
-import { Content, outputPath } from '../../../src/sessions/content';
+import { Content, outputPath } from '../../../src/sessions/output-file';
 import { Journal } from '../../../src/sessions/journal';
 import { globFor, namedFile } from '../../../src/sessions/named-file';
 
