@@ -46,6 +46,9 @@ it('shows what happened in the log, a diagnosis and a span', async () => {
   await eventually(() => collector.spans().length).toBe(1);
   expect(collector.spans()[0].attributes).toMatchObject({
     'gen_ai.agent.name': 'work',
+    'gen_ai.request.model': 'claude-sonnet-4-5',
+    'hitch.harness': 'claude-code',
+    'hitch.cost_usd': expect.any(Number),
     'gen_ai.usage.input_tokens': '100',
     'gen_ai.usage.output_tokens': '20',
     'hitch.outcome': 'completed',
