@@ -85,10 +85,11 @@ export class Attention {
 
     // A session is never idle between a turn and the queued message that follows it.
     if (session.phase !== 'idle' || !watch.ended) return;
-    const { status, error } = watch.ended;
+    const { status, error, willRetry } = watch.ended;
     watch.ended = undefined;
+    if (status === 'stopped' || willRetry) return;
     // An API caller gets the result itself.
-    if (status === 'stopped' || session.approver || !this.chat.wasShown(session)) return;
+    if (session.approver || !this.chat.wasShown(session)) return;
     const news = status === 'failed' ? 'failed' : 'finished';
     if (this.mark(session, news)) this.notify(session, news, error?.message);
   }

@@ -2,9 +2,11 @@
 import { commands, TextEditorSelectionChangeKind, window } from 'vscode';
 import type { ChatRequest } from '../core/messages';
 import type { ApprovalDiffs } from './approval-diffs';
+import { throwIfUnshown } from './chat-sender';
 import { applyFix } from './fixes';
 import type { Hitch } from './hitch';
 import type { Handlers, Page } from './page';
+import { pickSuccessor } from './profile-picker';
 
 const PICKERS = { profile: 'hitch.chooseProfile', model: 'hitch.chooseModel', mode: 'hitch.chooseMode' };
 const PICKING_FIXES = ['choose-model', 'choose-effort', 'set-secret'];
@@ -21,7 +23,7 @@ type ButtonRequest = Exclude<ChatRequest, { type: 'ready' | 'focused' }>;
  * When a quick pick or a dialog closes, VS Code focuses the editor and not the page that opened it, and the user's next
  * prompt would be typed into their file. So the page takes the focus back, unless the user has gone on elsewhere.
  */
-async function returningTo(page: Page, work: () => PromiseLike<unknown>): Promise<void> {
+async function returningTo<T>(page: Page, work: () => PromiseLike<T>): Promise<T> {
   const place = () => [window.tabGroups.activeTabGroup.activeTab, window.activeTerminal];
   const before = place();
   let clicked = false;
@@ -29,7 +31,7 @@ async function returningTo(page: Page, work: () => PromiseLike<unknown>): Promis
     ({ kind }) => (clicked ||= kind === TextEditorSelectionChangeKind.Mouse),
   );
   try {
-    await work();
+    return await work();
   } finally {
     watching.dispose();
     if (!clicked && place().every((part, index) => part === before[index])) {
@@ -44,11 +46,14 @@ const asking = (page: Page, command: string, ...more: unknown[]) =>
 
 export const chatRequests = (hitch: Hitch, approvals: ApprovalDiffs): Handlers<ButtonRequest> => ({
   stop: (_, { session }) => session?.stop(),
-  retry: (_, { session }) => session?.retry(),
-  // No page sends these yet.
-  'continue-with': () => undefined,
-  'retry-at-reset': () => undefined,
-  'cancel-countdown': () => undefined,
+  retry: async (_, { session }) => session && throwIfUnshown(session, await session.retry()),
+  'continue-with': async (_, page) => {
+    const { session } = page;
+    const profile = session && (await returningTo(page, () => pickSuccessor(hitch, session)));
+    if (profile) throwIfUnshown(session, await session.continueWith(profile));
+  },
+  'retry-at-reset': (_, { session }) => session?.retryAtReset(),
+  'cancel-countdown': (_, { session }) => session?.cancelCountdown(),
   compact: (_, { session }) => session?.compact(),
   decide: (message, { session }) => session && approvals.decide(session, message.id, message),
   answer: ({ id, answers }, { session }) => session?.gate?.answer(id, answers),

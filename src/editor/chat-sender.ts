@@ -1,10 +1,18 @@
 // Sends what was typed in a chat. What cannot be delivered returns to the composer of its own session.
 import type { Message } from '../core/attachments';
+import type { TurnResult } from '../sessions/result';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
 import type { ChatPage } from './chat-page';
 import type { Slot } from './chat-slot';
 import type { Hitch } from './hitch';
+
+/** A failure before the turn could begin has no row to show it. */
+export function throwIfUnshown({ journal }: Session, result: TurnResult | undefined): void {
+  const last = journal.transcript.items.at(-1);
+  const shown = last?.kind === 'end' && last.end.status === 'failed';
+  if (result?.error && !shown) throw new Error(result.error.message);
+}
 
 export class Sender {
   /** These wait for their session to be shown again. */
@@ -25,10 +33,7 @@ export class Sender {
       if (!session || (this.chat.slotOf(session)?.state().problem ?? !this.hitch.sessions.get(session.id))) return;
       const result = await session.submit(message);
       answered = !result || result.answered || result.status === 'completed';
-      // A failure before the turn could begin has no row to show it.
-      const last = session.journal.transcript.items.at(-1);
-      const shown = last?.kind === 'end' && last.end.status === 'failed';
-      if (result?.error && !shown) throw new Error(result.error.message);
+      throwIfUnshown(session, result);
     } finally {
       if (!answered) this.giveBack(message, session);
     }

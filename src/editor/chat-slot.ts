@@ -73,6 +73,8 @@ export class Slot {
       waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
       folders: session?.summary.folders ?? [],
       profile: choice?.name,
+      standIn: session?.standIn,
+      countdown: session?.countdown,
       model: settings?.model ?? profile?.model,
       effort: settings?.effort ?? profile?.effort,
       mode: settings?.mode ?? profile?.mode ?? 'edit',

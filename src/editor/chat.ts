@@ -39,6 +39,7 @@ export class Chat {
       hitch.sessions.changed.on((session) => this.onSessionChanged(session)),
       this.switched.on(() => this.remember()),
       pending.changed.on(() => this.refresh()),
+      hitch.host.rests.changed.on(() => this.refresh()),
       workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hitch') && look()),
       status.refreshed.on(look),
       workspace.onDidGrantWorkspaceTrust(look),

@@ -1,5 +1,5 @@
 // The quick picks behind the composer's profile, model and mode buttons.
-import { commands, QuickPickItemKind, window } from 'vscode';
+import { commands, window } from 'vscode';
 import { failureOf, fixLabel, type Failure } from '../core/failure';
 import { MODE_TEXT, MODES } from '../core/mode';
 import { harnessById } from '../harnesses';
@@ -10,7 +10,8 @@ import { applyFix } from './fixes';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { effortChoices, modelChoices } from './model-choices';
 import type { Parts } from './parts';
-import { mark, pick, type Choice } from './prompts';
+import { pickProfile } from './profile-picker';
+import { mark, pick } from './prompts';
 import { sessionIn } from './session-commands';
 import { plain } from './words';
 
@@ -28,26 +29,9 @@ async function chatMeant(parts: Parts, argument: unknown): Promise<{ slot: Slot;
 export async function chooseProfile(parts: Parts, argument: unknown): Promise<void> {
   const { hitch, chat } = parts;
   const { slot, session } = await chatMeant(parts, argument);
-  const choices = async (): Promise<(Choice<string> & { command?: true })[]> => [
-    ...(await hitch.host.profiles.checked(chat.agents ?? [])).map((choice) => {
-      const current = choice.name === session.settings.profile;
-      const base = { label: choice.name, value: choice.name };
-      if (choice.problem)
-        return { ...base, description: mark(current), detail: `$(warning) ${choice.problem.message}` };
-      const facts = [harnessById(choice.profile.harness)?.name, choice.profile.account, choice.profile.model];
-      return { ...base, description: mark(current, facts.filter(Boolean).join(' · ')) };
-    }),
-    { label: '', kind: QuickPickItemKind.Separator, value: '' },
-    { label: '$(add) New Profile…', value: 'hitch.newProfile', command: true },
-    { label: '$(gear) Edit Profiles…', value: 'hitch.editProfiles', command: true },
-  ];
-  const picked = await pick({
-    placeholder: 'Choose the agent for the next prompt',
-    load: () => chat.look().then(choices),
-    active: session.settings.profile || undefined,
-  });
-  if (picked && 'command' in picked) await commands.executeCommand(picked.value, true);
-  else if (picked) slot.chooseProfile(picked.value);
+  const choices = () => chat.look().then(() => hitch.host.profiles.checked(chat.agents ?? []));
+  const profile = await pickProfile(hitch, session, choices);
+  if (profile) slot.chooseProfile(profile);
 }
 
 export async function chooseMode(parts: Parts, argument: unknown): Promise<void> {

@@ -2,6 +2,7 @@
 import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, type TreeItem } from 'vscode';
 import type { Phase } from '../core/messages';
 import { plural } from '../core/plural';
+import { describeTime } from '../core/wording';
 import type { Session } from '../sessions/session';
 import type { Attention, News } from './attention';
 import type { Chat } from './chat';
@@ -19,8 +20,12 @@ const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?:
 
 const UNREADABLE = { text: 'cannot be opened', icon: 'warning', color: 'list.warningForeground' };
 
-export function statusOf({ phase, summary }: Session, news?: News): { text: string; icon: string; color?: string } {
+export function statusOf(
+  { phase, summary, countdown }: Session,
+  news?: News,
+): { text: string; icon: string; color?: string } {
   if (phase !== 'idle') return BUSY[phase];
+  if (countdown) return { text: `retrying at ${describeTime(countdown.until)}`, icon: 'watch' };
   const age = ageOf(summary.updatedAt);
   if (news === 'failed') return { text: `unread · failed ${age}`, icon: 'error', color: 'list.errorForeground' };
   if (news) return { text: `unread · finished ${age}`, icon: 'circle-filled', color: 'textLink.foreground' };

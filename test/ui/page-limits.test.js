@@ -150,12 +150,15 @@ it.each(THEMES)('fits 250 px with no serious accessibility fault in the %s theme
 });
 
 // Last, because the clock stays changed for every later page.
-it('stops offering to wait for a limit once it has ended', async () => {
-  const { page, log, set } = await rig.open({ items: [prompt('Hi')] });
+it('drops the offer to wait, and the stand-in, once the limit has ended', async () => {
+  const { page, log, button, set, setState } = await rig.open({ items: [prompt('Hi')] });
   await page.clock.install();
   await set(1, limit(Date.now() + HOUR));
+  await setState({ standIn: { profile: 'codex', until: Date.now() + HOUR } });
+  await button('Prompts go to codex').waitFor();
   expect(await actions(log)).toContain('Retry at reset');
   await page.clock.fastForward(2 * HOUR);
   await log.getByText('The limit ended at').waitFor();
+  await button(/^Profile: claude-code$/).waitFor();
   expect(await actions(log)).toEqual(['Continue with...', 'Retry']);
 });

@@ -2,6 +2,7 @@
 import type { ChangeCount } from '../../core/journal';
 import type { ChatState } from '../../core/messages';
 import { plural } from '../../core/plural';
+import { useTimeLeft } from '../clock';
 import { LineCounts, Problem, singleClick } from '../controls';
 import { post } from '../host';
 import { LiveTodos } from '../live-todos';
@@ -10,7 +11,10 @@ import { Composer } from './composer';
 import { Queue } from './queue';
 import { Status } from './status';
 
-export function Dock({ state }: { state: ChatState | undefined }) {
+export function Dock({ state: told }: { state: ChatState | undefined }) {
+  // The host says nothing when a rest runs out.
+  const restIsOver = useTimeLeft(told?.standIn?.until ?? Infinity) <= 0;
+  const state = told && restIsOver ? { ...told, standIn: undefined } : told;
   return (
     <div class="dock">
       <LiveTodos />
