@@ -178,6 +178,8 @@ export class Agent {
       });
       const informed = connection.resumed;
       const lostThread = resume !== undefined && !informed;
+      // Not every harness names a thread again that it has resumed.
+      if (informed && resume && !forkAt) started.thread ??= { id: resume };
       started.live = { connection, profile, informed, lostThread, thread: started.thread, epoch, lastTurn };
       return (this.live = started.live);
     } finally {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Message } from '../core/attachments';
 import type { Event } from '../core/events';
-import { failureOf, messageOf } from '../core/failure';
+import { failureOf, messageOf, type Failure } from '../core/failure';
 import type { Phase } from '../core/messages';
 import { claimFolders } from '../runtime/lock';
 import { Agent } from './agent';
@@ -17,7 +17,6 @@ export interface SendOptions extends Omit<Request, 'message'> {
 }
 
 interface Options extends Omit<TurnOptions, 'agent'> {
-  ephemeral: boolean;
   /** Before and after every turn, also one that the agent began. */
   onBegin(): void;
   /** @param request if there was one, and the user has not stopped it */
@@ -110,8 +109,13 @@ export class Conversation {
   private receive(event: Event): void {
     if (this.turn?.listening) return this.handle(this.turn, event);
     if (event.type === 'turn-start' || this.inbox.length > 0) this.inbox.push(event);
-    else if (event.type === 'closed') this.options.host.log.warn(event.error.message);
+    else if (event.type === 'closed') this.logExit(event.error);
     if (event.type === 'turn-start') this.inBackground(async () => this.inbox.length > 0 && this.play());
+  }
+
+  /** The message holds the last lines of output, which may quote the conversation. */
+  private logExit({ kind, message }: Failure): void {
+    this.options.host.log.warn(this.options.ephemeral ? `An idle agent has gone (${kind}).` : message);
   }
 
   private handle(turn: Turn, event: Event): void {

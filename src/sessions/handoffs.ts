@@ -16,7 +16,7 @@ export class Handoffs {
   private mode: Mode;
 
   constructor(
-    private readonly options: Pick<TurnOptions, 'host' | 'journal' | 'settings'>,
+    private readonly options: Pick<TurnOptions, 'host' | 'journal' | 'settings' | 'ephemeral'>,
     private readonly route: Route,
   ) {
     const { items, turns, checkpoints } = options.journal.transcript;
@@ -36,7 +36,8 @@ export class Handoffs {
   }
 
   goOn(from: string, to: string, error: Failure): void {
-    this.options.host.log.info(`Going on with "${to}": ${error.message}`);
+    const { host, ephemeral } = this.options;
+    host.log.info(`Going on from "${from}" with "${to}": ${ephemeral ? error.kind : error.message}`);
     const cause = error.kind === 'out-of-credit' ? 'is out of credit' : 'reached its limit';
     const resets = error.resetsAt ? `, which resets at ${describeTime(error.resetsAt)}` : '';
     this.mark(from, to, isLimit(error) ? `${from} ${cause}${resets}.` : `${from} could not take over.`);

@@ -16,6 +16,7 @@ export interface TurnOptions {
   agent: Agent;
   tools: ToolAccess;
   changes: SessionChanges;
+  ephemeral: boolean;
   settings(): Settings;
   approver(): Approver | undefined;
   onPhase(): void;

@@ -167,8 +167,8 @@ export class Turn {
       const from = name;
       name = this.route.take();
       if (name === undefined || !this.request) return { status: 'failed', error: limit };
-      this.handoffs.goOn(from, name, error);
       this.leg = new Leg(this.shared, answered ? { ...this.request, told: [CARRY_ON] } : this.request);
+      this.handoffs.goOn(from, name, error);
       this.shared.enter('starting');
     }
   }

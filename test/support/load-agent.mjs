@@ -24,11 +24,14 @@
 //   context U S [$] reports U of S tokens of context as used, and what the session has cost in USD
 //   colours N MS    a command that prints N coloured lines, one every MS milliseconds
 //   todos N MS      a to-do list of N items, of which one is ticked off every MS milliseconds
+//   hang            says nothing more, and does not heed a cancel
+//   detach FILE     leaves a process running in a session of its own, and writes its pid to FILE
 //   /NAME ARGS      with --rich, runs one of COMMANDS and says so
 //
 // A finished turn ends with the line "LOAD-DONE <tag>". The tag is a trailing "#tag" in the
 // prompt, or else the turn number. Output is deterministic.
 // Pass --state DIR to keep transcripts there and offer session/load.
+// Pass --script FILE to note each prompt's blocks in FILE.prompts and, while FILE exists, run its lines instead.
 // Pass --rich to offer images, slash commands, MCP servers by URL, models, efforts and session/delete.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -212,6 +215,16 @@ const scenarios = {
     process.exit(3);
   },
 
+  hang: () => new Promise(() => {}),
+
+  async detach(turn, file) {
+    const id = await turn.startTool({ title: 'Start a server', kind: 'execute' });
+    const child = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 120_000)'], { stdio: 'ignore', detached: true });
+    child.unref();
+    fs.writeFileSync(file, String(child.pid));
+    await turn.endTool(id, {});
+  },
+
   async garbage(turn) {
     await turn.say('Before the noise. ');
     process.stdout.write('load-agent: this line is not JSON\n');
@@ -330,7 +343,7 @@ const configOptions = ({ model, depth }) => [
   select('depth', 'thought_level', depth, ['low', 'high']),
 ];
 
-function serve(stateDir, rich) {
+function serve(stateDir, rich, script) {
   const sessions = new Map();
   const pending = new Map();
   let clientWrites = false;
@@ -445,7 +458,11 @@ function serve(stateDir, rich) {
       };
 
       try {
-        if (Object.hasOwn(scenarios, name)) await scenarios[name](turn, ...args);
+        if (script) fs.appendFileSync(`${script}.prompts`, `${JSON.stringify(prompt.map((block) => block.text))}\n`);
+        if (script && fs.existsSync(script)) {
+          const steps = fs.readFileSync(script, 'utf8').split('\n');
+          for (const [step, ...words] of steps.map((each) => each.split(' '))) await scenarios[step](turn, ...words);
+        } else if (Object.hasOwn(scenarios, name)) await scenarios[name](turn, ...args);
         else if (rich && COMMANDS.some((command) => name === `/${command.name}`))
           await turn.say(`Ran the command ${[name.slice(1), ...args].join(' ')}.`);
         else await turn.say(`Scenarios: ${Object.keys(scenarios).join(', ')}.`);
@@ -491,6 +508,6 @@ function serve(stateDir, rich) {
 }
 
 if (process.argv[1] && fs.realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
-  const flag = process.argv.indexOf('--state');
-  serve(flag === -1 ? undefined : process.argv[flag + 1], process.argv.includes('--rich'));
+  const valueOf = (flag) => (process.argv.includes(flag) ? process.argv[process.argv.indexOf(flag) + 1] : undefined);
+  serve(valueOf('--state'), process.argv.includes('--rich'), valueOf('--script'));
 }
