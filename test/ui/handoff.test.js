@@ -2,12 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFailed } from 'vitest';
+import { claudeCode } from '../conformance/drivers/claude-code.mjs';
 import { startModel } from '../support/model.mjs';
 import { createSandbox, profileFor } from '../support/sandbox.mjs';
 import { tools } from '../support/tools.mjs';
 import { eventually, loadAgent, openHitch, writeFiles } from '../support/ui.mjs';
 
-const HOUR = 3_600_000;
+const [HOUR, SOON] = [3_600_000, 6000];
 const CART = 'export function total(cart) {\n  return sum(cart.map((item) => item.price));\n}\n';
 const INVOICE = 'export function line(item) {\n  return `${item.name}: ${item.price}`;\n}\n';
 const [BUG, FIX] = ['item.price', 'item.price * item.quantity'];
@@ -27,9 +28,11 @@ const link = (name) => ui.chat.getByRole('link', { name, exact: true });
 beforeAll(async () => {
   [sandbox, model] = await Promise.all([createSandbox(), startModel()]);
   writeFiles(sandbox.workspace, { 'cart.js': CART, 'invoice.js': INVOICE });
+  // With a key, Claude Code does not say when a limit ends, and would rest for only a minute.
+  const subscription = await claudeCode.plan.profile({ sandbox, model });
   const settings = {
     'hitch.profiles': {
-      claude: { ...profileFor('claude-code', model.url), fallback: ['codex'] },
+      claude: { ...profileFor('claude-code', model.url), ...subscription, fallback: ['codex'] },
       codex: profileFor('codex', model.url),
       other: loadAgent(),
     },
@@ -67,7 +70,9 @@ describe('with a fallback', () => {
     await ui.turn(TASK);
     await ui.sees('Both count quantities now.');
     expect(files()).toEqual(FIXED);
-    expect(await ui.log().locator('.handoff').innerText()).toMatch(/Switched from claude to codex\s+.*limit/);
+    expect(await ui.log().locator('.handoff').innerText()).toMatch(
+      /Switched from claude to codex\s+.*limit.*resets at/,
+    );
     expect(await ui.log().locator('.problem').count()).toBe(0);
 
     const first = model.requests.find((request) => !isClaude(request) && request.tools.length > 0);
@@ -116,7 +121,7 @@ describe('with a fallback', () => {
 
   it('a hidden chat waits for the first reset when both are limited, and tells only how the turn ended', async () => {
     const hidden = Promise.withResolvers();
-    const codex = [() => usedUp(3000), () => ({ text: 'Done unseen.' })];
+    const codex = [() => usedUp(SOON), () => ({ text: 'Done unseen.' })];
     model.script('While I am away', [
       (request) => (isClaude(request) ? hidden.promise.then(() => usedUp()) : codex.shift()()),
     ]);
@@ -154,13 +159,14 @@ describe('without a fallback', () => {
   });
 
   it('"Retry at reset" counts down, can be cancelled or cut short, and runs the turn by itself', async () => {
-    let reply = () => usedUp();
-    model.script('Wait for it', [() => reply()]);
+    let reply = () => ({ tool: tools.codex.write(at('notes.txt'), 'Begun') });
+    model.script('Wait for it', [() => reply(), usedUp()]);
     const timer = ui.chat.getByRole('timer');
     await ui.newSession('codex');
     await ui.turn('Wait for it');
+    await ui.sees('Already changed 1 file: notes.txt.');
     await ui.button('Retry at reset').click();
-    await timer.getByText(/in (59:|1:00:)/).waitFor();
+    await timer.getByText(/in (5\d:|1:00:)/).waitFor();
     await ui.sessions().filter({ hasText: 'retrying at' }).waitFor();
     await ui.shot('countdown');
     await link('Cancel').click();
@@ -169,7 +175,7 @@ describe('without a fallback', () => {
     await ui.button('Retry at reset').click();
     reply = () => {
       reply = () => ({ text: 'Worth the wait.' });
-      return usedUp(3000);
+      return usedUp(SOON);
     };
     await link('Retry now').click();
     await ui.sees('Worth the wait.');
