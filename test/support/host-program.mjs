@@ -15,6 +15,8 @@ const orders = {
     session = await window.start({ profile: 'real' });
     return window.project.root;
   },
+  /** Changes fields of the profile. */
+  edit: (fields) => void Object.assign(window.profiles.real, fields),
   send(text, mode) {
     session.configure({ profile: 'real', mode });
     return session.send(text);
