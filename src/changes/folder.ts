@@ -1,6 +1,7 @@
 // What Hitch stores about one folder, by its real path, and the lock that guards it.
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { plural } from '../core/plural';
 import { withLock } from '../runtime/lock';
 import { folderKey, isInside, realPath, relativePath } from '../runtime/paths';
 import { readFile, removeScratch } from './disk';
@@ -9,7 +10,7 @@ import { IgnoreRules } from './ignore-rules';
 import { Ledger } from './ledger';
 import { pathAfter, type Move } from './moves';
 import type { Write } from './records';
-import { SnapshotFile } from './snapshot';
+import { SnapshotFile, type Entry, type Snapshot } from './snapshot';
 import { isUncaptured, sameState, stateOf, type FileState, type Limits } from './state';
 import { Store } from './store';
 
@@ -31,6 +32,8 @@ export class Folder {
     git: Git,
     readonly limits: () => Limits,
     own: string,
+    /** Tells the user of damage. */
+    readonly report: (text: string) => void,
   ) {
     this.dir = join(storage, folderKey(root));
     this.store = new Store(join(this.dir, 'store'), git);
@@ -43,6 +46,7 @@ export class Folder {
   locked<T>(work: () => T | Promise<T>): Promise<T> {
     return withLock(join(this.dir, 'ledger'), async () => {
       await this.ledger.catchUp();
+      this.ledger.closeLine();
       this.settleWrite();
       return work();
     });
@@ -62,6 +66,38 @@ export class Folder {
     // Changed since, or half written. A mark of no parts hides nothing, and lets Redo reach the old bytes.
     const unsure = !sameState(now, before) && next.type === 'mark';
     this.ledger.append([unsure ? { ...next, steps: [] } : failed]);
+  }
+
+  /** Whether reading has met with damage that `mend` has not seen. */
+  get needsMending(): boolean {
+    return this.store.suspect || this.ledger.shrunk || this.ledger.unreported > 0;
+  }
+
+  /** Repairs what can be repaired, and says what it found. Call it under the lock. */
+  async mend(): Promise<void> {
+    const { ledger, root } = this;
+    if (await this.store.mend()) {
+      this.report(
+        `The snapshots of ${root} were damaged. Hitch has saved all that could be read, and changed none of your files. ` +
+          'The Changes view marks any change that can no longer be undone.',
+      );
+    }
+    if (!ledger.shrunk && ledger.unreported === 0) return;
+    const what = ledger.shrunk ? 'was deleted or cut short' : `has ${plural(ledger.unreported, 'unreadable line')}`;
+    this.report(
+      `The record of changes in ${root} ${what}. Your files are as they were, but some changes may be missing from ` +
+        'review, or be listed again.',
+    );
+    ledger.markReported();
+  }
+
+  /** The latest snapshot without the files whose bytes the store has lost, so that the next one stores them again. */
+  async storedSnapshot(): Promise<Snapshot> {
+    const { snapshot } = this.latest;
+    const blobOf = (entry: Entry) =>
+      entry.kind === 'file' && entry.state && 'blob' in entry.state ? entry.state.blob : '';
+    const lost = await this.store.missing(() => [...snapshot.values()].map(blobOf).filter(Boolean));
+    return lost.size === 0 ? snapshot : new Map([...snapshot].filter(([, entry]) => !lost.has(blobOf(entry))));
   }
 
   absolute(path: string): string {

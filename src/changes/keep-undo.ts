@@ -99,6 +99,7 @@ async function settleReplaced(review: Review, marks: Mark[]): Promise<void> {
 export function keep(review: Review, op: string, selection: Selection): Promise<Outcome> {
   const { folder } = review;
   return folder.locked(async () => {
+    await folder.mend();
     const marks: Mark[] = [];
     for await (const file of review.files(selectedPaths(review, selection), selection)) {
       // A turn is kept as it was made, even where a later one has changed its lines again.
@@ -122,6 +123,7 @@ export function undo(review: Review, op: string, buffers: Buffers, choice: UndoO
   const { folder, session } = review;
   const options = { unknown: false, ...choice };
   return folder.locked(async () => {
+    await folder.mend();
     const outcome = emptyOutcome();
     const runs = selectedPaths(review, options).map((path) => ({ path, runs: review.runs(path, options) }));
     const turns = new Set(runs.flatMap((file) => file.runs.map(({ turn }) => turn)));

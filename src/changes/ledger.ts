@@ -2,7 +2,7 @@
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
 import { History, type Run } from './history';
-import type { LedgerRecord, TurnRef, Write } from './records';
+import { isWhole, type LedgerRecord, type TurnRef, type Write } from './records';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
 
@@ -10,28 +10,48 @@ export class Ledger {
   readonly records: LedgerRecord[] = [];
   /** A turn that has not ended: it is running, or a crash cut it off. */
   openTurn: TurnRef | undefined;
+  /** The file was deleted or cut short while this window had it open. Whoever tells the user resets this. */
+  shrunk = false;
   private lastId = 0;
+  private reported = 0;
   private readonly log: AppendLog<LedgerRecord>;
   private readonly sessions = new Map<string, History>();
 
   constructor(file: string) {
-    this.log = new AppendLog(file, LEDGER);
+    this.log = new AppendLog(file, LEDGER, isWhole);
   }
 
   /** Takes in what other windows have written. */
   refresh(): void {
+    this.followFile();
     for (const record of this.log.readNew()) this.apply(record);
   }
 
   /** Like `refresh`, with rests: a new window has all of a long ledger to read. */
   async catchUp(): Promise<void> {
     const pace = new Pace();
+    this.followFile();
     for (let more = true; more;) {
       const piece = this.log.readPiece();
       for (const record of piece.records) this.apply(record);
       more = piece.more;
       if (more && pace.due) await pace.rest();
     }
+  }
+
+  /** For the holder of the lock: a record that lacks only its newline counts from now on. */
+  closeLine(): void {
+    for (const record of this.log.closeLine()) this.apply(record);
+  }
+
+  /** How many unreadable lines the user has not been told of. */
+  get unreported(): number {
+    return Math.max(0, this.log.damaged - this.reported);
+  }
+
+  markReported(): void {
+    if (this.unreported > 0) this.append([{ type: 'damage', lines: this.log.damaged }]);
+    this.shrunk = false;
   }
 
   append(records: LedgerRecord[]): void {
@@ -91,6 +111,14 @@ export class Ledger {
     return this.sessions.get(session)?.undos() ?? [];
   }
 
+  /** All windows must go by the same records. */
+  private followFile(): void {
+    if (!this.log.isGone()) return;
+    this.log.restart();
+    this.sessions.clear();
+    [this.records.length, this.reported, this.openTurn, this.shrunk] = [0, 0, undefined, true];
+  }
+
   private runs(session: string, path: string, kept: boolean): Run[] {
     return this.sessions.get(session)?.runs(path, kept) ?? [];
   }
@@ -129,6 +157,9 @@ export class Ledger {
         break;
       case 'released':
         this.sessions.delete(record.session);
+        break;
+      case 'damage':
+        this.reported = record.lines;
         break;
       default:
     }

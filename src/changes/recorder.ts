@@ -2,14 +2,14 @@
 // The caller holds the folder's claim from `begin` to `end`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCoverage } from './coverage';
-import { readFile } from './disk';
 import type { Folder } from './folder';
 import { isAtOrBelow, moveEntries, pathAfter, type Move } from './moves';
 import type { Change, LedgerRecord, TurnRef, Write } from './records';
 import type { Reflogs, Repository } from './repository';
 import { scan, scanNamed, type ScanOptions } from './scan';
 import { changedPaths, stateIn, type Entry, type Snapshot } from './snapshot';
-import { isUncaptured, sameState, stateOf, type Content, type FileState, type Uncaptured } from './state';
+import { isUncaptured, sameState, type FileState } from './state';
+import { noteUserWrites } from './user-writes';
 
 /** A save that fails is never reported, so waiting for one has to end. */
 const SAVE_WAIT_MS = 3000;
@@ -40,11 +40,11 @@ export class Recorder {
     await Recorder.recover(folder);
     const recorder = new Recorder(folder, turn);
     await folder.locked(async () => {
+      await folder.mend();
       await folder.prune();
       await folder.latest.refresh();
       for (const path of folder.ledger.openPaths(turn.session)) recorder.named.add(path);
-      // Without the store, what the last snapshot says it captured is gone.
-      const previous = folder.store.exists ? folder.latest.snapshot : new Map();
+      const previous = await folder.storedSnapshot();
       const onListed = (listed: Snapshot, unread: number) => {
         const coverage = describeCoverage(listed, folder.limits());
         if (coverage) notify?.('warning', coverage);
@@ -68,7 +68,17 @@ export class Recorder {
       const turn = folder.ledger.openTurn;
       if (!turn) return;
       const recorder = new Recorder(folder, turn);
+      await folder.mend();
       await folder.latest.refresh();
+      const start = folder.ledger.records.findLastIndex(({ type }) => type === 'turn-start');
+      // Compared with a snapshot from before the turn, the user's own work would be listed.
+      if (folder.latest.snapshot.size === 0 || folder.latest.cursor < start) {
+        folder.report(
+          `A turn in ${folder.root} was cut off, and its last snapshot is damaged. What it changed after that is ` +
+            'still on disk, but not in review.',
+        );
+        return folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
+      }
       for (const [path, entry] of folder.latest.snapshot) {
         if (entry.kind === 'file' && entry.named) recorder.named.add(path);
       }
@@ -97,22 +107,9 @@ export class Recorder {
 
   /** Call before the editor writes or removes these files, and the result once it has. That work is the user's. */
   userWrites(files: string[]): () => Promise<void> {
-    const { folder } = this;
-    const read = (file: string) => readFile(file, folder.limits().maxFileBytes);
-    const before = files.map(read);
+    const finish = noteUserWrites(this.folder, files, this.turn);
     const resume = this.holdSnapshots();
-
-    return () => {
-      const after = files.map(read);
-      const recorded = folder.locked(async () => {
-        await folder.store.put([...before, ...after].flatMap((side) => (side && 'bytes' in side ? [side.bytes] : [])));
-        const state = (side: Content | Uncaptured | null = null) => (isUncaptured(side) ? side : stateOf(side));
-        folder.ledger.append(
-          files.flatMap((file, i) => this.change('user', folder.relative(file), state(before[i]), state(after[i]))),
-        );
-      });
-      return recorded.finally(resume);
-    };
+    return () => finish().finally(resume);
   }
 
   /** Call before the editor renames something within the folder, and the result once the ledger has the move. */

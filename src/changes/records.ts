@@ -1,7 +1,8 @@
 // What the ledger holds. Users keep these records on disk: add to them, and never change what one means.
+import { fits, hasShape, type Shapes } from '../runtime/shape';
 import type { Move } from './moves';
 import type { MarkedPart, Part } from './parts';
-import type { FileState } from './state';
+import { isState, type FileState } from './state';
 
 /** Paths are relative to the folder, with forward slashes. */
 interface Transition {
@@ -62,4 +63,23 @@ export type LedgerRecord =
   /** The user renamed or moved a file or a folder. Earlier records keep the old path. */
   | Move
   /** The session was deleted, so its changes no longer wait for review. */
-  | { type: 'released'; session: string };
+  | { type: 'released'; session: string }
+  /** The user has been told of this many lines of the ledger that cannot be read. */
+  | { type: 'damage'; lines: number };
+
+const TURN = { session: 'string', turn: 'string' } as const;
+const TRANSITION = { path: 'string', before: isState, after: isState } as const;
+const isSteps = (steps: unknown) =>
+  Array.isArray(steps) && steps.every((step) => fits(step, { step: 'number', parts: 'array' }));
+
+const SHAPES: Shapes<LedgerRecord> = {
+  change: { ...TURN, ...TRANSITION, id: 'number', owner: 'string' },
+  write: { ...TRANSITION, op: 'string' },
+  mark: { op: 'string', session: 'string', path: 'string', steps: isSteps },
+  'turn-start': TURN,
+  folders: { ...TURN, made: 'array', removed: 'array' },
+  move: { from: 'string', to: 'string' },
+};
+
+/** A change that had lost its `before` would read as a new file, which Undo deletes. */
+export const isWhole = (record: object): boolean => hasShape(record, SHAPES);

@@ -37,6 +37,7 @@ export function redo(
   { op, buffers, force }: { op: string; buffers: Buffers; force?: boolean },
 ): Promise<Outcome> {
   return folder.locked(async () => {
+    await folder.mend();
     const outcome = emptyOutcome();
     const writes = folder.ledger.undoWrites(session).filter((write) => write.op === op);
     const load = (state: FileState, blobs: Map<string, Buffer>): Content | null | undefined => {

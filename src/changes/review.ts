@@ -51,6 +51,8 @@ export type FileReview = { path: string; runs: Run[] } & (
   | { blocked: string; today: Content | Uncaptured | null }
 );
 
+const MISSING = 'its snapshot is missing from the store';
+
 interface Cached {
   key: string;
   file: PendingFile | undefined;
@@ -64,7 +66,20 @@ export class Review {
     readonly session: string,
   ) {}
 
+  /** Takes no lock, unless it meets with damage. */
   async list(scope?: Scope): Promise<PendingFile[]> {
+    const { folder } = this;
+    try {
+      const files = await this.listAsStored(scope);
+      if (!folder.needsMending) return files;
+    } catch (error) {
+      if (!folder.needsMending) throw error;
+    }
+    await folder.locked(() => folder.mend());
+    return this.listAsStored(scope);
+  }
+
+  private async listAsStored(scope?: Scope): Promise<PendingFile[]> {
     const { folder, session } = this;
     const cache = scope ? new Map<string, Cached>() : this.cache;
     await folder.ledger.catchUp();
@@ -77,7 +92,10 @@ export class Review {
     }
     const stale = paths.filter((path) => !keys.get(path) || cache.get(path)?.key !== keys.get(path));
     for await (const review of this.files(stale, scope)) {
-      cache.set(review.path, { key: keys.get(review.path) ?? '', file: this.describe(review) });
+      cache.set(review.path, {
+        key: review.blocked === MISSING ? '' : (keys.get(review.path) ?? ''),
+        file: this.describe(review),
+      });
     }
     return paths.sort().flatMap((path) => cache.get(path)?.file ?? []);
   }
@@ -139,7 +157,7 @@ export class Review {
       else if (state) {
         const bytes = blobs.get(state.blob);
         if (bytes) return { bytes, mode: state.mode, ...(state.link && { link: true }) };
-        blocked = 'its snapshot is missing from the store';
+        blocked = MISSING;
       }
       return null;
     };

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
-import { claimFolders, type Release } from '../runtime/lock';
+import { claimFolders, heldFolders, type Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { Folder } from './folder';
 import type { Git } from './git';
@@ -11,14 +11,18 @@ import { Recorder, type Watcher } from './recorder';
 import { pastUndos, redo, type PastUndo } from './redo';
 import { Review, type FileReview, type PendingFile, type Scope, type TurnChange } from './review';
 import type { Limits } from './state';
+import { noteUserWrites } from './user-writes';
 import { emptyOutcome, type Buffers, type Outcome } from './writer';
 
 /** The folders that a window has touched, and the turns that are being recorded in them. */
 export class Folders {
   readonly recordings = new Set<Recording>();
-  /** Pending changes may be at other paths now. */
+  /** Pending changes may be at other paths now, or have been recovered. */
   readonly moved = new Emitter();
+  /** Something stored was found damaged. The text is for the user. */
+  readonly damaged = new Emitter<string>();
   private readonly open = new Map<string, Folder>();
+  private readonly recovering = new Set<Folder>();
 
   /** @param own all that Hitch stores, `storage` included. It is left out of a folder that holds it. */
   constructor(
@@ -30,14 +34,48 @@ export class Folders {
   ) {}
 
   get(root: string): Folder {
-    const folder = this.open.get(root) ?? new Folder(root, this.storage, this.git, this.limits, this.own);
+    const report = (text: string) => this.damaged.fire(text);
+    const folder = this.open.get(root) ?? new Folder(root, this.storage, this.git, this.limits, this.own, report);
     this.open.set(root, folder);
     return folder;
   }
 
+  get claims(): string {
+    return join(this.storage, 'claims');
+  }
+
+  /** Whether a turn is running in any folder, in this window or another. */
+  get busy(): boolean {
+    return this.recordings.size > 0 || heldFolders(this.claims).length > 0;
+  }
+
+  /** Lists what turns have changed that never got their last snapshot, as soon as no window is running them. */
+  async recover(signal: AbortSignal): Promise<void> {
+    const recover = async (folder: Folder) => {
+      await folder.ledger.catchUp();
+      if (!folder.ledger.openTurn || this.recorders().some((recorder) => recorder.folder === folder)) return;
+      const release = await claimFolders(this.claims, [folder.root], signal, () => undefined);
+      await Recorder.recover(folder).finally(release);
+      this.moved.fire();
+    };
+    const folders = [...this.open.values()].filter((folder) => !this.recovering.has(folder));
+    for (const folder of folders) this.recovering.add(folder);
+    const results = await Promise.allSettled(
+      folders.map((folder) => recover(folder).finally(() => this.recovering.delete(folder))),
+    );
+    for (const result of results) if (result.status === 'rejected' && !signal.aborted) throw result.reason;
+  }
+
   /** Call before the editor writes or removes these files (real paths), and the result once it has. */
   userWrites(files: string[]): () => Promise<void> {
-    return noteWrites(this.recorders(), files);
+    const recorders = this.recorders();
+    const finishers = [noteWrites(recorders, files)];
+    for (const root of heldFolders(this.claims)) {
+      const own = files.filter((file) => isInside(root, file));
+      if (own.length === 0 || recorders.some(({ folder }) => folder.root === root)) continue;
+      finishers.push(noteUserWrites(this.get(root), own));
+    }
+    return async () => void (await Promise.all(finishers.map((finish) => finish())));
   }
 
   /** Await it before `userMoves`: the running turns' work must be recorded under the names that it was done to. */
@@ -128,7 +166,7 @@ export class SessionChanges {
   /** Waits until no other turn, in any window, works in these folders. */
   claim(signal: AbortSignal, onWait: () => void): Promise<Release> {
     const roots = this.reviews.map(({ folder }) => folder.root);
-    return claimFolders(join(this.folders.storage, 'claims'), roots, signal, onWait);
+    return claimFolders(this.folders.claims, roots, signal, onWait);
   }
 
   /** Needs the claim. @throws FailureError if there is no git. */

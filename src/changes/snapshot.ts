@@ -3,7 +3,8 @@ import { rmSync, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
-import type { FileState } from './state';
+import { fits } from '../runtime/shape';
+import { isState, type FileState } from './state';
 
 const SNAPSHOT = { format: 'hitch-snapshot', version: 1 };
 /** A line is written and parsed in one go. */
@@ -54,7 +55,17 @@ interface Delta {
   /** How many of the ledger's records the snapshot has taken into account. */
   cursor: number;
   entries: [string, Entry | null][];
+  /** How many entries the whole snapshot has. */
+  size?: number;
 }
+
+const isEntry = (entry: Entry | null) =>
+  entry === null ||
+  (entry?.kind === 'file' ? isState(entry.state) : entry?.kind === 'folder' || entry?.kind === 'ignored');
+
+const isDelta = (value: object) =>
+  fits(value, { cursor: 'number', entries: 'array' }) &&
+  (value as Delta).entries.every((pair) => Array.isArray(pair) && isEntry(pair[1]));
 
 /** Only the holder of the folder's lock uses this. */
 export class SnapshotFile {
@@ -65,28 +76,34 @@ export class SnapshotFile {
   private seen = '';
 
   constructor(private readonly file: string) {
-    this.log = new AppendLog(file, SNAPSHOT);
+    this.log = new AppendLog(file, SNAPSHOT, isDelta);
   }
 
   /** Reads the file again if another window has written it. */
   async refresh(): Promise<void> {
     if (this.seen === this.stamp()) return;
     const snapshot = new Map<string, Entry>();
-    this.log = new AppendLog(this.file, SNAPSHOT);
+    this.log = new AppendLog(this.file, SNAPSHOT, isDelta);
+    let size: number | undefined;
     [this.written, this.cursor] = [0, 0];
     const pace = new Pace();
     for (let more = true; more;) {
       const piece = this.log.readPiece();
-      for (const { cursor, entries } of piece.records) {
+      for (const { cursor, entries, size: total } of piece.records) {
         for (const [path, entry] of entries) {
           if (entry) snapshot.set(path, entry);
           else snapshot.delete(path);
         }
-        this.cursor = cursor;
+        [this.cursor, size] = [cursor, total];
         this.written += entries.length + 1;
       }
       more = piece.more;
       if (pace.due) await pace.rest();
+    }
+    // A part of a snapshot would prove files absent that were there. None at all proves nothing.
+    if (this.log.damaged > 0 || (size ?? snapshot.size) !== snapshot.size) {
+      snapshot.clear();
+      this.written = Infinity;
     }
     this.snapshot = snapshot;
     this.seen = this.stamp();
@@ -96,27 +113,32 @@ export class SnapshotFile {
   async save(snapshot: Snapshot, cursor: number): Promise<void> {
     const changed = await changedPaths(this.snapshot, snapshot);
     if (changed.length === 0 && cursor === this.cursor) return;
-    if (changed.length > LINE_ENTRIES || this.written > 2 * snapshot.size + 1000) {
+    // After a write that failed, or a kill, the file may hold more than was read from it.
+    const inStep = this.seen === this.stamp() && this.log.closeLine().length === 0;
+    if (!inStep || changed.length > LINE_ENTRIES || this.written > 2 * snapshot.size + 1000) {
       await this.rewrite(snapshot, cursor);
     } else {
-      this.log.append([{ cursor, entries: changed.map((path) => [path, snapshot.get(path) ?? null]) }]);
+      this.log.append([
+        { cursor, entries: changed.map((path) => [path, snapshot.get(path) ?? null]), size: snapshot.size },
+      ]);
       this.written += changed.length + 1;
     }
     [this.snapshot, this.cursor, this.seen] = [snapshot, cursor, this.stamp()];
   }
 
   private async rewrite(snapshot: Snapshot, cursor: number): Promise<void> {
-    const log = new AppendLog<Delta>(`${this.file}.new`, SNAPSHOT);
+    const log = new AppendLog<Delta>(`${this.file}.new`, SNAPSHOT, isDelta);
     rmSync(log.file, { force: true });
     const pace = new Pace();
+    const { size } = snapshot;
     let entries: Delta['entries'] = [];
     for (const entry of snapshot) {
       if (entries.push(entry) < LINE_ENTRIES) continue;
-      log.append([{ cursor, entries }]);
+      log.append([{ cursor, entries, size }]);
       entries = [];
       if (pace.due) await pace.rest();
     }
-    log.append([{ cursor, entries }]);
+    log.append([{ cursor, entries, size }]);
     log.moveTo(this.file);
     [this.log, this.written] = [log, snapshot.size];
   }

@@ -1,5 +1,6 @@
 // What a path holds: by reference as the ledger records it, or with its bytes.
 import { createHash } from 'node:crypto';
+import { fits } from '../runtime/shape';
 
 export interface Captured {
   /** The id of the bytes in the store. For a link, they are its target. */
@@ -27,6 +28,15 @@ export interface Content {
 }
 
 export const isUncaptured = (state: FileState | Content | undefined): state is Uncaptured => !!state && 'gap' in state;
+
+const CAPTURED = {
+  blob: (id: unknown) => typeof id === 'string' && /^[0-9a-f]{40}$/.test(id),
+  mode: 'number',
+} as const;
+
+/** For what is read from disk. */
+export const isState = (value: unknown): boolean =>
+  value === null || fits(value, CAPTURED) || fits(value, { gap: 'string' });
 
 export const blobId = (bytes: Buffer): string =>
   createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');

@@ -1,11 +1,13 @@
 // A private git repository used as a store of blobs. Bytes go in and out over pipes, so no filter ever sees them.
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
+import { lstat, stampOf } from './disk';
 import type { Git } from './git';
+import { hasChecksum, salvage } from './packs';
 
 const STORE = { format: 'hitch-store', version: 1 };
 
@@ -19,13 +21,23 @@ const CONFIG = `[core]
 \tauto = 0
 `;
 
+const HEAD = 'ref: refs/heads/none\n';
+
 const CACHE_BYTES = 16 * 2 ** 20;
 /** How much `load` reads at a time, unless one item alone is larger. */
 const BATCH = { items: 400, bytes: 16 * 2 ** 20 };
 
-/** Callers hold the folder's lock around `put` and `retain`. */
+/** Callers hold the folder's lock around `put`, `mend` and `retain`. */
 export class Store {
+  /** A read has failed or found a blob missing since the last `mend`. */
+  suspect = false;
   private readonly packs: string;
+  /** The stamps of the pack files that were found whole, by name. */
+  private readonly checked = new Map<string, string>();
+  /** The pack files that there were when nothing was missing, and those written since. */
+  private complete: string[] | undefined;
+  /** Blobs that a read has missed. Missing them again is no news. */
+  private readonly lost = new Set<string>();
   /** Recently read blobs, oldest first. Review reads the same few again and again. */
   private readonly cache = new Map<string, Buffer>();
   private cachedBytes = 0;
@@ -54,16 +66,28 @@ export class Store {
       yield head;
       yield* stream;
     }
-    await this.create();
+    if (!this.exists) await this.create();
     const input = Readable.from(all(first.value), { objectMode: false });
-    await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
+    try {
+      await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
+    } catch (error) {
+      // On a full disk they hold the last of the room.
+      await this.removeLeftovers();
+      throw error;
+    }
+    this.complete &&= [...new Set([...this.complete, ...(await readdir(this.packs))])];
   }
 
   /** Each item with its blobs. They are read in batches, since a turn's files together may not fit in memory. */
   async *load<T>(items: T[], idsOf: (item: T) => string[]): AsyncGenerator<[T, Map<string, Buffer>]> {
     for (let at = 0; at < items.length; at += BATCH.items) {
       for (const batch of await this.bySize(items.slice(at, at + BATCH.items), idsOf)) {
-        const blobs = await this.get(batch.flatMap(idsOf));
+        const ids = batch.flatMap(idsOf);
+        const blobs = await this.get(ids);
+        for (const id of ids.filter((each) => !blobs.has(each) && !this.lost.has(each))) {
+          this.lost.add(id);
+          this.suspect = true;
+        }
         for (const item of batch) yield [item, blobs];
       }
     }
@@ -79,7 +103,7 @@ export class Store {
       else input += `${id}\n`;
     }
     if (!input || !this.exists) return blobs;
-    const output = await this.git.inStore(['cat-file', '--batch', '--buffer'], { cwd: this.dir, input });
+    const output = await this.read('--batch', input);
     for (let at = 0; at < output.length;) {
       const end = output.indexOf('\n', at);
       const [id = '', type, size] = output.toString('latin1', at, end).split(' ');
@@ -93,7 +117,9 @@ export class Store {
 
   async measure(): Promise<{ bytes: number; packs: number }> {
     const names = await readdir(this.packs).catch(() => []);
-    const sizes = await Promise.all(names.map(async (name) => (await stat(join(this.packs, name))).size));
+    const sizes = await Promise.all(
+      names.map(async (name) => (await stat(join(this.packs, name)).catch(() => undefined))?.size ?? 0),
+    );
     const packs = names.filter((name) => name.endsWith('.pack')).length;
     return { bytes: sizes.reduce((sum, size) => sum + size, 0), packs };
   }
@@ -102,6 +128,73 @@ export class Store {
   async removeLeftovers(): Promise<void> {
     for (const name of await readdir(this.packs).catch(() => [])) {
       if (name.startsWith('tmp_')) await rm(join(this.packs, name), { force: true });
+    }
+    for (const name of await readdir(this.dir).catch(() => [])) {
+      if (name.startsWith('fast_import_crash')) await rm(join(this.dir, name), { force: true });
+    }
+  }
+
+  /** Those of the blobs, all once stored, that are gone. It looks only if a pack may have gone since none was. */
+  async missing(stored: () => string[]): Promise<Set<string>> {
+    const names = await readdir(this.packs).catch((): string[] => []);
+    const kept = this.complete?.length && this.complete.every((name) => names.includes(name));
+    const ids = kept ? [] : stored();
+    let gone = new Set(ids);
+    if (ids.length > 0 && this.exists) {
+      const output = await this.read('--batch-check=%(objectsize)', `${ids.join('\n')}\n`);
+      gone = new Set(output.toString().match(/^\w+(?= missing$)/gm));
+    }
+    this.complete = gone.size === 0 ? names : undefined;
+    return gone;
+  }
+
+  /** Makes a damaged store work again, with all that can still be read. Resolves to whether it was damaged. */
+  async mend(): Promise<boolean> {
+    this.header().readNew();
+    if (this.suspect) this.checked.clear();
+    this.suspect = false;
+    const aside = join(this.dir, 'damaged');
+    const names = (await readdir(this.packs).catch(() => [])).filter((name) => name.startsWith('pack-'));
+    const holds = async (name: string, text: string) =>
+      text === (await readFile(join(this.dir, name), 'utf8').catch(() => ''));
+    const framed = (await holds('HEAD', HEAD)) && (await holds('config', CONFIG)) && existsSync(join(this.dir, 'refs'));
+    let damaged = !framed && names.length > 0;
+    if (damaged || (this.exists && !(framed && existsSync(this.packs)))) await this.create();
+
+    for (const base of new Set(names.map((name) => name.replace(/\.\w+$/, '')))) {
+      if ((await this.isWhole(`${base}.pack`)) && (await this.isWhole(`${base}.idx`))) continue;
+      // A kill can leave one of the two without the other, and nothing is lost by that.
+      damaged ||= names.includes(`${base}.pack`) && names.includes(`${base}.idx`);
+      this.complete = undefined;
+      // Out of git's sight, or it would not store again what it believes it has.
+      await mkdir(aside, { recursive: true, mode: 0o700 });
+      if (names.includes(`${base}.pack`)) await rename(join(this.packs, `${base}.pack`), join(aside, base));
+      for (const name of names) if (name.startsWith(`${base}.`)) await rm(join(this.packs, name), { force: true });
+    }
+    for (const name of await readdir(aside).catch(() => [])) {
+      // One too large to read stays there, and does not hold up the rest.
+      const pack = await readFile(join(aside, name)).catch(() => undefined);
+      if (!pack) continue;
+      await this.put(salvage(pack));
+      await rm(join(aside, name));
+    }
+    return damaged;
+  }
+
+  private async isWhole(name: string): Promise<boolean> {
+    const stats = lstat(join(this.packs, name));
+    if (!stats) return false;
+    if (this.checked.get(name) !== stampOf(stats) && !(await hasChecksum(join(this.packs, name)))) return false;
+    this.checked.set(name, stampOf(stats));
+    return true;
+  }
+
+  private async read(how: string, input: string): Promise<Buffer> {
+    try {
+      return await this.git.inStore(['cat-file', how, '--buffer'], { cwd: this.dir, input });
+    } catch (error) {
+      this.suspect = true;
+      throw error;
     }
   }
 
@@ -128,10 +221,7 @@ export class Store {
     const unread = items.flatMap(idsOf).filter((id) => !this.cache.has(id));
     if (items.length === 1 || unread.length === 0 || !this.exists) return [items];
     const input = unread.map((id) => `${id}\n`).join('');
-    const output = await this.git.inStore(['cat-file', '--batch-check=%(objectsize)', '--buffer'], {
-      cwd: this.dir,
-      input,
-    });
+    const output = await this.read('--batch-check=%(objectsize)', input);
     const lines = output.toString().split('\n');
     const sizes = new Map(unread.map((id, index) => [id, Number(lines[index]) || 0]));
     const batches: T[][] = [];
@@ -166,7 +256,6 @@ export class Store {
 
   /** By hand, since `git init` takes templates and a hash function from the user's set-up. */
   private async create(): Promise<void> {
-    if (this.exists) return;
     for (const folder of ['objects/pack', 'refs', 'info']) {
       await mkdir(join(this.dir, folder), { recursive: true, mode: 0o700 });
     }
@@ -174,7 +263,7 @@ export class Store {
     await writeFile(join(this.dir, 'config'), CONFIG);
     await writeFile(join(this.dir, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
     // The store exists once it has a HEAD, and git refuses an empty one.
-    await writeFile(join(this.dir, 'HEAD.new'), 'ref: refs/heads/none\n');
+    await writeFile(join(this.dir, 'HEAD.new'), HEAD);
     await rename(join(this.dir, 'HEAD.new'), join(this.dir, 'HEAD'));
   }
 }

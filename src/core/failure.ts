@@ -45,7 +45,10 @@ export function messageOf(error: unknown): string {
 
 export function failureOf(error: unknown): Failure {
   if (error instanceof FailureError) return error.failure;
-  return { kind: 'crashed', message: messageOf(error), fixes: [{ action: 'show-log' }] };
+  const cause = messageOf(error);
+  const full = /ENOSPC|EDQUOT|No space left on device|Out of diskspace|quota exceeded/i.test(cause);
+  const message = full ? `The disk is full. Free some space, then try again. (${cause})` : cause;
+  return { kind: 'crashed', message, fixes: [{ action: 'show-log' }] };
 }
 
 const FIX_LABELS: Record<Fix['action'], string> = {

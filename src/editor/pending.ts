@@ -9,6 +9,7 @@ import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
 import { joinRenames, type Change } from './renamed';
 import { uriOf } from './uris';
+import { plain } from './words';
 
 const SETTLE_MS = 200;
 
@@ -51,6 +52,7 @@ export class Pending {
     const refresh = () => hitch.background(this.refresh());
     hitch.own(
       hitch.sessions.filesChanged.on(refresh),
+      hitch.host.folders.damaged.on((text) => void window.showWarningMessage(plain(text))),
       hitch.sessions.changed.on((session) => session ?? refresh()),
       hitch.documents.watch((path) => this.byPath.has(path) || hitch.host.folders.recordings.size > 0),
       // Another window may have kept or undone something.

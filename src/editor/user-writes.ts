@@ -70,7 +70,7 @@ export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
   const warn = (error: unknown) => log.warn(`An edit made during a turn could not be noted: ${messageOf(error)}`);
   const begin = (uri: Uri, files: () => string[]) => {
     open.delete(uri.toString());
-    if (folders.recordings.size === 0 || uri.scheme !== 'file') return;
+    if (uri.scheme !== 'file' || !folders.busy) return;
     try {
       const all = files();
       if (all.length <= MAX_FILES) open.set(uri.toString(), folders.userWrites(all));

@@ -8,7 +8,8 @@ export function fits(value: unknown, shape: Shape): boolean {
   if (typeof shape === 'function') return shape(value);
   if (typeof shape === 'string') return shape === 'array' ? Array.isArray(value) : typeof value === shape;
   if (typeof value !== 'object' || value === null) return false;
-  return Object.entries(shape).every(([field, inner]) => fits((value as Record<string, unknown>)[field], inner));
+  for (const field in shape) if (!fits((value as Record<string, unknown>)[field], shape[field] ?? {})) return false;
+  return true;
 }
 
 /** A type without a shape passes, since a later version may have added it. */

@@ -43,12 +43,15 @@ export class Sessions {
   readonly problems = new WeakMap<Session, string>();
   private readonly known = new Map<string, { session: Session; home: string }>();
   private homes: string[] = [];
+  private readonly closing = new AbortController();
+  private recovered: Promise<unknown> = Promise.resolve();
   private readonly idle = new IdleHarnesses(() => [...this.known.values()].map(({ session }) => session));
 
   constructor(
     private readonly host: SessionHost,
     private readonly storage: string,
   ) {
+    host.folders.damaged.on((text) => host.log.warn(text));
     host.folders.moved.on(() => this.list().forEach((session) => session.filesChanged.fire()));
   }
 
@@ -96,6 +99,7 @@ export class Sessions {
       } else this.catchUp(session);
     }
     if (listed() !== before) this.changed.fire(undefined);
+    this.recover();
     await this.sweep();
   }
 
@@ -160,9 +164,21 @@ export class Sessions {
   /** For a closing window. */
   async shutDown(): Promise<void> {
     this.idle.dispose();
+    this.closing.abort();
     await Promise.allSettled(
       [...this.known.values()].map(({ session }) => (session.ephemeral ? session.delete() : session.suspend(true))),
     );
+    await this.recovered;
+  }
+
+  /** A journal may have ended its turn while the ledger could not, as on a full disk or at a second kill. */
+  private recover(): void {
+    const { editor, folders, log } = this.host;
+    if (!editor.isTrusted()) return;
+    const recovering = folders.recover(this.closing.signal).catch((error) => {
+      log.error(`The changes of a turn that was cut off could not be listed: ${messageOf(error)}`);
+    });
+    this.recovered = Promise.all([this.recovered, recovering]);
   }
 
   /** Removes what the ephemeral sessions of a killed window have left. */
