@@ -77,7 +77,10 @@ export type ContentEvent =
   | { type: 'usage'; usage: Usage }
   /** A part that is absent stays as it was. */
   | ({ type: 'limits' } & Limits)
-  /** `limit`: it tries again because of a limit, and this would be its failure if it gave up now. */
+  /**
+   * `limit`: it tries again because of a limit, and this would be its failure if it gave up now.
+   * An attempt comes again when more is known of it.
+   */
   | { type: 'retry'; attempt: number; reason: string; delayMs?: number; limit?: Failure }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };
 

@@ -1,6 +1,6 @@
 // A model server's error, as a failure that tells the user what to do.
 import type { Event } from '../core/events';
-import { isLimit, type Failure } from '../core/failure';
+import type { Failure } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
 import { resetTimeIn } from './reset-time';
 
@@ -24,15 +24,13 @@ interface ProviderError {
   status?: number;
   /** The provider's own words. */
   message: string;
-  /** When a limit ends, if the harness knows better than these words. */
+  /** When a limit ends, if the harness knows and these words do not say. */
   resetsAt?: number;
 }
 
-/** What a `retry` event says of its cause. */
-export const limitIn = (failure: Failure): { limit?: Failure } => (isLimit(failure) ? { limit: failure } : {});
-
 export function providerFailure(error: ProviderError): Failure {
-  const { name, profile, canSignIn, status, message, resetsAt = resetTimeIn(message) } = error;
+  const { name, profile, canSignIn, status, message } = error;
+  const resetsAt = resetTimeIn(message) ?? error.resetsAt;
   const said = `${message.trim().replace(/\.$/, '')}${status ? ` (HTTP ${status})` : ''}.`;
   const isOverQuota = OVER_QUOTA.test(message);
   if (status === 402 || NO_CREDIT.test(message) || (isOverQuota && !resetsAt)) {

@@ -19,3 +19,11 @@ export function resetTimeIn(words: string): number | undefined {
   if (parts.length === 0) return undefined;
   return Math.ceil(parts.reduce((time, part) => time + millisecondsOf(part), Date.now()));
 }
+
+/** For a response's headers, named in lower case. Epoch milliseconds. */
+export function resetTimeOf(headers: Record<string, string | undefined>): number | undefined {
+  const { 'retry-after-ms': milliseconds, 'retry-after': after = '' } = headers;
+  const wait = Number(milliseconds) || Number(after) * 1000;
+  if (Number.isNaN(wait)) return Date.parse(after) || undefined;
+  return wait > 0 ? Math.ceil(Date.now() + wait) : undefined;
+}

@@ -75,6 +75,7 @@ export interface Quirks {
   setModel?(id: string, standard: (id: string) => Promise<void>, session: OpenSession): Promise<void>;
   setEffort?(effort: string, standard: (effort: string) => Promise<void>, session: OpenSession): Promise<void>;
   login?(session: OpenSession): Login | Promise<Login>;
+  contextSize?(session: OpenSession): Promise<number | undefined>;
 
   /**
    * Stands around `session/prompt`. It may change the blocks, send more than once, emit usage or a `thread` event,

@@ -16,6 +16,7 @@ import { promptResultSchema } from './wire';
 const WAKING = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
 const CANCEL_MS = 500;
+const CONTEXT_MS = 5000;
 
 /** Undefined for an error that is not the agent's answer but the loss of the agent. */
 export type Judge = (error: unknown) => Failure | undefined;
@@ -80,6 +81,10 @@ export class AcpConnection implements Connection {
   /** The protocol tells of a login only by refusing a request. */
   async login(): Promise<Login> {
     return (await this.quirks.login?.(this.session)) ?? { state: this.signedOut ? 'signed-out' : 'unknown' };
+  }
+
+  async contextSize(): Promise<number | undefined> {
+    return within(CONTEXT_MS, Promise.resolve(this.quirks.contextSize?.(this.session))).catch(() => undefined);
   }
 
   isCommand(name: string): boolean {

@@ -11,7 +11,7 @@ export interface RequestError {
   status?: number | null;
   text: string;
   model?: string | null;
-  /** When the subscription's limit ends, if that is used up. */
+  /** When the limit ends, if it is one and the CLI says. */
   resetsAt?: number;
 }
 

@@ -4,7 +4,8 @@ import type { MessageOf } from './wire';
 
 export function planLimit({ rate_limit_info: info }: MessageOf<'rate_limit_event'>): ContentEvent[] {
   // The fields at the top are about the window that the server names, and mostly lack the share.
-  const named = { ...info, utilization: info.status === 'rejected' ? 1 : info.utilization };
+  // The CLI says "rejected" of any 429, but gives a time only if the plan is used up.
+  const named = { ...info, utilization: info.status === 'rejected' && info.resetsAt ? 1 : info.utilization };
   const windows = [named, ...Object.values(info.unifiedWindows)];
   const { utilization, resetsAt } = windows.reduce((a, b) => ((b.utilization ?? -1) > (a.utilization ?? -1) ? b : a));
   const plan = {

@@ -3,6 +3,7 @@ import type { ContentEvent, ToolStatus } from '../../core/events';
 import { addUsage, type Usage } from '../../core/usage';
 import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
+import { retryEvent, waitAskedFor } from '../retry';
 import { limitFailure, retryReason, type RequestError } from './failures';
 import { planLimit, type ContextGauge } from './limits';
 import { isTodoTool, type TodoList } from './todos';
@@ -142,10 +143,13 @@ export class Translator {
         this.model = message.model;
         return [];
       case 'api_retry': {
-        const { attempt, error: code, error_status: status, retry_delay_ms: delayMs } = message;
-        const reason = retryReason({ code, status });
-        const limit = limitFailure({ code, status, text: `${reason}.` });
-        return [{ type: 'retry', attempt, reason, delayMs: delayMs ?? undefined, ...(limit && { limit }) }];
+        const error = { code: message.error, status: message.error_status };
+        const retry = {
+          attempt: message.attempt,
+          reason: retryReason(error),
+          delayMs: message.retry_delay_ms ?? undefined,
+        };
+        return [retryEvent(retry, limitFailure({ ...error, text: `${retry.reason}.`, resetsAt: waitAskedFor(retry) }))];
       }
       case 'compact_boundary':
         return [COMPACTED, ...this.gauge.set(message.compact_metadata.post_tokens ?? 0, this.model ?? '')];

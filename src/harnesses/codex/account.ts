@@ -44,7 +44,7 @@ export function wordsOf(message: string): string {
 
 /**
  * @param profile with the model that the turn used
- * @param resetsAt when the subscription's limit ends, if that is used up
+ * @param resetsAt when the limit ends, if it is one and Codex has said
  */
 export function turnFailure(
   { message, codexErrorInfo: info }: TurnError,
@@ -66,6 +66,7 @@ export function turnFailure(
     profile,
     canSignIn: true,
     status: status ?? undefined,
+    resetsAt,
     message: noModel ? `Unknown model. ${said}` : said,
   });
 }

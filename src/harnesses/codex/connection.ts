@@ -48,7 +48,7 @@ class Conversation implements Connection {
       onNotification: (notification) => this.onNotification(notification),
       onRequest: (id, request) => this.onRequest(id, request),
       onErrorLine: (line) => {
-        if (this.turn) for (const event of failedPatch(line)) this.emit(event);
+        if (this.turn) for (const event of [...failedPatch(line), ...this.turn.retries.logged(line)]) this.emit(event);
       },
     });
     this.choice = new ModelChoice(this.rpc);

@@ -18,6 +18,9 @@ const PROVIDER = 'hitch';
  */
 export const APPROVALS = { approvalPolicy: 'untrusted', approvalsReviewer: 'user', sandbox: 'danger-full-access' };
 
+/** Its errors, as by default, and the lines that `retries.ts` reads. */
+const LOG_FILTER = 'error,codex_api[responses.stream_request]=info,codex_otel.trace_safe[{retry.attempt}]=trace';
+
 const FEATURES = {
   // What the agent types into a terminal is not asked about, so one allowed shell would run anything.
   unified_exec_tty: false,
@@ -58,7 +61,10 @@ export function skillFolders({ profile, env, home }: Installation): string[] {
 export function commandLine(launch: Launch): { args: string[]; env: Env } {
   // Both come with the account or from `~/.agents`, and load as the process starts.
   const off = isPrivate(launch.profile) ? ['--disable=plugins', '--disable=apps'] : [];
-  return { args: [...launch.command.slice(1), 'app-server', ...off], env: codexEnv(launch) };
+  return {
+    args: [...launch.command.slice(1), 'app-server', ...off],
+    env: { RUST_LOG: LOG_FILTER, ...codexEnv(launch) },
+  };
 }
 
 function mcpServer(server: McpServer): object {
@@ -83,10 +89,12 @@ function provider({ provider: { baseUrl, apiKey } = {} }: ResolvedProfile): obje
 export interface Findings {
   own: OwnConfig;
   hiddenSkills: string[];
+  /** The user's config or the repository's filters the variables of commands. A filter of Hitch's would replace that. */
+  filtersEnv: boolean;
   projectInstructions?: string;
 }
 
-function config({ profile, folders }: Launch, { own, hiddenSkills }: Findings): object {
+function config({ profile, folders, env }: Launch, { own, hiddenSkills, filtersEnv }: Findings): object {
   const builtin = hasBuiltinTools(profile);
   const trust = { trust_level: profile.projectConfig ? 'trusted' : 'untrusted' };
   return {
@@ -103,6 +111,8 @@ function config({ profile, folders }: Launch, { own, hiddenSkills }: Findings): 
       // A wrong address must fail, not wait for the network to come back.
       ...(profile.provider?.baseUrl && { unbounded_connection_retries: false }),
     },
+    // The user's own Rust programs would heed it too.
+    ...(!('RUST_LOG' in env) && !filtersEnv && { shell_environment_policy: { exclude: ['RUST_LOG'] } }),
     suppress_unstable_features_warning: true,
     model_reasoning_summary: own.model_reasoning_summary ?? 'auto',
     tools: { update_plan: { enabled: builtin }, experimental_request_user_input: { enabled: builtin } },

@@ -1,4 +1,6 @@
 // Opens the thread that a connection talks in: a new one, an earlier one, or a copy of part of one.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { FailureError, messageOf } from '../../core/failure';
 import { isInside, realPath } from '../../runtime/paths';
 import type { Launch } from '../harness';
@@ -15,7 +17,7 @@ import {
 import type { Rpc } from './rpc';
 import { keepTold } from './told';
 import { PLAN_TOOL } from './tools';
-import { configReply, skillsReply, threadReply } from './wire';
+import { configReply, skillsReply, threadReply, type OwnConfig } from './wire';
 
 const UNKNOWN_HISTORY = /no rollout found|invalid (session|thread) id|\b(turn|thread)\b.*not found/i;
 const HELD_ELSEWHERE = /already has an active writer/;
@@ -39,16 +41,27 @@ async function arrangeSkills(rpc: Rpc, { profile, home }: Launch): Promise<strin
     .flatMap(({ path, scope }) => (scope === 'user' && !isWanted(path) ? path : []));
 }
 
+async function filtersEnv({ profile, folders }: Launch, own: OwnConfig): Promise<boolean> {
+  const { exclude, filters } = own.shell_environment_policy ?? {};
+  if (exclude ?? filters) return true;
+  const files = profile.projectConfig
+    ? projectFolders(folders[0]).map((each) => join(each, '.codex', 'config.toml'))
+    : [];
+  const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
+  return texts.some((text) => text.includes('shell_environment_policy'));
+}
+
 async function lookUp(rpc: Rpc, launch: Launch): Promise<Findings> {
   const [first, ...further] = launch.folders;
   // Codex reads no AGENTS.md of a repository that it does not trust, nor ever one of a further folder.
   const unread = [...(launch.profile.projectConfig ? [] : projectFolders(first).reverse()), ...further];
-  const [own, hiddenSkills, instructions] = await Promise.all([
+  const [reply, hiddenSkills, instructions] = await Promise.all([
     rpc.call('config/read'),
     arrangeSkills(rpc, launch),
     projectInstructions(unread, { pass: ['AGENTS.override.md', 'AGENTS.md'] }, launch.log),
   ]);
-  return { own: configReply.parse(own).config, hiddenSkills, projectInstructions: instructions };
+  const own = configReply.parse(reply).config;
+  return { own, hiddenSkills, filtersEnv: await filtersEnv(launch, own), projectInstructions: instructions };
 }
 
 /** Undefined if Codex does not have that history. Any other failure must not cost the user theirs. */

@@ -1,12 +1,11 @@
 // Wire -> the content of one turn. No I/O.
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
-import type { Failure } from '../../core/failure';
 import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
-import { limitIn } from '../provider-failure';
 import { wordsOf } from './account';
+import type { Retries } from './retries';
 import { toolCall, toolResult } from './tools';
-import type { Item, Notification, ParamsOf, TurnError } from './wire';
+import type { Item, Notification, ParamsOf } from './wire';
 
 const TODO_STATUS: Record<string, Todo['status']> = { inProgress: 'active', completed: 'done' };
 const AGENT_STATUS: Record<string, ToolStatus> = { completed: 'completed', interrupted: 'cancelled' };
@@ -29,13 +28,12 @@ export class Translator {
   /** The row of each sub-agent's latest task, by its thread. The call that gives it a task returns at once. */
   private readonly agents = new Map<string, { id: string; answer?: string }>();
   private readonly streamed = new Set<string>();
-  private retries = 0;
 
   constructor(
     private readonly root: string,
     private readonly cwd: string,
     private readonly memory: Memory,
-    private readonly failureOf: (error: TurnError) => Failure,
+    private readonly retries: Retries,
   ) {}
 
   translate({ method, params }: Notification): ContentEvent[] {
@@ -67,6 +65,7 @@ export class Translator {
         return params.threadId === this.root ? [{ type: 'plan', todos }] : [];
       }
       case 'thread/tokenUsage/updated':
+        this.retries.reset();
         return this.usage(params);
       case 'account/rateLimits/updated': {
         const windows = [params.rateLimits.primary ?? [], params.rateLimits.secondary ?? []].flat();
@@ -78,15 +77,8 @@ export class Translator {
         if (fullest) this.resetsAt = fullest.usedPercent >= 100 ? resetsAt : undefined;
         return fullest ? [{ type: 'limits', plan: { usedPercent: fullest.usedPercent, resetsAt } }] : [];
       }
-      case 'error': {
-        const { message, additionalDetails } = params.error;
-        if (!params.willRetry) return [];
-        this.retries = Number(/(\d+)\/\d+/.exec(message)?.[1] ?? this.retries + 1);
-        const cause = { ...params.error, message: additionalDetails ?? message };
-        return [
-          { type: 'retry', attempt: this.retries, reason: wordsOf(cause.message), ...limitIn(this.failureOf(cause)) },
-        ];
-      }
+      case 'error':
+        return params.willRetry ? [this.retries.told(params.error)] : [];
       default:
         return [];
     }

@@ -7,6 +7,7 @@ import { turnFailure } from './account';
 import { NAME } from './launch';
 import type { ModelChoice } from './models';
 import { Pending } from './pending';
+import { Retries } from './retries';
 import type { Rpc } from './rpc';
 import { Translator, type Memory } from './translate';
 import { terminalsReply, turnReply, type Notification, type ParamsOf, type TurnError } from './wire';
@@ -28,6 +29,7 @@ interface TurnContext {
 
 export class Turn {
   readonly pending: Pending;
+  readonly retries: Retries = new Retries((error, resetsAt) => this.failureOf(error, resetsAt));
   private readonly content: Translator;
   /** Codex's turn in each thread that works. */
   private readonly running = new Map<string, string>();
@@ -43,7 +45,7 @@ export class Turn {
 
   constructor(private readonly context: TurnContext) {
     const { rpc, launch, root, memory, emit, choice } = context;
-    this.content = new Translator(root, launch.folders[0], memory, (error) => this.failureOf(error));
+    this.content = new Translator(root, launch.folders[0], memory, this.retries);
     this.pending = new Pending(rpc, launch, root, this.content, emit);
     this.settings = choice.current;
   }
@@ -155,8 +157,8 @@ export class Turn {
     this.settle();
   }
 
-  private failureOf(error: TurnError): Failure {
-    return turnFailure(error, { ...this.context.launch.profile, model: this.settings.model }, this.content.resetsAt);
+  private failureOf(error: TurnError, resetsAt = this.content.resetsAt): Failure {
+    return turnFailure(error, { ...this.context.launch.profile, model: this.settings.model }, resetsAt);
   }
 
   private fail(error: Failure): void {

@@ -138,6 +138,7 @@ export const configReply = z.object({
     model_provider: text.nullish(),
     model_reasoning_summary: text.nullish(),
     developer_instructions: text.nullish(),
+    shell_environment_policy: z.record(text, z.unknown()).nullish(),
   }),
 });
 

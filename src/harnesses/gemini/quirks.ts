@@ -72,7 +72,7 @@ export function quirks(launch: Launch, { auth, config, preface }: Prepared): Qui
         throw new FailureError({ kind: 'crashed', message, fixes: [{ action: 'show-log' }] });
       }
       thread = opened.chat.id;
-      translator = new Translator(opened.chat);
+      translator = new Translator(opened.chat, profile);
       prompts = new Prompts(opened.chat, translator, preface);
       return opened.opening;
     },

@@ -1,12 +1,17 @@
 // Gemini CLI's session updates, put right.
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { ResolvedProfile } from '../../core/profile';
 import type { OpenTurn } from '../acp/agent';
 import { fromJson } from '../acp/failures';
+import { providerFailure } from '../provider-failure';
+import { retryEvent } from '../retry';
 import type { Chat } from './chats';
+import { NAME } from './launch';
 import { exitCodeOf, planOf, SHELL, TODOS, toolOf } from './tools';
 
 const MODE = /^\[MODE_UPDATE\] \w+$/;
 const RETRY = /^\[Retry (\d+)\/\d+\] ([^]*)\. Retrying in (\d+)s\.\.\.$/;
+const STATUS = /"code": ?(\d{3})\b/;
 const REASONS: Record<string, string> = {
   Error: 'The model gave an answer that could not be used',
   NO_RESPONSE_TEXT: 'The model gave an empty answer',
@@ -15,16 +20,18 @@ const POLL_MS = 25;
 
 type ToolEnd = ToolCallUpdate & { sessionUpdate: 'tool_call_update' };
 
-function thought(update: SessionUpdate & { sessionUpdate: 'agent_thought_chunk' }, turn: OpenTurn): SessionUpdate[] {
+function thought(
+  update: SessionUpdate & { sessionUpdate: 'agent_thought_chunk' },
+  turn: OpenTurn,
+  profile: ResolvedProfile,
+): SessionUpdate[] {
   if (update.content.type !== 'text') return [update];
   const [, attempt, reason, seconds] = RETRY.exec(update.content.text) ?? [];
   if (reason) {
-    turn.emit({
-      type: 'retry',
-      attempt: Number(attempt),
-      reason: REASONS[reason] ?? fromJson(reason),
-      delayMs: Number(seconds) * 1000,
-    });
+    const message = REASONS[reason] ?? fromJson(reason);
+    const retry = { attempt: Number(attempt), reason: message, delayMs: Number(seconds) * 1000 };
+    const status = Number(STATUS.exec(reason)?.[1]) || undefined;
+    turn.emit(retryEvent(retry, providerFailure({ name: NAME, profile, canSignIn: true, status, message })));
   }
   if (reason || update._meta?.retry) return [];
   // Each is a whole thought, under a bold heading even if it has none.
@@ -41,7 +48,10 @@ export class Translator {
   /** Whether the latest news of this turn is a retry. */
   retrying = false;
 
-  constructor(private readonly chat: Chat) {}
+  constructor(
+    private readonly chat: Chat,
+    private readonly profile: ResolvedProfile,
+  ) {}
 
   translate(update: SessionUpdate, turn: OpenTurn): SessionUpdate[] {
     this.release();
@@ -52,7 +62,7 @@ export class Translator {
       case 'agent_thought_chunk':
         this.retrying =
           update.content.type === 'text' && (RETRY.test(update.content.text) || Boolean(update._meta?.retry));
-        return thought(update, turn);
+        return thought(update, turn, this.profile);
       case 'tool_call_update':
         this.retrying = false;
         if (update.status === 'completed') this.steps.push(`${toolOf(update)}: ${update.title}`);

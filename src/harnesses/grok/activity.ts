@@ -6,6 +6,7 @@ import type { TurnEnd } from '../../core/events';
 import type { ResolvedProfile } from '../../core/profile';
 import type { OpenSession, OpenTurn, Turns } from '../acp/agent';
 import { COMPACTED } from '../commands';
+import { retryEvent } from '../retry';
 import { failureFrom } from './failures';
 import { inputOf, nameOf, SPAWN } from './tools';
 import type { Notice } from './wire';
@@ -99,8 +100,8 @@ export class Activity {
       case 'retry_state': {
         const reason = notice.reason ?? notice.message ?? this.lastError;
         if (own) this.lastError = reason;
-        if (notice.type === 'retrying') turn?.emit({ type: 'retry', attempt: notice.attempt ?? 1, reason });
-        return;
+        if (notice.type !== 'retrying') return;
+        return turn?.emit(retryEvent({ attempt: notice.attempt ?? 1, reason }, failureFrom(reason, this.profile)));
       }
       case 'auto_compact_completed':
         if (own) turn?.emit(COMPACTED);

@@ -8,6 +8,9 @@ import { forkSchema, infoSchema, rewindSchema } from './wire';
 const infoOf = async (rpc: ClientContext, sessionId: string) =>
   infoSchema.parse(await rpc.request('_x.ai/session/info', { sessionId })).result;
 
+export const contextSize = async ({ id, rpc }: OpenSession): Promise<number | undefined> =>
+  (await infoOf(rpc, id)).context?.total;
+
 /** Tells the point that the conversation has reached, and how full the context is. */
 export async function takeStock({ id, rpc }: OpenSession, turn: OpenTurn): Promise<void> {
   const { turnIndex, context } = await infoOf(rpc, id);

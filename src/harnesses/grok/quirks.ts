@@ -19,7 +19,7 @@ import { errorFailure } from './failures';
 import { forget } from './forget';
 import { CLIENT_HOOKS, Gate } from './gate';
 import { commandLine, homeOf, NAME } from './launch';
-import { openThread, takeStock } from './points';
+import { contextSize, openThread, takeStock } from './points';
 import { hasProvider, requireApi, requireNoUserKey } from './provider';
 import { renew } from './renew';
 import { Steering } from './steering';
@@ -92,6 +92,7 @@ function quirksFor(launch: Launch, place: Place, systemPrompt: string): Quirks {
       notices.push({ level: 'info', text: (payer === 'key' ? keyPays : signInPays)(NAME, key) });
     },
     login: (opened) => loginOf(opened, profile, place.env),
+    contextSize,
     models: (standard, opened) => modelsOf(standard, opened, profile),
     setModel: async (id, standard, opened) => standard(entryFor(id, opened, profile)),
     failure: (error, standard) => errorFailure(error, standard, profile),

@@ -6,7 +6,7 @@ import { addUsage, type Usage } from '../../core/usage';
 import type { OpenTurn, Turns } from '../acp/agent';
 import type { Launch } from '../harness';
 import { Asked } from './asked';
-import { reasonOf, turnFailure } from './failures';
+import { retryOf, turnFailure } from './failures';
 import { callId, Logs, MAIN } from './logs';
 import { todosOf, updateOf } from './tools';
 import type { Activity, Step } from './wire';
@@ -178,11 +178,9 @@ export class Watcher {
         Object.assign(state, { working: false, answered: state.parent });
         if (agent === MAIN) this.outcome = this.outcomeOf(record);
         return;
-      case 'turn.step.retrying': {
-        const retry = { attempt: record.failedAttempt, reason: reasonOf(record.errorMessage) };
+      case 'turn.step.retrying':
         if (agent === MAIN) this.turns.running()?.endMessage();
-        return this.turns.running()?.emit({ type: 'retry', ...retry, delayMs: Math.round(record.delayMs) });
-      }
+        return this.turns.running()?.emit(retryOf(record, this.launch));
       case 'usage.record':
         return this.count(record);
       case 'context.append_loop_event':

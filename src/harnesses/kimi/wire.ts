@@ -44,7 +44,12 @@ const step = z.discriminatedUnion('type', [
 export const activitySchema = z.discriminatedUnion('type', [
   record('turn.prompt', { turnId, promptId: words, origin: z.object({ kind: z.string() }) }),
   record('turn.ended', { reason: z.string(), error: maybe(turnError) }),
-  record('turn.step.retrying', { failedAttempt: z.number(), delayMs: z.number(), errorMessage: z.string() }),
+  record('turn.step.retrying', {
+    failedAttempt: z.number(),
+    delayMs: z.number(),
+    errorMessage: z.string(),
+    statusCode: maybe(z.number()),
+  }),
   record('usage.record', {
     usage: z.object({
       inputOther: z.number(),

@@ -99,6 +99,11 @@ export class OpencodeConnection implements Connection {
     return Promise.resolve(loginOf(this.launch.profile, providers, models.chosen?.ref.providerID));
   }
 
+  contextSize(): Promise<number | undefined> {
+    // It gives zero for a model that it does not know.
+    return Promise.resolve(this.started.models.chosen?.contextSize || undefined);
+  }
+
   isCommand(name: string): boolean {
     return name === COMPACT || this.started.commands.find(name) !== undefined;
   }

@@ -3,7 +3,9 @@
 import type { ContentEvent, Todo, ToolStatus } from '../../core/events';
 import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
+import type { Launch } from '../harness';
 import { addedOutput } from '../live-output';
+import { retryOf } from './failures';
 import type { KnownModel } from './models';
 import { outputOf, toolCall } from './tools';
 import type { Part, PermissionRequest, Step, ToolPart, WireEvent } from './wire';
@@ -34,7 +36,7 @@ export class Translator {
 
   constructor(
     private readonly sessionID: string,
-    private readonly cwd: string,
+    private readonly launch: Launch,
     private readonly models: KnownModel[],
     readonly servers: string[],
   ) {}
@@ -70,11 +72,8 @@ export class Translator {
           .map(({ content, status }) => ({ text: content, status: TODO_STATUS[status] ?? 'pending' }));
         return [{ type: 'plan', todos }];
       }
-      case 'session.status': {
-        if (properties.status.type !== 'retry') return [];
-        const { attempt, message, next } = properties.status;
-        return [{ type: 'retry', attempt, reason: message, delayMs: Math.max(0, next - Date.now()) }];
-      }
+      case 'session.status':
+        return properties.status.type === 'retry' ? [retryOf(properties.status, this.launch)] : [];
       case 'session.compacted':
         if (properties.sessionID !== this.sessionID) return [];
         return [COMPACTED];
@@ -124,7 +123,7 @@ export class Translator {
       events.push({
         type: 'tool-start',
         id,
-        call: toolCall(part, this.cwd, this.servers),
+        call: toolCall(part, this.launch.folders[0], this.servers),
         ...this.parentOf(part.sessionID),
       });
     }

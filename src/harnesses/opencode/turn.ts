@@ -1,10 +1,9 @@
 // One turn, and when it is over. "Idle" alone does not say: after an error or an abort it comes twice, first while
 // the turn is still being wound up. A prompt sent between the two is lost.
 import type { Event, TurnEnd } from '../../core/events';
-import { messageOf, type Failure } from '../../core/failure';
+import { messageOf } from '../../core/failure';
 import type { Launch } from '../harness';
-import { signedOut } from '../payer';
-import { providerFailure } from '../provider-failure';
+import { turnFailure } from './failures';
 import type { KnownModel } from './models';
 import { Requests } from './requests';
 import { Translator } from './translate';
@@ -41,7 +40,7 @@ export class Turn {
 
   constructor(private readonly context: TurnContext) {
     const { launch, sessionID, models, servers, emit, send } = context;
-    this.translator = new Translator(sessionID, launch.folders[0], models, servers);
+    this.translator = new Translator(sessionID, launch, models, servers);
     this.requests = new Requests(this.translator, launch.folders, emit, send);
   }
 
@@ -144,19 +143,8 @@ export class Turn {
 
   private outcome(): TurnEnd {
     if (this.translator.stopping || this.error?.name === 'MessageAbortedError') return { status: 'stopped' };
-    return this.error ? { status: 'failed', error: this.failure(this.error) } : { status: 'completed' };
-  }
-
-  private failure({ name, data }: WireError): Failure {
-    const { launch } = this.context;
-    if (name === 'ProviderAuthError' && !launch.profile.provider) return signedOut('opencode', launch);
-    return providerFailure({
-      name: 'opencode',
-      profile: launch.profile,
-      canSignIn: true,
-      status: data.statusCode ?? (name === 'ProviderAuthError' ? 401 : undefined),
-      // Some end in a stack trace.
-      message: data.message?.split(/\n\s+at /)[0] ?? name,
-    });
+    return this.error
+      ? { status: 'failed', error: turnFailure(this.error, this.context.launch) }
+      : { status: 'completed' };
   }
 }

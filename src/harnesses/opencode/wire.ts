@@ -7,7 +7,14 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 const errorSchema = z.object({
   name: z.string(),
-  data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).default({}),
+  data: z
+    .object({
+      message: z.string().optional(),
+      statusCode: z.number().optional(),
+      responseBody: z.string().optional().catch(undefined),
+      responseHeaders: z.record(z.string(), z.string()).optional().catch(undefined),
+    })
+    .default({}),
 });
 
 const partBase = { id, sessionID: id, messageID: id };

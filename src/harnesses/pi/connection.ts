@@ -100,6 +100,10 @@ class Conversation implements Connection {
     return this.choice.login();
   }
 
+  contextSize(): Promise<number | undefined> {
+    return Promise.resolve(this.choice.current?.contextSize ?? undefined);
+  }
+
   isCommand(name: string): boolean {
     return this.known.includes(name);
   }
@@ -206,7 +210,7 @@ class Conversation implements Connection {
   private beginTurn(): Turn {
     if (this.turn) return this.turn;
     const [cwd] = this.launch.folders;
-    const content = new Translator(cwd, () => this.choice.current?.contextSize);
+    const content = new Translator(cwd, this.choice);
     const requests = new Requests({
       cwd,
       readable: this.readable,

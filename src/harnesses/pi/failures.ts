@@ -4,6 +4,7 @@ import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
+import { resetTimeIn } from '../reset-time';
 import { NAME } from './launch';
 
 const said = z.object({ message: z.string() });
@@ -35,7 +36,7 @@ export function turnFailure(text: string, profile: ResolvedProfile, variable?: s
   const lapsed = /^(No API key|Authentication failed for|OAuth refresh failed)/i.test(text);
   if (lapsed && !profile.provider) return signedOut(NAME, { profile });
   const error = readError(text);
-  const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error });
+  const failure = providerFailure({ name: NAME, profile, canSignIn: true, ...error, resetsAt: resetTimeIn(text) });
   if (failure.kind !== 'signed-out' || !variable) return failure;
   return { ...failure, message: `${failure.message} The key was the one in ${variable}.` };
 }

@@ -6,7 +6,9 @@ import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
 import { addedOutput } from '../live-output';
 import { serverWarning } from '../mcp';
+import { retryEvent } from '../retry';
 import { retryReason } from './failures';
+import type { Models } from './models';
 import { ASK, TODOS, toolCall } from './tools';
 import { todosInput, type CallRequest, type Message, type MessageOf, type Tokens } from './wire';
 
@@ -63,7 +65,7 @@ export class Translator {
 
   constructor(
     private readonly cwd: string,
-    private readonly contextSize: () => number | undefined,
+    private readonly model: Pick<Models, 'current' | 'failure'>,
   ) {}
 
   translate(message: Message): ContentEvent[] {
@@ -86,7 +88,7 @@ export class Translator {
         return this.toolEnd(message);
       case 'auto_retry_start': {
         const { attempt, delayMs, errorMessage } = message;
-        return [{ type: 'retry', attempt, delayMs, reason: retryReason(errorMessage) }];
+        return [retryEvent({ attempt, delayMs, reason: retryReason(errorMessage) }, this.model.failure(errorMessage))];
       }
       case 'compaction_end': {
         const { result, errorMessage } = message;
@@ -120,7 +122,7 @@ export class Translator {
   }
 
   private context(used: number | undefined): ContentEvent[] {
-    const size = this.contextSize();
+    const size = this.model.current?.contextSize;
     return used ? [{ type: 'limits', context: { used, ...(size && { size }) } }] : [];
   }
 
