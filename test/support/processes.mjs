@@ -37,6 +37,12 @@ export function survivors(pids) {
 
 export const childrenOf = (pid) => table().flatMap((row) => (row.parent === pid ? row.pid : []));
 
+/** The nearest first. */
+export function ancestorsOf(pid, rows = table()) {
+  const parent = rows.find((row) => row.pid === pid)?.parent;
+  return parent ? [parent, ...ancestorsOf(parent, rows)] : [];
+}
+
 /** A process and all below it. */
 export function family(pid, rows = table()) {
   return [pid, ...rows.filter(({ parent }) => parent === pid).flatMap((child) => family(child.pid, rows))];
