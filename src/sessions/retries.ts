@@ -1,5 +1,4 @@
 // Another try at a turn that failed: when the user asks, or after a countdown to the end of a limit.
-import type { Message } from '../core/attachments';
 import { isLimit } from '../core/failure';
 import type { Countdown } from '../core/messages';
 import type { Conversation, SendOptions } from './conversation';
@@ -21,7 +20,6 @@ interface Options {
   journal: Journal;
   conversation: Conversation;
   queue: Queue;
-  send(message: Message, options: SendOptions): Promise<TurnResult>;
   onChange(): void;
 }
 
@@ -42,13 +40,15 @@ export class Retries {
     return this.waiting?.shown;
   }
 
-  /** Of the try that the countdown leads to. Nothing if that is cancelled. */
-  get outcome(): Promise<TurnResult | undefined> | undefined {
-    return this.waiting?.outcome.promise;
+  /** Follows a turn through its countdowns, to the result of the last try. */
+  async lastOf(result: TurnResult): Promise<TurnResult> {
+    const next = result.willRetry && (await this.waiting?.outcome.promise);
+    return next ? this.lastOf(next) : result;
   }
 
   /** Runs the last turn again, if it failed, even if every profile rests. */
   now(): Promise<TurnResult | undefined> {
+    // In place of a countdown, it leads to new ones if the limit holds.
     return this.run({ ...this.waiting?.again, attempt: this.waiting && 0, insist: true });
   }
 
@@ -116,6 +116,6 @@ export class Retries {
     const waiting = journal.transcript.queue[0];
     // A queued message that the agent never got has gone back to the queue.
     if (waiting?.text === again.message.text && !again.told) queue.remove(waiting.id);
-    return this.options.send(again.message, { ...options, told: again.told });
+    return conversation.send(again.message, { ...options, told: again.told });
   }
 }

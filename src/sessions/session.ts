@@ -10,18 +10,19 @@ import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Countdown, Phase } from '../core/messages';
 import type { Model } from '../harnesses/harness';
-import { Conversation, type SendOptions } from './conversation';
+import type { SendOptions } from './conversation';
 import { COMPACT } from './delivery';
+import { createEngine, type Engine } from './engine';
 import type { Approver, Gate } from './gate';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
 import { commandsOnOffer, modelsOnOffer } from './offers';
-import { Queue } from './queue';
+import type { Queue } from './queue';
 import type { TurnResult } from './result';
-import { Retries } from './retries';
 import { standInFor, type Resting } from './route';
 import { summaryOf, writeSummary, type Summary } from './summary';
 import { ToolAccess } from './tool-access';
+import { noteRedo, noteUndo } from './undo-notes';
 
 const CALLERS_PATIENCE_MS = 2 * 60_000;
 
@@ -38,7 +39,7 @@ export class Session {
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
   summary: Summary;
-  private loaded: { journal: Journal; conversation: Conversation; queue: Queue; retries: Retries } | undefined;
+  private loaded: Engine | undefined;
   private deleted = false;
   /** The summary as last written. */
   private stored = '';
@@ -158,9 +159,8 @@ export class Session {
 
   /** For a caller who has no countdown to watch: resolves once no other try follows. */
   async sendAndWait(message: string, options?: SendOptions): Promise<TurnResult> {
-    let result = await this.send(message, { ...options, patienceMs: CALLERS_PATIENCE_MS });
-    for (let next; result.willRetry && (next = await this.loaded?.retries.outcome);) result = next;
-    return result;
+    const first = await this.send(message, { ...options, patienceMs: CALLERS_PATIENCE_MS });
+    return this.load().retries.lastOf(first);
   }
 
   /** Runs the last turn again, if it failed. */
@@ -239,24 +239,14 @@ export class Session {
   async undo(options?: UndoOptions, rewind?: string): Promise<Outcome> {
     const op = rewind ?? randomUUID();
     const outcome = await this.changes.undo(options, op);
-    const { journal } = this;
-    const paths = outcome.done;
-    if (paths.length > 0) {
-      if (rewind) journal.add({ type: 'rewind-files', op, at: Date.now(), paths });
-      // An agent whose conversation was cut back does not know that it made these changes.
-      if (!journal.transcript.rewinds.get(op)?.before) journal.add({ type: 'undone', op, paths });
-    }
+    noteUndo(this.journal, op, outcome, rewind !== undefined);
     return this.written(outcome);
   }
 
   /** Files only. `redo` in rewind.ts also brings back a conversation. */
   async redo(op: string, force = false): Promise<Outcome> {
     const outcome = await this.changes.redo(op, force);
-    const { journal } = this;
-    if (outcome.done.length > 0) journal.add({ type: 'redone', op, paths: outcome.done });
-    const past = journal.transcript.rewinds.get(op);
-    const complete = outcome.conflicts.length + outcome.failed.length === 0;
-    if (past && !past.before && complete) journal.add({ type: 'unrewind', op });
+    noteRedo(this.journal, op, outcome);
     return this.written(outcome);
   }
 
@@ -302,43 +292,23 @@ export class Session {
     return this.loaded ?? this.attach(new Journal(this.dir, this.host.redactor, this.host.log));
   }
 
-  private attach(journal: Journal) {
-    const conversation = new Conversation({
-      host: this.host,
-      dir: this.dir,
+  private attach(journal: Journal): Engine {
+    const { host, dir, changes, tools, ephemeral } = this;
+    this.loaded = createEngine({
+      host,
+      dir,
       journal,
-      changes: this.changes,
-      tools: this.tools,
-      ephemeral: this.ephemeral,
+      changes,
+      tools,
+      ephemeral,
       settings: () => this.settings,
       approver: () => this.approver,
-      onPhase: () => {
-        // First, so that nobody sees the session idle between two turns.
-        queue.advance();
-        this.update();
-      },
-      onBegin: () => retries.cancel(),
-      onEnd: (result, route, request) => {
-        if (request && !this.ephemeral && retries.turnEnded(result, route, request)) {
-          result.willRetry = result.answered = true;
-        }
-        queue.turnEnded(result);
-        this.ended.fire(result);
-      },
+      onChange: () => this.update(),
+      onEnd: (result) => this.ended.fire(result),
       onText: (text) => this.text.fire(text),
       onFiles: () => this.filesChanged.fire(),
     });
-    const queue: Queue = new Queue(journal, conversation, () => this.update());
-    const retries: Retries = new Retries({
-      host: this.host,
-      journal,
-      conversation,
-      queue,
-      send: (message, options) => this.send(message, options),
-      onChange: () => this.update(),
-    });
-    this.loaded = { journal, conversation, queue, retries };
-    conversation.recover();
+    this.loaded.conversation.recover();
     return this.loaded;
   }
 

@@ -43,8 +43,8 @@ describe('another profile', () => {
   it.each(['at once', 'after a reload'])(
     'that is gone back to %s resumes, and gets only what it missed',
     async (when) => {
-      let { team, session } = await switched();
-      if (when !== 'at once') session = (await team.reload()).get(session.id);
+      const { team, session: first } = await switched();
+      const session = when === 'at once' ? first : (await team.reload()).get(first.id);
       session.configure({ profile: 'a' });
       // The load agent numbers the turns of its own history.
       expect((await session.send('say back')).text).toContain('LOAD-DONE 2');
