@@ -16,6 +16,7 @@ import { createEngine, type Engine } from './engine';
 import type { Approver, Gate } from './gate';
 import type { SessionHost } from './host';
 import { Journal } from './journal';
+import { modeAfterPlan, modeToContinueIn } from './modes';
 import { commandsOnOffer, modelsOnOffer } from './offers';
 import type { Queue } from './queue';
 import type { TurnResult } from './result';
@@ -171,7 +172,7 @@ export class Session {
   /** The same with another profile, which the session keeps. */
   continueWith(profile: string): Promise<TurnResult | undefined> {
     this.host.rests.wake(profile);
-    this.configure({ profile, mode: this.settings.mode });
+    this.configure({ profile, mode: modeToContinueIn(this.host.profiles, this.settings, profile) });
     return this.retry();
   }
 
@@ -185,12 +186,10 @@ export class Session {
 
   /** Leaves Plan mode if the last turn ended with a plan, and gives the message that sets the agent to work. */
   approvePlan(): Message | undefined {
-    const { items, modeBeforePlan } = this.journal.transcript;
-    if (this.phase !== 'idle' || !items.findLast((item) => item.kind === 'end')?.planned) return undefined;
-    const own = this.host.profiles.get(this.settings.profile).mode;
-    if ((this.settings.mode ?? own) === 'plan') {
-      this.configure({ ...this.settings, mode: modeBeforePlan ?? (own === 'plan' ? 'edit' : undefined) });
-    }
+    const { transcript } = this.journal;
+    if (this.phase !== 'idle' || !transcript.items.findLast((item) => item.kind === 'end')?.planned) return undefined;
+    const mode = modeAfterPlan(this.host.profiles, this.settings, transcript.modeBeforePlan);
+    if (mode !== this.settings.mode) this.configure({ ...this.settings, mode });
     this.journal.add({ type: 'note', text: 'The user approved your plan and left plan mode. You may edit files now.' });
     return { text: 'Go ahead with the plan.' };
   }

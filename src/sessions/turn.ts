@@ -112,8 +112,7 @@ export class Turn {
     const profile = first ?? this.handoffs.last ?? this.settings.profile;
     journal.add({ type: 'turn-start', turn: this.id, at: Date.now(), profile, prompt, attachments });
     if (first !== undefined && this.request) this.handoffs.begin(first);
-    const end = first === undefined ? this.refuse() : this.travel(first);
-    await this.finish(await end);
+    await this.finish(first === undefined ? this.refuse() : await this.travel(first));
     await this.shared.files.release();
   }
 
@@ -138,10 +137,9 @@ export class Turn {
     this.leg.breakOff({ status: 'stopped' }, kind === 'cut');
   }
 
-  private refuse(): Promise<TurnEnd> {
+  private refuse(): TurnEnd {
     this.leg.listening = false;
-    // A turn that the agent has just begun by itself would go on unrecorded.
-    return this.options.agent.close().then(() => ({ status: 'failed', error: this.route.allResting }));
+    return { status: 'failed', error: this.route.allResting };
   }
 
   /** Leg after leg, until one ends for another reason than a limit, or no profile is left. */

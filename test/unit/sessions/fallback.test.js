@@ -80,6 +80,14 @@ describe('at a limit', () => {
     expect(rows(session, 'handoff')[0].why.includes('Ask mode')).toBe(first === 'auto' && !chosen);
   });
 
+  it('a plan that a fallback gave in its own Plan mode can be approved', async () => {
+    const { team, session } = await start({ a: { fallback: ['b'] }, b: { mode: 'plan' } }, { a: LIMIT });
+    await session.send('say a plan');
+    team.script('b', 'edit new.txt');
+    await session.send(session.approvePlan());
+    expect(team.project.exists('new.txt')).toBe(true);
+  });
+
   it("the chat's model stays with the profile that it was chosen for", async () => {
     const { team, session } = await start({ a: { fallback: ['b'] }, b: {} }, { a: LIMIT }, { model: 'large' });
     team.profiles.a.command.push('--rich');
@@ -202,6 +210,13 @@ describe('with no fallback', () => {
     expect(await session.continueWith('b')).toMatchObject({ status: 'completed', profile: 'b' });
     expect(team.prompts('b')[0].join()).toMatch(/on disk:\n- one.txt[^]*Do not repeat[^]*say hi$/);
     expect([session.settings, switches(session)]).toEqual([{ profile: 'b', mode: 'ask' }, ['a>b']]);
+  });
+
+  it('"Continue with..." a looser profile keeps the mode', async () => {
+    const { session } = await start({ a: { mode: 'ask' }, b: { mode: 'auto' } }, { a: LIMIT });
+    await session.send('say hi');
+    await session.continueWith('b');
+    expect(session.settings).toEqual({ profile: 'b', mode: 'ask' });
   });
 
   it('"Retry at reset" waits for the reset', async () => {
