@@ -65,6 +65,11 @@ const TASKS = {
   lint: () => runSteps(CHECKS),
   test: () => runLayers(Object.keys(LAYERS), CHECKS),
   ...Object.fromEntries(Object.keys(LAYERS).map((name) => [`test:${name}`, () => runLayers([name])])),
+  'test:faults'() {
+    process.env.HITCH_FAULT_KILLS ??= '200';
+    args.unshift('conformance/faults');
+    return runLayers(['conformance']);
+  },
   async 'test:latest'() {
     process.env.HITCH_CLIS = join(CACHE, 'latest-clis');
     await installLatestClis(process.env.HITCH_CLIS);

@@ -1,5 +1,6 @@
 // The program behind host.mjs: a window's sessions, which take their orders over the process's channel.
 import { DRIVERS } from '../conformance/drivers/index.mjs';
+import { serveOrders } from './orders.mjs';
 import { profileFor } from './sandbox.mjs';
 import { createWindow } from './window.mjs';
 
@@ -29,11 +30,4 @@ const orders = {
   state: () => ({ phase: session.phase, items: session.journal.transcript.items, log: window.log }),
 };
 
-process.on('message', async ({ id, order, args }) => {
-  try {
-    process.send({ id, result: await orders[order](...args) });
-  } catch (error) {
-    process.send({ id, error: error.stack });
-  }
-});
-process.on('disconnect', () => process.exit(1));
+serveOrders(orders);

@@ -28,9 +28,9 @@ const protocolApart = {
 };
 
 /** Resolves to the file that `startHost` takes. */
-export async function bundleHost(folder) {
+export async function bundleHost(folder, program = PROGRAM) {
   await build({
-    entryPoints: { host: fileURLToPath(PROGRAM), mcp: fileURLToPath(PROTOCOL) },
+    entryPoints: { host: fileURLToPath(program), mcp: fileURLToPath(PROTOCOL) },
     outdir: folder,
     outExtension: { '.js': '.cjs' },
     bundle: true,
@@ -43,9 +43,8 @@ export async function bundleHost(folder) {
   return pathToFileURL(path.join(folder, 'host.cjs'));
 }
 
-/** Opens one session on a real harness. See host-program.mjs for the options and the orders. */
-export async function startHost(bundle, options) {
-  const sandbox = await createSandbox();
+/** Starts a bundle that takes orders (orders.mjs), with the sandbox's environment. */
+export function forkHost(bundle, sandbox) {
   const temp = sandbox.env.TMPDIR;
   const child = fork(bundle, { env: { ...sandbox.env, TEMP: temp, TMP: temp }, execArgv: [] });
   const exited = once(child, 'exit');
@@ -62,6 +61,13 @@ export async function startHost(bundle, options) {
     child.kill('SIGKILL');
     await exited;
   }
+  return { child, exited, pid: child.pid, ask, kill };
+}
+
+/** Opens one session on a real harness. See host-program.mjs for the options and the orders. */
+export async function startHost(bundle, options) {
+  const sandbox = await createSandbox();
+  const { child, exited, ask, kill } = forkHost(bundle, sandbox);
   async function dispose() {
     const pids = child.exitCode === null && child.signalCode === null ? family(child.pid) : [];
     await kill();

@@ -26,6 +26,7 @@
 //   todos N MS      a to-do list of N items, of which one is ticked off every MS milliseconds
 //   hang            says nothing more, and does not heed a cancel
 //   detach FILE     leaves a process running in a session of its own, and writes its pid to FILE
+//   node FILE ARGS  runs that script in the session's folder without asking, and shows its output
 //   /NAME ARGS      with --rich, runs one of COMMANDS and says so
 //
 // A finished turn ends with the line "LOAD-DONE <tag>". The tag is a trailing "#tag" in the
@@ -33,7 +34,7 @@
 // Pass --state DIR to keep transcripts there and offer session/load.
 // Pass --script FILE to note each prompt's blocks in FILE.prompts and, while FILE exists, run its lines instead.
 // Pass --rich to offer images, slash commands, MCP servers by URL, models, efforts and session/delete.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -41,6 +42,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { setImmediate as yieldToIo, setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 
 const DELTA_LENGTH = 20;
 
@@ -223,6 +225,12 @@ const scenarios = {
     child.unref();
     fs.writeFileSync(file, String(child.pid));
     await turn.endTool(id, {});
+  },
+
+  async node(turn, ...args) {
+    const id = await turn.startTool({ title: `node ${args.join(' ')}`, kind: 'execute' });
+    const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: turn.cwd, signal: turn.signal });
+    await turn.endTool(id, { content: output(stdout) });
   },
 
   async garbage(turn) {

@@ -30,15 +30,16 @@ export function readTree(root, { git = false } = {}) {
   return tree;
 }
 
-export function createProject(files = {}, limits = {}) {
-  const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'hitch-')));
+const temporaryFolder = () => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'hitch-')));
+
+/** @param base that of a project which another process has made */
+export function createProject(files = {}, limits = {}, base = temporaryFolder()) {
   const dispose = () => fs.rmSync(base, { recursive: true, force: true });
   onTestFinished(dispose);
   const root = join(base, 'project');
   const storage = join(base, 'storage');
   const env = { PATH: process.env.PATH, HOME: join(base, 'home'), GIT_CONFIG_NOSYSTEM: '1' };
-  fs.mkdirSync(root);
-  fs.mkdirSync(env.HOME);
+  for (const folder of [root, env.HOME]) fs.mkdirSync(folder, { recursive: true });
   let turns = 0;
 
   const project = {

@@ -10,11 +10,11 @@ import { Sessions } from '../../src/sessions/sessions';
 import { ToolServer } from '../../src/tools/server';
 import { createProject } from './project.mjs';
 
-const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
+export const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
 
 /** @param profiles more than `load`, which cannot resume, and `resuming` */
-export function createWindow(files, profiles = {}) {
-  const project = createProject(files);
+export function createWindow(files, profiles = {}, base = undefined) {
+  const project = createProject(files, {}, base);
   const opened = [];
   const servers = [];
   const all = {
