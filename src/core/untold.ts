@@ -37,9 +37,10 @@ export class Untold {
     return { notes, diverged, ...this.writesFrom(heard) };
   }
 
-  /** The files in which the user has undone something that an agent which left at this turn has not heard of. */
-  undoneSince(turn?: string): string[] {
-    return this.writesFrom(this.earlier.get(turn ?? '')?.heard ?? 0).undone;
+  /** What an agent which left at this turn has not heard of. With no turn, one that is new. */
+  missedSince(turn?: string): News {
+    const { heard = 0, notes = [], diverged = [] } = this.earlier.get(turn ?? '') ?? {};
+    return { notes, diverged, ...this.writesFrom(heard) };
   }
 
   private writesFrom(heard: number): Pick<News, 'undone' | 'redone'> {

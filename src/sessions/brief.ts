@@ -20,6 +20,8 @@ export interface BriefFacts {
   folders: string[];
   changed: string[];
   undone: string[];
+  /** About its own last turn. Another agent got them in its place. */
+  notes?: string[];
   /** The model's context window, in tokens. */
   window?: number;
 }
@@ -133,11 +135,12 @@ function fitted(entries: Entry[], room: number): string[] {
   });
 }
 
-function stateOf({ items, folders, changed, undone }: BriefFacts): string[] {
+function stateOf({ items, folders, changed, undone, notes = [] }: BriefFacts): string[] {
   const todos = items.findLast((item) => item.kind === 'todos')?.todos ?? [];
   const open = todos.filter(({ status }) => status !== 'done').slice(0, MOST_TODOS);
   const lines = open.map(({ text, status }) => `- ${line(text)}${status === 'active' ? ' (begun)' : ''}`);
   return [
+    notes.length > 0 && `Right after your last turn:\n${notes.join('\n')}`,
     changed.length > 0 && `These files were changed, and the changes are on disk:\n${listFiles(folders, changed)}`,
     undone.length > 0 && `The user undid changes in these files:\n${listFiles(folders, undone)}`,
     open.length > 0 && `Open to-dos:\n${lines.join('\n')}`,

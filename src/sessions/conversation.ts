@@ -17,9 +17,9 @@ export interface SendOptions extends Omit<Request, 'message'> {
 }
 
 interface Options extends Omit<TurnOptions, 'agent'> {
-  /** Before and after every turn, also one that the agent began. */
-  onBegin(): void;
-  /** @param request if there was one, and the user has not stopped it */
+  /** Before every turn that has a prompt. */
+  onPrompt(): void;
+  /** After every turn. @param request if there was one, and the user has not stopped it */
   onEnd(result: TurnResult, route: Route, request?: Request): void;
 }
 
@@ -133,7 +133,7 @@ export class Conversation {
     const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, request));
     this.agent.expect(turn.id);
     const running = turn.run();
-    this.options.onBegin();
+    if (request) this.options.onPrompt();
     onStart?.();
     this.options.onPhase();
     for (const event of this.inbox.splice(0)) this.receive(event);
@@ -186,6 +186,8 @@ export class Conversation {
 
   private async closeCutTurn(signal: AbortSignal, onWait: () => void): Promise<void> {
     const { host, journal, changes } = this.options;
+    // The harness may have died before it stored the prompt, and with it all that Hitch had added.
+    if (!journal.transcript.turn?.rows.answered) journal.add({ type: 'unheard' });
     journal.add({ type: 'turn-end', at: journal.transcript.updatedAt, status: 'stopped', cut: true });
     if (!host.editor.isTrusted()) return;
     const release = await changes.claim(signal, onWait);

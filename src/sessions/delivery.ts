@@ -8,7 +8,7 @@ import { within } from '../runtime/time';
 import { isThreadOf, type Live } from './agent';
 import { briefOf, needsBrief } from './brief';
 import { block, notesOf } from './context';
-import { unsureSteers } from './result';
+import { refusedPrompts, unsureSteers } from './result';
 import { pathsChangedBy } from './turn-files';
 import type { TurnOptions } from './turn-options';
 
@@ -21,6 +21,8 @@ const NOTICES = {
   summary: 'This agent does not have the conversation so far, so Hitch gave it a summary.',
   lost: 'This agent could not resume its own history, which is gone or held by another window, so Hitch gave it a summary.',
 };
+
+const REFUSED = 'This earlier request met a usage limit and got no answer. The new one may add to it or replace it:';
 
 type Place = Pick<TurnOptions, 'host' | 'dir' | 'journal' | 'agent' | 'changes'>;
 export type Told = 'brief' | 'news' | undefined;
@@ -54,8 +56,13 @@ export async function promptOf({ host, dir, journal }: Place, message: Message, 
 
 /** The message, after those that the agent may have missed in its last turn. @throws FailureError */
 export function promptAfter(place: Place, history: Item[], message: Message, told: string[]): Promise<Prompt> {
-  const missed = message.text.startsWith('/') ? [] : unsureSteers(history);
-  const again = missed.map(({ text }) => `The user sent this during your last turn, which broke off:\n${text}`);
+  const past = message.text.startsWith('/') ? [] : history;
+  const missed = unsureSteers(past);
+  const refused = refusedPrompts(past).filter((text) => !message.text.includes(text));
+  const again = [
+    ...missed.map(({ text }) => `The user sent this during your last turn, which broke off:\n${text}`),
+    ...refused.map((text) => `${REFUSED}\n${text}`),
+  ];
   const attachments = [...missed, message].flatMap((each) => each.attachments ?? []);
   return promptOf(place, { text: message.text, attachments }, [...again, ...told]);
 }
@@ -73,7 +80,7 @@ export async function briefFor({ journal, changes }: Place, live: Live, history:
       turns.findIndex(({ id }) => id === parked?.turn),
     ),
   );
-  const [changed = [], window = windows.get(live.profile.name)] = await Promise.all([
+  const [written = [], window = windows.get(live.profile.name)] = await Promise.all([
     pathsChangedBy(
       changes,
       missed.map(({ id }) => id),
@@ -82,8 +89,11 @@ export async function briefFor({ journal, changes }: Place, live: Live, history:
   ]);
   // The notes that follow name these.
   const recent = new Set(untold.news().undone);
-  const undone = untold.undoneSince(parked?.turn).filter((path) => !recent.has(path));
-  const text = briefOf({ items, catchingUp: parked !== undefined, folders, changed, undone, window });
+  const unheard = untold.missedSince(parked?.turn);
+  const undone = unheard.undone.filter((path) => !recent.has(path));
+  const changed = [...new Set([...written, ...unheard.redone, ...unheard.diverged])];
+  const notes = unheard.notes.filter((note) => !untold.news().notes.includes(note));
+  const text = briefOf({ items, catchingUp: parked !== undefined, folders, changed, undone, notes, window });
   if (live.lostThread) return { text, notice: NOTICES.lost };
   // A marker says it already.
   return { text, notice: parked || history.at(-1)?.kind === 'handoff' ? undefined : NOTICES.summary };

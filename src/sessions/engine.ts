@@ -27,10 +27,12 @@ export function createEngine({ onChange, onEnd, ...options }: Options): Engine {
       queue.advance();
       onChange();
     },
-    onBegin: () => retries.cancel(),
+    onPrompt: () => retries.cancel(),
     onEnd(result, route, request) {
       if (request && !ephemeral && retries.turnEnded(result, route, request)) result.willRetry = result.answered = true;
-      queue.turnEnded(result);
+      // What waits for a limit goes first, whatever turn the agent has begun by itself meanwhile.
+      if (retries.countdown) queue.pause();
+      else queue.turnEnded(result);
       onEnd(result);
     },
   });

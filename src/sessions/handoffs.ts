@@ -45,6 +45,7 @@ export class Handoffs {
 
   /** A fallback has failed before it did anything. Gives the limit that the turn ends with if no other takes over. */
   passOver(name: string, { message, fixes = [] }: Failure, limit = this.route.allResting): Failure {
+    this.route.giveUp(name);
     this.options.journal.add({ type: 'notice', level: 'warning', text: `${name} could not take over: ${message}` });
     const all = new Map([...(limit.fixes ?? []), ...fixes].map((fix) => [JSON.stringify(fix), fix]));
     return { ...limit, fixes: [...all.values()] };

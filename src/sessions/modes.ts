@@ -6,8 +6,9 @@ import type { Profiles } from './profiles';
 /** @param before the chat's choice before it was Plan */
 export function modeAfterPlan(profiles: Profiles, { profile, mode }: Settings, before?: Mode): Mode | undefined {
   const own = profiles.get(profile).mode;
-  // With neither in Plan mode it was a fallback's, which only a choice in the chat overrides.
-  if ((mode ?? own) !== 'plan') return mode ?? own;
+  // With neither in Plan mode it was a fallback's, which only a choice in the chat overrides. That choice
+  // holds for every fallback, so it allows no more than the edits that the user has just agreed to.
+  if ((mode ?? own) !== 'plan') return mode ?? stricter(own, 'edit');
   return before ?? (own === 'plan' ? 'edit' : undefined);
 }
 

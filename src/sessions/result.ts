@@ -1,5 +1,5 @@
 import type { Message } from '../core/attachments';
-import type { Failure } from '../core/failure';
+import { isLimit, type Failure } from '../core/failure';
 import { isAside, type Item } from '../core/items';
 import type { Usage } from '../core/usage';
 
@@ -52,6 +52,19 @@ export function retryOf(items: Item[]): { message: Message; told?: string[] } | 
     at = before;
   }
   return message && { message };
+}
+
+/** The latest requests that no agent answered for a limit, oldest first. They stay in the chat, so users count on them. */
+export function refusedPrompts(items: Item[]): string[] {
+  const shown = items.filter((item) => !isAside(item));
+  const texts = new Set<string>();
+  for (let at = shown.findLastIndex((item) => item.kind === 'end'); ; at -= 2) {
+    const [prompt, last] = [shown[at - 1], shown[at]];
+    if (prompt?.kind !== 'prompt' || last?.kind !== 'end') break;
+    if (last.end.status !== 'failed' || !isLimit(last.end.error)) break;
+    if (!prompt.text.startsWith('/')) texts.add(prompt.text);
+  }
+  return [...texts].reverse();
 }
 
 /** The messages that joined the agent's last turn, if that broke off: a harness drops those that it had not read yet. */

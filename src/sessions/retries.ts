@@ -1,4 +1,5 @@
 // Another try at a turn that failed: when the user asks, or after a countdown to the end of a limit.
+import type { Message } from '../core/attachments';
 import { isLimit } from '../core/failure';
 import type { Countdown } from '../core/messages';
 import type { Conversation, SendOptions } from './conversation';
@@ -23,11 +24,22 @@ interface Options {
   onChange(): void;
 }
 
+/** The request that another try is for. */
+interface Target {
+  message: Message;
+  told?: string[];
+  /** The last turn with a prompt. After a later one, here or in another window, there is nothing to try. */
+  turn: string | undefined;
+  /** A message from the queue goes back there if the agent never got it, unless a countdown began at once. */
+  mayBeQueued: boolean;
+}
+
 interface Waiting {
   shown: Countdown;
   timer: NodeJS.Timeout;
   outcome: PromiseWithResolvers<TurnResult | undefined>;
   again: SendOptions;
+  target: Target;
 }
 
 export class Retries {
@@ -58,19 +70,19 @@ export class Retries {
     const { items, settings = { profile: '' } } = journal.transcript;
     const end = items.findLast((item) => item.kind === 'end')?.end;
     if (conversation.phase !== 'idle' || end?.status !== 'failed' || !isLimit(end.error)) return;
-    const route = new Route(host, settings);
-    const free = route.hasFallback ? route.peek() : undefined;
-    const rest = free === undefined ? route.soonest : undefined;
-    this.schedule(rest ?? { profile: free ?? settings.profile, until: Date.now() }, { attempt: 1 });
+    const rest = new Route(host, settings).soonest;
+    if (rest) this.schedule(rest, { attempt: 1 }, this.waiting?.target ?? this.target(true));
   }
 
   /** Says whether a countdown has begun. */
   turnEnded({ error }: TurnResult, route: Route, { attempt, output, patienceMs }: Request): boolean {
     const rest = error && isLimit(error) && (route.hasFallback || attempt !== undefined) && route.soonest;
     if (!rest || rest.until - Date.now() > (patienceMs ?? Infinity)) return false;
+    // The user has chosen another profile meanwhile, which this limit does not bind.
+    if (route.profile !== this.options.journal.transcript.settings?.profile) return false;
     if ((attempt ?? 0) < ATTEMPTS) {
-      this.schedule(rest, { attempt: (attempt ?? 0) + 1, output, patienceMs });
-      return true;
+      this.schedule(rest, { attempt: (attempt ?? 0) + 1, output, patienceMs }, this.target(false));
+      return this.waiting !== undefined;
     }
     const text = `The limit still holds after ${ATTEMPTS} tries, so Hitch has stopped trying.`;
     this.options.journal.add({ type: 'notice', level: 'warning', text });
@@ -90,32 +102,43 @@ export class Retries {
     return waiting?.outcome;
   }
 
-  private schedule({ profile, until }: Resting, again: SendOptions & { attempt: number }): void {
+  private target(mayBeQueued: boolean): Target | undefined {
+    const { items, checkpoints } = this.options.journal.transcript;
+    const again = retryOf(items);
+    return again && { ...again, turn: checkpoints.at(-1)?.turn, mayBeQueued };
+  }
+
+  private schedule({ profile, until }: Resting, again: SendOptions & { attempt: number }, target?: Target): void {
     this.take()?.resolve(undefined);
+    if (!target) return;
     const shown = { profile, until: until + MARGIN_MS, attempt: again.attempt, attempts: ATTEMPTS };
-    const timer = setInterval(() => Date.now() >= shown.until && void this.run(again), TICK_MS);
-    this.waiting = { shown, timer, again, outcome: Promise.withResolvers() };
+    // It outlasts a turn that the agent begins by itself.
+    const isDue = () => Date.now() >= shown.until && this.options.conversation.phase === 'idle';
+    const timer = setInterval(() => isDue() && void this.run(again), TICK_MS);
+    this.waiting = { shown, timer, again, target, outcome: Promise.withResolvers() };
     this.options.onChange();
   }
 
   private run(options: SendOptions): Promise<TurnResult | undefined> {
+    if (this.options.conversation.phase !== 'idle') return Promise.resolve(undefined);
+    const target = this.waiting?.target;
     const outcome = this.take();
-    const result = this.send(options);
+    const result = this.send(options, target);
     outcome?.resolve(result);
     this.options.onChange();
     return result;
   }
 
-  private async send(options: SendOptions): Promise<TurnResult | undefined> {
+  private async send(options: SendOptions, planned?: Target): Promise<TurnResult | undefined> {
     const { journal, conversation, queue } = this.options;
-    if (conversation.phase !== 'idle') return undefined;
     // Another window may have gone on.
     journal.refresh();
-    const again = retryOf(journal.transcript.items);
-    if (!again) return undefined;
-    const waiting = journal.transcript.queue[0];
-    // A queued message that the agent never got has gone back to the queue.
-    if (waiting?.text === again.message.text && !again.told) queue.remove(waiting.id);
-    return conversation.send(again.message, { ...options, told: again.told });
+    const { transcript } = journal;
+    const target = planned ?? this.target(true);
+    if (!target || transcript.turn || target.turn !== transcript.checkpoints.at(-1)?.turn) return undefined;
+    const { message, told, mayBeQueued } = target;
+    const [next] = transcript.queue;
+    if (mayBeQueued && !told && next?.text === message.text) queue.remove(next.id);
+    return conversation.send(message, { ...options, told });
   }
 }

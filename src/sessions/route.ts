@@ -20,6 +20,7 @@ export class Route {
   private readonly all: string[];
   private readonly chosen: Profile | undefined;
   private readonly tried = new Set<string>();
+  private readonly broken = new Set<string>();
   /** Only ever gets stricter. */
   private mode: Mode | undefined;
 
@@ -40,9 +41,18 @@ export class Route {
     return this.all.length > 1;
   }
 
-  /** The profile whose rest ends first. */
+  /** The user's choice when the turn began. */
+  get profile(): string {
+    return this.settings.profile;
+  }
+
+  /** The profile that is free first. A rest may have ended while another profile had the turn. */
   get soonest(): Resting | undefined {
-    return this.resting().sort((a, b) => a.until - b.until)[0];
+    const now = Date.now();
+    return this.all
+      .filter((profile) => !this.broken.has(profile))
+      .map((profile) => ({ profile, until: this.host.rests.until(profile) ?? now }))
+      .sort((a, b) => a.until - b.until)[0];
   }
 
   /** The mode that holds unless the chat has chosen one. */
@@ -64,6 +74,11 @@ export class Route {
     const choice = this.host.profiles.choice(name);
     if (this.mode && !choice.problem) this.mode = stricter(this.mode, choice.profile.mode);
     return name;
+  }
+
+  /** It has failed for a reason that no wait mends. */
+  giveUp(name: string): void {
+    this.broken.add(name);
   }
 
   /** The chat's model and effort are the chosen profile's words, and mean nothing to another. @throws FailureError */

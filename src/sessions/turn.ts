@@ -26,6 +26,9 @@ export const UNTRUSTED: Failure = {
   fixes: [{ action: 'trust' }],
 };
 
+/** Failures that the next profile would meet too, or that the user has asked for. */
+const ENDS_THE_TURN = new Set<Failure['kind']>(['untrusted', 'timeout']);
+
 /** `interrupt` makes way for the user's next message, and leaves the harness's commands alone. `cut`: the window is closing. */
 export type StopKind = 'stop' | 'interrupt' | 'cut';
 
@@ -151,11 +154,13 @@ export class Turn {
       const end = await this.runLeg(name);
       const worked = journal.transcript.turn?.rows.answered ?? false;
       answered ||= worked;
-      if (end.status === 'completed') host.rests.wake(name);
+      // A command may complete without the model.
+      if (end.status === 'completed' && !(this.request && looksLikeCommand(this.request.message)))
+        host.rests.wake(name);
       if (end.status !== 'failed') return end;
       const { error } = end;
       if (isLimit(error)) host.rests.limited(name, (limit = error));
-      else if (name === this.settings.profile || worked || this.shared.files.failed || error.kind === 'untrusted')
+      else if (name === this.settings.profile || worked || this.shared.files.failed || ENDS_THE_TURN.has(error.kind))
         return end;
       else limit = this.handoffs.passOver(name, error, limit);
 

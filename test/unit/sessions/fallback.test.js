@@ -3,6 +3,7 @@ import { createTeam, LIMIT } from '../../support/team.mjs';
 import { asked, rows } from '../../support/window.mjs';
 
 const HOUR = 3_600_000;
+const LATER = `${LIMIT}. Try again in 1h`;
 const SOON = `${LIMIT}. Try again in 400ms`;
 const switches = (session) => rows(session, 'handoff').map(({ from, to }) => `${from}>${to}`);
 const endings = (session) => rows(session, 'end').map(({ end }) => end.status);
@@ -117,6 +118,21 @@ describe('at a limit', () => {
     expect([team.prompts('b'), session.countdown]).toEqual([[], undefined]);
   });
 
+  it('a timeout ends the turn, whoever has it', async () => {
+    const profiles = { a: { fallback: ['b', 'c'] }, b: { timeouts: { idleSeconds: 1 } }, c: {} };
+    const { team, session } = await start(profiles, { a: LATER, b: 'hang' });
+    expect([(await session.send('say hi')).error.kind, team.prompts('c')]).toEqual(['timeout', []]);
+  });
+
+  it('a command that completes does not end the rest', async () => {
+    const { team, session } = await start({ a: { fallback: ['b'] }, b: {} }, { a: LATER });
+    team.profiles.a.command.push('--rich');
+    await session.send('say hi');
+    team.script('a');
+    expect(await session.send('/review')).toMatchObject({ status: 'completed', profile: 'a' });
+    expect(team.rests.until('a')).toBeDefined();
+  });
+
   it('Stop during the switch ends the turn, and the next profile gets nothing', async () => {
     const { team, session } = await start({ a: { fallback: ['b'] }, b: {} }, { a: ['write one.txt 1', LIMIT] });
     session.journal.patched.on((patches) => {
@@ -143,8 +159,7 @@ describe('when all are limited', () => {
   const pair = { a: { fallback: ['b'] }, b: {} };
 
   it('a countdown leads to the profile that is free first, and the queue goes on after it', async () => {
-    const later = `${LIMIT}. Try again in 1h`;
-    const { team, session } = await start(pair, { a: ['write one.txt 1', later], b: `${LIMIT}. Try again in 3s` });
+    const { team, session } = await start(pair, { a: ['write one.txt 1', LATER], b: `${LIMIT}. Try again in 3s` });
     const sent = session.send('say hi');
     await session.submit({ text: 'say next' });
     expect(await sent).toMatchObject({ status: 'failed', willRetry: true, answered: true });
@@ -155,8 +170,49 @@ describe('when all are limited', () => {
     expect([session.countdown, team.prompts('a').length]).toEqual([undefined, 1]);
   });
 
+  it('it leads at once to one whose rest has ended during the turn', async () => {
+    const { team, session } = await start(pair, { a: LATER, b: ['colours 2 500', LATER] });
+    const sent = session.send('say hi');
+    await until(() => team.prompts('b').length).toBe(1);
+    team.rests.wake('a');
+    await sent;
+    expect(session.countdown.profile).toBe('a');
+    expect(session.countdown.until).toBeLessThan(Date.now() + 60_000);
+  });
+
+  it('it outlasts a turn that the agent begins, and leaves a queued message of the same words', async () => {
+    const { team, session } = await start(pair, { a: LATER, b: ['wake 500', `${LIMIT}. Try again in 3s`] });
+    const sent = session.send('say next');
+    await session.submit({ text: 'say next' });
+    await sent;
+    team.script('b');
+    await until(() => endings(session)).toEqual(['failed', 'completed', 'completed', 'completed']);
+    expect(team.prompts('b').map((blocks) => blocks.at(-1))).toEqual(['say next', 'say next', 'say next']);
+  });
+
+  it('it sends nothing that another window has sent', async () => {
+    const { team, session } = await start(pair, { a: LATER, b: `${LIMIT}. Try again in 3s` });
+    const waiting = session.sendAndWait('say once');
+    await until(() => session.countdown && session.phase).toBe('idle');
+    team.script('b', 'hang');
+    const other = (await team.open()).get(session.id);
+    void other.retry();
+    expect((await waiting).status).toBe('failed');
+    await until(() => team.prompts('b').length).toBe(2);
+    expect([session.phase, session.countdown]).toEqual(['idle', undefined]);
+    await other.stop();
+  });
+
+  it('there is none if the user has chosen another profile meanwhile', async () => {
+    const { team, session } = await start({ ...pair, c: {} }, { a: LATER, b: ['colours 2 500', LATER] });
+    const sent = session.send('say hi');
+    await until(() => team.prompts('b').length).toBe(1);
+    session.configure({ profile: 'c' });
+    expect([(await sent).willRetry, session.countdown]).toEqual([undefined, undefined]);
+  });
+
   it('the tries are bounded, and a caller waits for all of them', async () => {
-    const { session } = await start(pair, { a: `${LIMIT}. Try again in 1h`, b: `${LIMIT}. Try again in 1500ms` });
+    const { session } = await start(pair, { a: LATER, b: `${LIMIT}. Try again in 1500ms` });
     const result = await session.sendAndWait('say hi');
     expect([result.error.kind, result.willRetry, session.countdown]).toEqual(['rate-limited', undefined, undefined]);
     expect([endings(session).length, rows(session, 'notice').at(-1).text]).toEqual([
@@ -166,8 +222,7 @@ describe('when all are limited', () => {
   });
 
   it('a caller is not kept waiting for long, and nothing is tried behind its back', async () => {
-    const later = `${LIMIT}. Try again in 1h`;
-    const { session } = await start(pair, { a: later, b: later });
+    const { session } = await start(pair, { a: LATER, b: LATER });
     expect([(await session.sendAndWait('say hi')).status, session.countdown]).toEqual(['failed', undefined]);
   });
 
@@ -183,6 +238,7 @@ describe('when all are limited', () => {
       text: expect.stringContaining('more'),
     });
     expect([session.countdown, team.rests.until('a')]).toEqual([undefined, undefined]);
+    expect(team.context('a')).toMatch(/^<hitch-context>\n.*got no answer.*\nsay hi\n<\/hitch-context>$/);
   });
 
   it.each([

@@ -1,7 +1,9 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { redo, rewind } from '../../../src/sessions/rewind';
 import { createTeam } from '../../support/team.mjs';
-import { rows } from '../../support/window.mjs';
+import { asked, rows } from '../../support/window.mjs';
 
 const notices = (session) => rows(session, 'notice').map(({ text }) => text);
 const pending = async (team, session) => (await session.changes.list()).map(({ path }) => team.project.name(path));
@@ -69,6 +71,40 @@ describe('another profile', () => {
     session.configure({ profile: 'a' });
     await session.send('say back');
     expect(team.context('a')).toMatch(/undid.*\n- first.txt/);
+  });
+
+  it('hears on its return of a Redo, and of a rejection, that only the other was told of', async () => {
+    const team = createTeam({ a: {}, b: {} });
+    const session = await team.start({ profile: 'a', mode: 'ask' });
+    await session.send('write back.txt 1');
+    await session.undo();
+    const sent = session.send('run make');
+    const { request } = await asked(session);
+    await session.gate.decide(request.id, { allow: false, reason: 'Use ninja.' });
+    await sent;
+    session.configure({ profile: 'b' });
+    await session.redo(session.changes.undos()[0].op);
+    await session.send('say two');
+    session.configure({ profile: 'a' });
+    await session.send('say three');
+    expect(team.context('a')).toMatch(/Use ninja[^]*on disk:\n- back.txt/);
+  });
+
+  it('gets the brief again if the window was killed before it had answered', async () => {
+    const team = createTeam({ a: {}, b: {} });
+    const session = await team.start({ profile: 'a' });
+    await session.send('say walrus');
+    session.configure({ profile: 'b' });
+    team.script('b', 'hang');
+    void session.send('say two');
+    await expect.poll(() => team.prompts('b').length, { timeout: 30_000 }).toBe(1);
+    const file = join(session.dir, 'journal.jsonl');
+    const atKill = readFileSync(file);
+    await team.sessions.shutDown();
+    writeFileSync(file, atKill);
+    team.script('b');
+    await (await team.open()).get(session.id).send('say three');
+    expect(team.context('b')).toContain('walrus');
   });
 
   it('still catches up after it was started only to list its models', async () => {
