@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { FailureError, messageOf } from '../../core/failure';
 import { isInside, realPath } from '../../runtime/paths';
 import type { Launch } from '../harness';
+import { hasRecord } from '../history';
 import { projectFolders, projectInstructions } from '../instructions';
 import {
   addedInstructions,
@@ -17,9 +18,12 @@ import {
 import type { Rpc } from './rpc';
 import { keepTold } from './told';
 import { PLAN_TOOL } from './tools';
-import { configReply, skillsReply, threadReply, type OwnConfig } from './wire';
+import { configReply, skillsReply, storedReply, threadReply, type OwnConfig } from './wire';
 
-const UNKNOWN_HISTORY = /no rollout found|invalid (session|thread) id|\b(turn|thread)\b.*not found/i;
+const UNKNOWN_HISTORY =
+  /no rollout found|invalid (session|thread) id|\b(turn|thread)\b.*not found|thread-store internal error/i;
+/** A fork's own file holds only what followed. */
+const SPOKEN = /"type":"UserMessage"|"role":"assistant"|"forked_from_id":"/;
 const HELD_ELSEWHERE = /already has an active writer/;
 
 interface Thread {
@@ -64,9 +68,16 @@ async function lookUp(rpc: Rpc, launch: Launch): Promise<Findings> {
   return { own, hiddenSkills, filtersEnv: await filtersEnv(launch, own), projectInstructions: instructions };
 }
 
-/** Undefined if Codex does not have that history. Any other failure must not cost the user theirs. */
+async function isBlank(rpc: Rpc, threadId: string | undefined): Promise<boolean> {
+  const file = storedReply.safeParse(await rpc.attempt('thread/read', { threadId })).data?.thread.path;
+  // It compresses old files.
+  return file?.endsWith('.jsonl') === true && (await hasRecord(file, SPOKEN)) === false;
+}
+
+/** Undefined if Codex does not have that history, or cannot read it. Any other failure must not cost the user theirs. */
 async function reopen(rpc: Rpc, { resume, forkAt, log }: Launch, settings: object): Promise<unknown> {
   const params = { ...settings, threadId: resume, excludeTurns: true };
+  if (await isBlank(rpc, resume)) return undefined;
   try {
     if (forkAt) return await rpc.call('thread/fork', { ...params, lastTurnId: forkAt });
     return await rpc.call('thread/resume', params).catch((error: unknown) => {

@@ -123,6 +123,8 @@ export const requestSchema = z.discriminatedUnion('method', [
 
 export const planInput = z.object({ plan: text });
 
+export const storedReply = z.object({ thread: z.object({ path: text }) });
+
 export const threadReply = z.object({
   thread: z.object({ id: text }),
   model: text,

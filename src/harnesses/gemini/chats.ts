@@ -7,6 +7,10 @@ import * as z from 'zod';
 import type { Opening } from '../acp/agent';
 import { removeNamed } from '../acp/traces';
 import type { Launch } from '../harness';
+import { hasRecord } from '../history';
+
+/** An answer, or Hitch's note of a prompt that got none. */
+const SPOKEN = /"type":"gemini"|"hitchReminder":"[^"]/;
 
 const projectsSchema = z.object({ projects: z.record(z.string(), z.string()) });
 const callSchema = z.object({ id: z.string(), args: z.unknown(), result: z.unknown() });
@@ -110,6 +114,12 @@ async function fileOf(folder: string, id: string): Promise<string | undefined> {
   return name && join(folder, name);
 }
 
+async function isBlank(config: string, project: string, thread: string): Promise<boolean> {
+  const folder = await chatsFolder(config, project);
+  const file = folder && (await fileOf(folder, thread).catch(() => undefined));
+  return !file || !(await hasRecord(file, SPOKEN));
+}
+
 async function historyUpTo(folder: string, thread: string, at: string): Promise<string | undefined> {
   const [owner, size] = at.split(':');
   const file = owner === thread && (await fileOf(folder, thread));
@@ -131,11 +141,12 @@ export async function forgetChat(config: string, project: string, id: string): P
 
 /** Resumes, forks or begins a conversation, each by loading it. Undefined if the CLI would load none. */
 export async function openChat(
-  { folders: [project], resume: thread, forkAt }: Launch,
+  { folders: [project], resume, forkAt }: Launch,
   config: string,
   load: (id: string) => Promise<Opening | undefined>,
 ): Promise<{ opening: Opening; chat: Chat } | undefined> {
   const id = randomUUID();
+  const thread = resume && !(await isBlank(config, project, resume)) ? resume : undefined;
   // Even a request for a session that is not there has the CLI choose the project's folder.
   const resumed = await load(thread && forkAt === undefined ? thread : id);
   const folder = await chatsFolder(config, project);

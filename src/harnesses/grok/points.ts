@@ -1,9 +1,16 @@
 // Points in a conversation, and going on from one. A point is a thread and a count of its prompts.
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { RequestError, type ClientContext } from '@agentclientprotocol/sdk';
 import type { Opening, OpenSession, OpenTurn } from '../acp/agent';
 import { wordsOf } from '../acp/failures';
 import type { Launch } from '../harness';
+import { hasRecord } from '../history';
+import { homeOf } from './launch';
 import { forkSchema, infoSchema, rewindSchema } from './wire';
+
+/** A prompt, an answer, or the summary that stands for them. */
+const SPOKEN = /"prompt_index":|"type":"assistant"|"compaction_meta"/;
 
 const infoOf = async (rpc: ClientContext, sessionId: string) =>
   infoSchema.parse(await rpc.request('_x.ai/session/info', { sessionId })).result;
@@ -25,11 +32,29 @@ async function cutBack(rpc: ClientContext, sessionId: string, prompts: number): 
   if (!success) throw RequestError.internalError(error);
 }
 
+/** A history that is missing altogether, Grok makes again from its other records. */
+async function isBlank(home: string, thread: string): Promise<boolean> {
+  const sessions = join(home, 'sessions');
+  const projects = await readdir(sessions, { withFileTypes: true }).catch(() => []);
+  for (const project of projects.filter((each) => each.isDirectory())) {
+    const spoken = await hasRecord(join(sessions, project.name, thread, 'chat_history.jsonl'), SPOKEN);
+    if (spoken !== undefined) return !spoken;
+  }
+  return false;
+}
+
 export async function openThread(
-  { resume, forkAt, folders: [cwd], log }: Launch,
+  launch: Launch,
   open: (thread?: string) => Promise<Opening>,
   rpc: ClientContext,
 ): Promise<Opening> {
+  const {
+    resume,
+    forkAt,
+    folders: [cwd],
+    log,
+  } = launch;
+  if (resume && (await isBlank(homeOf(launch).folder, resume))) return open();
   if (forkAt === undefined) return open(resume);
   const [, thread, prompts] = /^(.+)\/(\d+)$/.exec(forkAt) ?? [];
   if (!resume || thread !== resume) return open();

@@ -4,11 +4,14 @@ import { FailureError } from '../../core/failure';
 import { cannotHonour } from '../../core/profile';
 import type { Opening } from '../acp/agent';
 import type { Launch } from '../harness';
+import { hasRecord } from '../history';
 import { projectFolders, projectInstructions, skillCatalogue } from '../instructions';
 import { ENV_MODEL, hasProvider, NAME } from './launch';
-import { sessionFolder } from './logs';
+import { logFile, MAIN, sessionFolder } from './logs';
 import { cutAfter, hasTurn, tailor, type Wishes } from './stored';
 import { sessionSchema } from './wire';
+
+const SPOKEN = /"type":"turn\.prompt"/;
 
 /** Resumes the thread if it can, and else begins anew. */
 type Open = (thread?: string) => Promise<Opening>;
@@ -86,7 +89,7 @@ export class Thread {
 
     async function goOn(id: string): Promise<Opening | undefined> {
       const folder = await sessionFolder(home, id);
-      if (!folder) return undefined;
+      if (!folder || !(await hasRecord(logFile(folder, MAIN), SPOKEN))) return undefined;
       if (forkAt === undefined) return openTailored(id);
       if (!(await hasTurn(folder, forkAt))) return undefined;
       const copy = await closedSession('session/fork', { sessionId: id }).catch((error: unknown) => {

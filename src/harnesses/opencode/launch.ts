@@ -6,6 +6,7 @@ import { userHome, type Env } from '../../runtime/environment';
 import type { Installation, Launch } from '../harness';
 import type { ScratchLaunch } from '../scratch';
 import { configText, pluginSetup } from './config';
+import { databaseIn } from './database';
 import { emptyRepository, type Files } from './home';
 import { SETUP } from './plugin';
 
@@ -25,7 +26,7 @@ const BARRED = ['OPENCODE_PERMISSION', 'OPENCODE_PURE'];
 /** XDG_DATA_HOME is left alone, so that the user's login is used where it is. */
 const privateConfig = (home: string) => ({
   XDG_CONFIG_HOME: home,
-  OPENCODE_DB: path.join(home, 'sessions.db'),
+  OPENCODE_DB: databaseIn(home),
   // The only switch that hides the plugins, tools and MCP servers in ~/.opencode.
   OPENCODE_TEST_HOME: home,
   OPENCODE_DISABLE_CLAUDE_CODE: '1',
@@ -98,7 +99,7 @@ export function serverEnv(launch: ScratchLaunch, password: string, files: Files)
     ...homeEnv(launch),
     // A provider needs no login, so logs and caches can stay out of the user's folders too.
     ...(profile.provider && profile.home !== 'user' && privateData(home)),
-    ...(scratch && { OPENCODE_DB: path.join(scratch, 'sessions.db') }),
+    ...(scratch && { OPENCODE_DB: databaseIn(scratch) }),
     ...(profile.provider?.apiKey && !profile.provider.baseUrl && vendorsAddresses(profile)),
     ...(files.project && projectEnv(launch, inherited, files.project)),
     // A sub-agent that outlives its turn would ask where nobody can answer.

@@ -59,18 +59,16 @@ export class Server {
 
   private async fetch(method: 'GET' | 'POST', route: string, body?: object): Promise<Response> {
     this.child.tap('sent', { method, route, body });
-    const response = await fetch(
-      `${await this.origin}${route}?directory=${encodeURIComponent(this.launch.folders[0])}`,
-      {
-        method,
-        headers: {
-          authorization: `Basic ${Buffer.from(`${USERNAME}:${this.password}`).toString('base64')}`,
-          'content-type': 'application/json',
-        },
-        body: body && JSON.stringify(body),
-        signal: this.stopped.signal,
+    const directory = `directory=${encodeURIComponent(this.launch.folders[0])}`;
+    const response = await fetch(`${await this.origin}${route}${route.includes('?') ? '&' : '?'}${directory}`, {
+      method,
+      headers: {
+        authorization: `Basic ${Buffer.from(`${USERNAME}:${this.password}`).toString('base64')}`,
+        'content-type': 'application/json',
       },
-    );
+      body: body && JSON.stringify(body),
+      signal: this.stopped.signal,
+    });
     if (response.ok) return response;
     this.child.tap('received', { route, status: response.status });
     const text = (await response.text()).slice(0, 500);

@@ -23,7 +23,7 @@ async function findEarlier(server: Server, { resume, forkAt, folders, log }: Lau
     const { id, directory } = sessionSchema.parse(await server.get(`/session/${encodeURIComponent(resume)}`));
     // A session keeps working in the folder where it began.
     if (directory !== folders[0]) return undefined;
-    if (forkAt === undefined) return { id, resumed: true };
+    if (forkAt === undefined) return (await hasMessages(server, id)) ? { id, resumed: true } : undefined;
     const copy = await fork(server, id, forkAt);
     return copy ? { id: copy, resumed: true, copied: new Set(await messageIds(server, copy)) } : undefined;
   } catch (error) {
@@ -31,6 +31,13 @@ async function findEarlier(server: Server, { resume, forkAt, folders, log }: Lau
     log.info(error.message);
     return undefined;
   }
+}
+
+/** A database that has lost its latest writes may still have the session itself. */
+async function hasMessages(server: Server, id: string): Promise<boolean> {
+  const latest = messagesSchema.parse(await server.get(`/session/${id}/message?limit=2`));
+  // A message is stored before its words are.
+  return latest.length > 1 || latest.some(({ parts }) => parts.length > 0);
 }
 
 /** The model of the session's latest answer. */

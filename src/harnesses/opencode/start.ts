@@ -5,6 +5,7 @@ import { whileStarting } from '../starting';
 import { checkServers, requireApprovals } from './checks';
 import { Commands } from './commands';
 import { OpencodeConnection } from './connection';
+import { DAMAGED, databaseId, setAside } from './database';
 import { prepareHome, type Files } from './home';
 import { Models } from './models';
 import { Server } from './server';
@@ -30,12 +31,17 @@ async function open(launch: Launch, server: Server, files: Files): Promise<Conne
 export async function connect(launch: Launch): Promise<Connection> {
   const files = await prepareHome(launch);
   for (let attempt = 1; ; attempt++) {
+    const database = await databaseId(launch.home);
     const server = new Server(launch, files);
     try {
       return await whileStarting(server.child, launch.signal, open(launch, server, files));
     } catch (error) {
-      if (attempt === START_ATTEMPTS || launch.signal.aborted || !DATABASE_CLASH.test(messageOf(error))) throw error;
-      launch.log.info('opencode met another that was setting up their database, and is started again');
+      if (attempt === START_ATTEMPTS || launch.signal.aborted) throw error;
+      const said = [messageOf(error), ...server.child.stderrTail()].join('\n');
+      // The user's own database is not Hitch's to move.
+      if (DAMAGED.test(said) && launch.profile.home !== 'user' && !launch.ephemeral) await setAside(launch, database);
+      else if (!DATABASE_CLASH.test(messageOf(error))) throw error;
+      else launch.log.info('opencode met another that was setting up their database, and is started again');
     }
   }
 }

@@ -133,7 +133,7 @@ export const sessionSchema = z.object({ id, directory: z.string() });
 
 export const storedSchema = z.object({ info: z.object({ id, providerID: id.optional(), modelID: id.optional() }) });
 
-export const messagesSchema = z.array(storedSchema);
+export const messagesSchema = z.array(storedSchema.extend({ parts: z.array(z.unknown()) }));
 
 const commandSchema = z.object({
   name: z.string(),

@@ -5,6 +5,9 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { Launch } from '../harness';
+import { hasRecord } from '../history';
+
+const SPOKEN = /"role":"(user|assistant)"/;
 
 const headerSchema = z.looseObject({ type: z.literal('session'), cwd: z.string() });
 const entrySchema = z.object({ id: z.string() });
@@ -35,6 +38,7 @@ export async function sessionToOpen({ home, folders, resume, forkAt }: Launch): 
   const name = (await readdir(folder).catch(ifAbsent)).find((each) => each.endsWith(`_${resume}.jsonl`));
   if (!name) return undefined;
   const file = join(folder, name);
+  if (!(await hasRecord(file, SPOKEN))) return undefined;
   const [first, ...entries] = (await readFile(file, 'utf8')).split('\n').filter(Boolean);
   const header = parsed(headerSchema, first);
   const end = forkAt ? entries.findIndex((line) => parsed(entrySchema, line)?.id === forkAt) + 1 : entries.length;

@@ -19,6 +19,7 @@ export const claudeCode = {
   tools: tools['claude-code'],
   profile: ({ model }) => profileFor('claude-code', model.url, TEST_KEY),
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
+  history: /projects.*\.jsonl$/,
   otherModel: 'claude-scripted-2',
   effort: { levels: ['low', 'max'], of: ({ body }) => body.output_config?.effort },
   impatient: { CLAUDE_CODE_MAX_RETRIES: '3', CLAUDE_CODE_NO_MODEL_FALLBACK: '1' },
@@ -64,4 +65,5 @@ export const claudeCode = {
       '.mcp.json': JSON.stringify({ mcpServers: { project: canary.server('project-server') } }),
     }),
   },
+  limits: { rateReset: 'It gives up at a wait of over a minute, and does not say how long that was.' },
 };

@@ -39,6 +39,7 @@ export const codex = {
     return profileFor('codex', model.url, TEST_KEY);
   },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
+  history: /rollout-.*\.jsonl$/,
   otherModel: 'gpt-6.2-astra',
   effort: { levels: ['medium', 'high'], of: ({ body }) => body.reasoning.effort },
   webTools: /^web/,
@@ -78,6 +79,7 @@ export const codex = {
     inert: ['home-hook'],
   },
   limits: {
+    contextSize: 'It tells the size only with its first answer.',
     wakes: 'The end of a command in the background does not wake it.',
     userRules: 'A command that one of your Codex rules allows runs without asking.',
     projectRules: "A command that one of the repository's Codex rules allows runs without asking.",

@@ -8,6 +8,8 @@
  * @property {(world: { model: object, sandbox: object }) => object | Promise<object>} profile
  *   A profile with its secrets filled in. For a known harness: `harness`, `provider`, and `model` if it needs one.
  * @property {string} unknownThread  A well-formed id of a conversation that does not exist.
+ * @property {RegExp} history  Matches the files in its home that hold what its model is sent of a conversation.
+ * @property {(bench: object) => object} [knownModel]  Profile fields for a model whose window it knows, if the usual one is none.
  * @property {string} [otherModel]  A model to switch to. Without one, `setModel` must refuse.
  * @property {{ levels: [string, string], of: (request: object) => string, fields?: object }} [effort]
  *   Two efforts, how to read one off a model request, and profile fields that the test needs. Absent if it `lacks` it.
@@ -78,7 +80,9 @@
  * @property {string} [subAgents]  It has none.
  * @property {string} [subAgentSteps]  A sub-agent's own calls are not shown under the call that started it.
  * @property {string} [wakes]  It never starts a turn by itself.
- * @property {string} [retries]  It retries without a sign that Hitch could show.
+ * @property {string} [rateReset]  It does not pass on when a rate limit ends that lasts minutes.
+ * @property {string} [planReset]  It does not pass on when a subscription that is used up begins anew.
+ * @property {string} [contextSize]  It does not know the model's window before the first answer.
  * @property {string} [images]  A prompt with an image fails, and says so.
  * @property {string} [userRules]  With `home: "user"`, the user's own allow rules go before Hitch's mode.
  * @property {string} [projectRules]  With `projectConfig`, the repository's allow rules go before Hitch's mode.

@@ -52,6 +52,7 @@ export const gemini = {
     return profileFor('gemini', model.url, TEST_KEY);
   },
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
+  history: /session-.*\.jsonl$/,
   otherModel: 'gemini-2.5-flash-lite',
   impatient: { TEST_ATTEMPTS: '2' },
   webTools: /^(web_fetch|google_web_search)$/,
@@ -70,6 +71,7 @@ export const gemini = {
     }),
   },
   limits: {
+    contextSize: 'It tells the size only with its first answer.',
     liveOutput: 'When an editor runs it, it sends the output as the command ends.',
     colours: 'It takes the colours out.',
     steer: 'A second prompt cancels the first, so Hitch stops the turn and sends the message.',

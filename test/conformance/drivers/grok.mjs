@@ -53,6 +53,7 @@ export const grok = {
   tools: tools.grok,
   profile: ({ model }) => profileFor('grok', model.url, TEST_KEY),
   unknownThread: '0b9f3c1e-5a47-4d2b-9c68-7e1d2f3a4b5c',
+  history: /chat_history\.jsonl$/,
   otherModel: 'grok-4.5',
   effort: { levels: ['low', 'medium'], of: ({ body }) => body.reasoning.effort },
   impatient: { GROK_MAX_RETRIES: '2', GROK_TURN_TRANSIENT_RETRY: '0' },
@@ -76,7 +77,10 @@ export const grok = {
       return {};
     },
   },
-  limits: { mentions: 'It attaches any file that you name after an `@`, in every mode.' },
+  limits: {
+    planReset: 'It passes on only the words of the error.',
+    mentions: 'It attaches any file that you name after an `@`, in every mode.',
+  },
   canaries: {
     home: (canary) => ({
       '.grok/AGENTS.md': canary.instructions('grok-agents'),

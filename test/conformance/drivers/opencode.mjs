@@ -20,6 +20,12 @@ export const opencode = {
   tools: tools.opencode,
   profile: ({ model }) => profileFor('opencode', model.url, TEST_KEY),
   unknownThread: 'ses_0123456789abAAAAAAAAAAAAAA',
+  history: /sessions\.db(-wal)?$/,
+  knownModel: ({ model }) => ({
+    model: 'openai/gpt-5',
+    provider: undefined,
+    env: { OPENAI_API_KEY: TEST_KEY, OPENAI_BASE_URL: `${model.url}/v1` },
+  }),
   otherModel: 'scripted-2',
   effort: { levels: ['low', 'high'], of: ({ body }) => body.reasoning_effort },
   webTools: /^web(fetch|search)$/,
@@ -52,5 +58,9 @@ export const opencode = {
     // It is read only where there is no AGENTS.md of the user's.
     inert: ['claude-rules'],
   },
-  limits: { wakes: 'It has no background work that could wake it.', planLimit: 'It does not pass that on.' },
+  limits: {
+    wakes: 'It has no background work that could wake it.',
+    planLimit: 'It does not pass that on.',
+    planReset: 'It tells the time only once it has given up retrying.',
+  },
 };

@@ -13,6 +13,8 @@ export const pi = {
   tools: tools.pi,
   profile: ({ model }) => profileFor('pi', model.url, TEST_KEY),
   unknownThread: '019b4c1e-5a47-7d2b-9c68-7e1d2f3a4b5c',
+  history: /sessions.*\.jsonl$/,
+  knownModel: ({ profile }) => ({ model: 'gpt-5', provider: { ...profile.provider, api: 'openai-responses' } }),
   otherModel: 'scripted-2',
   effort: { levels: ['low', 'high'], of: ({ body }) => body.reasoning_effort },
   signIn: ({ env }) =>

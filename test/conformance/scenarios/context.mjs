@@ -51,5 +51,10 @@ export function context(driver, shared) {
     expect(ofType(events, 'notice')).toMatchObject([{ level: 'info' }]);
     await expectToGoOn(bench, agent);
     expect(remembers()).toBe(false);
+
+    // A summary in place of the turns must not be taken for a damaged history.
+    const { connection } = await bench.start({ resume: agent.thread() });
+    expect(connection.resumed).toBe(true);
+    await connection.close();
   });
 }

@@ -50,7 +50,9 @@ export function failures(driver) {
         expect(end.error.message).toContain(status === '404' ? requests[0].model : status);
         expect(end.error.message).not.toMatch(/^\s+at |\{"/m);
         // The user must not sit before a silent spinner.
-        if (requests.length > 3 && !driver.limits?.retries) expect(ofType(events, 'retry')).not.toEqual([]);
+        const retries = ofType(events, 'retry');
+        expect(retries.length).toBeGreaterThanOrEqual(requests.length - 1);
+        if (status !== '429') expect(retries.filter(({ limit }) => limit)).toEqual([]);
       });
 
       it('leaves the conversation usable', async () => {
