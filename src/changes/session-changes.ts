@@ -68,14 +68,7 @@ export class Folders {
 
   /** Call before the editor writes or removes these files (real paths), and the result once it has. */
   userWrites(files: string[]): () => Promise<void> {
-    const recorders = this.recorders();
-    const finishers = [noteWrites(recorders, files)];
-    for (const root of heldFolders(this.claims)) {
-      const own = files.filter((file) => isInside(root, file));
-      if (own.length === 0 || recorders.some(({ folder }) => folder.root === root)) continue;
-      finishers.push(noteUserWrites(this.get(root), own));
-    }
-    return async () => void (await Promise.all(finishers.map((finish) => finish())));
+    return noteWrites(this.recorders(), this.heldElsewhere(files), files);
   }
 
   /** Await it before `userMoves`: the running turns' work must be recorded under the names that it was done to. */
@@ -96,7 +89,8 @@ export class Folders {
       if (move) held.push(recorder.userMoves(move));
       else crossed.push(recorder);
     }
-    const written = noteWrites(crossed, files);
+    const others = this.heldElsewhere([from, to]).filter((folder) => !folder.moveOf(from, to));
+    const written = noteWrites(crossed, others, files);
     return async () => {
       try {
         const follow = [...this.open.values()].map((folder) => folder.follow(from, to));
@@ -112,13 +106,24 @@ export class Folders {
   private recorders(): Recorder[] {
     return [...this.recordings].flatMap((recording) => recording.recorders);
   }
+
+  /** Opens the folders around these paths in which another window has a turn, or this one is about to record one. */
+  private heldElsewhere(paths: string[]): Folder[] {
+    const own = new Set(this.recorders().map(({ folder }) => folder.root));
+    return heldFolders(this.claims)
+      .filter((root) => !own.has(root) && paths.some((path) => isInside(root, path)))
+      .map((root) => this.get(root));
+  }
 }
 
-function noteWrites(recorders: Recorder[], files: string[]): () => Promise<void> {
-  const finishers = recorders.flatMap((recorder) => {
-    const own = files.filter((file) => isInside(recorder.folder.root, file));
-    return own.length > 0 ? [recorder.userWrites(own)] : [];
-  });
+function noteWrites(recorders: Recorder[], others: Folder[], files: string[]): () => Promise<void> {
+  const finishers: (() => Promise<void>)[] = [];
+  const note = ({ root }: Folder, begin: (own: string[]) => () => Promise<void>) => {
+    const own = files.filter((file) => isInside(root, file));
+    if (own.length > 0) finishers.push(begin(own));
+  };
+  for (const recorder of recorders) note(recorder.folder, (own) => recorder.userWrites(own));
+  for (const folder of others) note(folder, (own) => noteUserWrites(folder, own));
   return async () => void (await Promise.all(finishers.map((finish) => finish())));
 }
 

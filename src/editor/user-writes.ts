@@ -57,7 +57,7 @@ function trackRenames(folders: Folders, log: Log): Disposable[] {
   return [
     workspace.onWillRenameFiles((event) => {
       open.clear();
-      if (folders.recordings.size > 0) event.waitUntil(begin(onDisk(event.files)).catch(warn));
+      if (folders.busy) event.waitUntil(begin(onDisk(event.files)).catch(warn));
     }),
     workspace.onDidRenameFiles(({ files }) => {
       Promise.all(onDisk(files).map(end)).then((left) => sayLeftBehind(left.flat()), warn);

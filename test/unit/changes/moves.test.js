@@ -206,6 +206,23 @@ it("a move to another folder during a turn is the user's in both", async () => {
   expect(await project.changes('A', roots).list()).toEqual([]);
 });
 
+it.each([
+  ['within the folder', 'b', ['modified b']],
+  ['out of the folder', '../elsewhere/b', undefined],
+])("a rename %s in a second window during a turn is the user's", async (_, to, pending) => {
+  const project = createProject({ a: numbered(9) });
+  const release = await project.changes().claim(new AbortController().signal, () => {});
+  const recording = await project.changes().record('turn');
+  project.reload();
+  if (pending) project.write('a', EDITED);
+  await project.move('a', to);
+  await recording.end();
+  await release();
+  expect(await project.pending()).toEqual(pending ?? []);
+  expect(await project.changes().undo()).toMatchObject(clean);
+  expect([project.exists('a'), project.read(to)]).toEqual([false, numbered(9)]);
+});
+
 it('a rename stores nothing about a folder in which no turn has run', async () => {
   const project = createProject({ a: '' });
   await project.pending();
