@@ -73,6 +73,8 @@ export type Item =
       planned?: true;
       /** The one that had the turn last. */
       profile: string;
+      /** Those that had it before, and whose tokens are part of `usage`. */
+      earlier?: string[];
       usage?: Usage;
       durationMs: number;
       /** Only if it did not complete. */

@@ -24,6 +24,8 @@ interface OpenTurn extends Leg {
   id: string;
   at: number;
   usage?: Usage;
+  /** The profiles that `usage` is of. */
+  spenders: Set<string>;
   /** The conversation when it began: how many rows it had, and what the agent knew. */
   from: Omit<Checkpoint, 'turn'>;
 }
@@ -193,7 +195,7 @@ export class Transcript {
   private startTurn({ turn, at, profile, prompt, attachments }: RecordOf<'turn-start'>): void {
     const from = { index: this.items.length, ...this.threads };
     this.threads = leftFor(this.threads, profile, { seen: from.index, turn });
-    this.turn = { id: turn, at, from, ...this.legOf(profile) };
+    this.turn = { id: turn, at, from, spenders: new Set(), ...this.legOf(profile) };
     this.updatedAt = at;
     this.turns.push({ id: turn, title: prompt && titleOf(prompt), chosen: this.settings?.profile });
     if (prompt === undefined) return;
@@ -212,6 +214,7 @@ export class Transcript {
     switch (record.type) {
       case 'usage':
         turn.usage = addUsage(turn.usage, record.usage);
+        turn.spenders.add(turn.profile);
         break;
       case 'limits':
         if (record.context?.size) this.windows.set(turn.profile, record.context.size);
@@ -253,7 +256,9 @@ export class Transcript {
     this.endLeg(turn, record.status === 'completed');
     const end = record.status === 'failed' ? { status: record.status, error: record.error } : { status: record.status };
     const durationMs = record.at - at;
-    this.rows.push({ kind: 'end', end, cut, planned, profile, usage, durationMs, ...(changed && { changed }) });
+    const earlier = [...turn.spenders].filter((each) => each !== profile);
+    const more = { ...(changed && { changed }), ...(earlier.length > 0 && { earlier }) };
+    this.rows.push({ kind: 'end', end, cut, planned, profile, usage, durationMs, ...more });
     this.turn = undefined;
     this.updatedAt = record.at;
   }

@@ -4,6 +4,10 @@ import { plural } from './plural';
 
 export const describeHandoff = ({ from, to }: Handoff): string => `Switched from ${from} to ${to}`;
 
+/** Whose turn it was, and so whose tokens. */
+export const describeWorkers = ({ earlier = [], profile }: { earlier?: string[]; profile: string }): string =>
+  [...earlier, profile].join(' + ');
+
 /** Such as "Already changed 5 files: a.ts, b.ts and 3 more." */
 export function describeChanged({ count, paths }: Changed, shown: (path: string) => string): string {
   const more = count > paths.length ? ` and ${count - paths.length} more` : '';

@@ -29,6 +29,7 @@ export function statusOf(
   const age = ageOf(summary.updatedAt);
   if (news === 'failed') return { text: `unread · failed ${age}`, icon: 'error', color: 'list.errorForeground' };
   if (news) return { text: `unread · finished ${age}`, icon: 'circle-filled', color: 'textLink.foreground' };
+  if (summary.cut) return { text: `interrupted ${age}`, icon: 'debug-disconnect', color: 'list.warningForeground' };
   if (summary.last === 'failed') return { text: `failed ${age}`, icon: 'error', color: 'list.errorForeground' };
   return { text: age, icon: 'comment-discussion' };
 }

@@ -120,7 +120,8 @@ export class AppendLog<T extends object> {
 
   private checkHeader({ version }: Format): void {
     if (version <= this.format.version) return;
-    throw new Error(`${this.file} was written by a newer version of Hitch. Update Hitch to open it.`);
+    // The path comes last, since a notification shows only the start.
+    throw new Error(`This was written by a newer version of Hitch. Update Hitch to open it: ${this.file}`);
   }
 
   private size(): number {

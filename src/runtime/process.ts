@@ -33,6 +33,8 @@ export interface ProcessOptions {
   log: Log;
   /** Gets each line of its error output, without colours. */
   onErrorLine?: (line: string) => void;
+  /** Lines of error output that tell of no fault. They are logged only at trace level, and explain no crash. */
+  routine?: RegExp;
 }
 
 export interface Exit {
@@ -63,15 +65,17 @@ export interface RunningProcess {
   abandon(problem: string): void;
 }
 
-function keepTail(stderr: Readable, { name, log, onErrorLine }: ProcessOptions): string[] {
+function keepTail(stderr: Readable, { name, log, onErrorLine, routine }: ProcessOptions): string[] {
   const tail: string[] = [];
   const note = rationed(log, name);
   void readLines(stderr, {
     onLine(raw) {
       const line = stripVTControlCharacters(raw).trimEnd();
       if (!line) return;
-      note('info', `${name}: ${quoted(log, line)}`);
+      const isRoutine = routine?.test(line);
+      note(isRoutine ? 'trace' : 'info', `${name}: ${quoted(log, line)}`);
       onErrorLine?.(line);
+      if (isRoutine) return;
       tail.push(line.length > TAIL_LINE_LENGTH ? `${line.slice(0, TAIL_LINE_LENGTH)}…` : line);
       if (tail.length > TAIL_LINES) tail.shift();
     },

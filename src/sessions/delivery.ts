@@ -19,7 +19,7 @@ const SIZE_MS = 2000;
 
 const NOTICES = {
   summary: 'This agent does not have the conversation so far, so Hitch gave it a summary.',
-  lost: 'This agent could not resume its own history, which is gone or held by another window, so Hitch gave it a summary.',
+  lost: 'This agent could not resume its own history, which is gone, damaged or held by another window, so Hitch gave it a summary.',
 };
 
 const REFUSED = 'This earlier request met a usage limit and got no answer. The new one may add to it or replace it:';

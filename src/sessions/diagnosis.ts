@@ -39,8 +39,8 @@ function cliLines(clis: CliFinding[]): string[] {
 }
 
 const accountLines = ({ account: { harness, label, profiles }, facts }: Survey['accounts'][number]) => [
-  `${harnessById(harness)?.name}, ${label} (${profiles.map(({ name }) => name).join(', ')})`,
-  ...indented(facts),
+  `${harnessById(harness)?.name}, ${label}`,
+  ...indented([`profiles: ${profiles.map(({ name }) => name).join(', ')}`, ...facts]),
 ];
 
 /** Whatever is free text may hold a secret that the user wrote out, so only its names or its size are given. */
@@ -56,8 +56,10 @@ function describeProfile({ name, command, env, mcp, instructions, systemPrompt, 
   })}`;
 }
 
-const profileLine = (choice: ProfileChoice) =>
-  choice.problem ? `${choice.name}: ERROR ${choice.problem.message}` : describeProfile(choice.profile);
+const profileLines = (choice: ProfileChoice, restsUntil: number | undefined) => [
+  choice.problem ? `${choice.name}: ERROR ${choice.problem.message}` : describeProfile(choice.profile),
+  ...indented(restsUntil ? [`rests after a limit until ${new Date(restsUntil).toISOString()}`] : []),
+];
 
 /** The home folder's path has the user's name in it. Wire messages have it as JSON. */
 function withoutHome(text: string, home: string): string {
@@ -89,7 +91,7 @@ export async function diagnose(
     'Versions and settings': block(Object.entries(versions).map(([label, value]) => `${label}: ${value}`)),
     'Agent CLIs': found ? block(cliLines(found.clis)) : UNTRUSTED,
     'Sign-in': found ? block(found.accounts.flatMap(accountLines)) : UNTRUSTED,
-    Profiles: block(profiles.map(profileLine)),
+    Profiles: block(profiles.flatMap((choice) => profileLines(choice, host.rests.until(choice.name)))),
     'Last warnings and errors': block(problems),
     'Last wire messages': block(messages),
   };

@@ -11,6 +11,8 @@ export interface Engine {
   conversation: Conversation;
   queue: Queue;
   retries: Retries;
+  /** The fallbacks that could not take over the last request. */
+  broken: ReadonlySet<string>;
 }
 
 interface Options extends Omit<TurnOptions, 'agent' | 'onPhase'> {
@@ -29,6 +31,7 @@ export function createEngine({ onChange, onEnd, ...options }: Options): Engine {
     },
     onPrompt: () => retries.cancel(),
     onEnd(result, route, request) {
+      if (route.hasFallback) engine.broken = route.broken;
       if (request && !ephemeral && retries.turnEnded(result, route, request)) result.willRetry = result.answered = true;
       // What waits for a limit goes first, whatever turn the agent has begun by itself meanwhile.
       if (retries.countdown) queue.pause();
@@ -38,5 +41,6 @@ export function createEngine({ onChange, onEnd, ...options }: Options): Engine {
   });
   const queue: Queue = new Queue(journal, conversation, onChange);
   const retries: Retries = new Retries({ host, journal, conversation, queue, onChange });
-  return { journal, conversation, queue, retries };
+  const engine: Engine = { journal, conversation, queue, retries, broken: new Set() };
+  return engine;
 }

@@ -4,7 +4,7 @@ import type { Attachment } from '../core/attachments';
 import { describeRewind, type Item, type SmallDiff, type ToolItem } from '../core/items';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
-import { describeChanged, describeHandoff } from '../core/wording';
+import { describeChanged, describeHandoff, describeWorkers } from '../core/wording';
 import { shownPath } from './policy';
 
 /** The fence is longer than any run of backticks in the text. */
@@ -91,7 +91,11 @@ function blocksOf(item: Item, folders: string[]): Blocks {
     case 'rewound':
       return [quoted(describeRewind(item))];
     case 'end': {
-      const facts = [item.profile, item.cut ? 'interrupted' : item.end.status, item.usage && describeUsage(item.usage)];
+      const facts = [
+        describeWorkers(item),
+        item.cut ? 'interrupted' : item.end.status,
+        item.usage && describeUsage(item.usage),
+      ];
       const error = item.end.status === 'failed' ? item.end.error : undefined;
       return [
         error && quoted(error.message),

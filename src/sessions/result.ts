@@ -10,6 +10,8 @@ export interface TurnResult {
   /** The last answer. */
   text: string;
   profile: string;
+  /** Those that had the turn before `profile`, and whose tokens are part of `usage`. */
+  earlier?: string[];
   error?: Failure;
   usage?: Usage;
   /** Of `profile`, if that could be read. The model is absent where it is the harness's default. */
@@ -31,6 +33,7 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     ...(last?.end ?? { status: 'stopped' }),
     text: answer && 'text' in answer ? answer.text : '',
     profile: last?.profile ?? profile,
+    ...(last?.earlier && { earlier: last.earlier }),
     ...(last?.usage && { usage: last.usage }),
     durationMs: last?.durationMs,
     answered: items.some((item) => !['prompt', 'end', 'rewound'].includes(item.kind) && !isAside(item)),

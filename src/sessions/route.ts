@@ -16,11 +16,12 @@ export interface Resting {
 const names = new Intl.ListFormat('en');
 
 export class Route {
+  /** The fallbacks that failed before they did anything. */
+  readonly broken = new Set<string>();
   /** A fallback's own list is not followed: the user wrote it for another purpose. */
   private readonly all: string[];
   private readonly chosen: Profile | undefined;
   private readonly tried = new Set<string>();
-  private readonly broken = new Set<string>();
   /** Only ever gets stricter. */
   private mode: Mode | undefined;
 
@@ -94,7 +95,7 @@ export class Route {
     const each = resting.map(({ profile, until }) => `${profile} until ${describeTime(until)}`);
     return {
       kind: 'rate-limited',
-      message: `Resting after a limit: ${names.format(each)}. Wait, or use another profile.`,
+      message: `Resting after a limit: ${names.format(each)}.`,
     };
   }
 
@@ -106,9 +107,12 @@ export class Route {
   }
 }
 
-/** While the chosen profile rests: the one that gets the next prompt. */
-export function standInFor(host: Host, settings: Settings): Resting | undefined {
-  const profile = new Route(host, settings).peek();
+/** While the chosen profile rests: the one that gets the next prompt. @param broken are tried, but will hardly take it */
+export function standInFor(host: Host, settings: Settings, broken?: ReadonlySet<string>): Resting | undefined {
+  const route = new Route(host, settings);
+  const isUnfit = (name: string) => broken?.has(name) || host.profiles.choice(name).problem;
+  let profile = route.take();
+  while (profile !== undefined && profile !== settings.profile && isUnfit(profile)) profile = route.take();
   const until = profile === settings.profile ? undefined : host.rests.until(settings.profile);
   return profile && until ? { profile, until } : undefined;
 }

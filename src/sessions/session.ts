@@ -81,7 +81,7 @@ export class Session {
 
   /** The fallback that gets the next prompt, while the chosen profile rests. */
   get standIn(): Resting | undefined {
-    return standInFor(this.host, this.settings);
+    return standInFor(this.host, this.settings, this.loaded?.broken);
   }
 
   get isDraft(): boolean {

@@ -16,6 +16,8 @@ const schema = z.object({
   rewinds: z.array(z.object({ op: z.string(), at: z.number(), covered: z.boolean().optional() })).optional(),
   /** How the last turn ended. `open`: it is running, or was cut off. */
   last: z.enum(['open', 'completed', 'stopped', 'failed']).optional(),
+  /** The last turn was cut off by the end of its window. */
+  cut: z.boolean().optional(),
   /** The size of the journal that it sums up. */
   bytes: z.number().optional(),
 });
@@ -30,7 +32,7 @@ export function summaryOf({ transcript, bytes }: Journal): Summary {
     at,
     covered: before && covered.has(op),
   }));
-  const last = turn ? 'open' : items.findLast((item) => item.kind === 'end')?.end.status;
+  const ended = turn ? undefined : items.findLast((item) => item.kind === 'end');
   return {
     version: 1,
     title,
@@ -40,7 +42,8 @@ export function summaryOf({ transcript, bytes }: Journal): Summary {
     updatedAt,
     comments: comments.length,
     rewinds,
-    last,
+    last: turn ? 'open' : ended?.end.status,
+    cut: ended?.cut,
     bytes,
   };
 }

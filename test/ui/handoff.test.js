@@ -74,6 +74,7 @@ describe('with a fallback', () => {
       /Switched from claude to codex\s+.*limit.*resets at/,
     );
     expect(await ui.log().locator('.problem').count()).toBe(0);
+    expect(await ui.log().locator('.usage').last().innerText()).toMatch(/^claude \+ codex · /);
 
     const first = model.requests.find((request) => !isClaude(request) && request.tools.length > 0);
     expect(said(first)).toMatch(/Prices are in cents\.[^]*no rounding is needed[^]*cart\.js/);

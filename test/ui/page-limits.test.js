@@ -43,6 +43,13 @@ describe('the error of a limit', () => {
     expect(await button('Retry at reset').getAttribute('title')).toContain('not known');
   });
 
+  it('offers no wait for credit that is spent', async () => {
+    const { log } = await rig.open({
+      items: [prompt('Hi'), failure({ kind: 'out-of-credit', message: 'No credit.' })],
+    });
+    expect(await actions(log)).toEqual(['Continue with...', 'Retry']);
+  });
+
   it('takes a prompt that came back out of the composer once it is sent again, unless it was changed', async () => {
     const { input, tell, set } = await rig.open({ items: [prompt('Hi'), limit()] });
     await tell({ type: 'restore', text: 'Hi' });

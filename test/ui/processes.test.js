@@ -60,6 +60,10 @@ it('leaves nothing when the extension host is killed', async () => {
   process.kill(host, 'SIGKILL');
   await eventually(() => survivors(pids)).toEqual([]);
   await ui.reloadWindow();
+  await eventually(() => ui.log().getByText('Interrupted: the window closed or crashed').count()).toBe(2);
+  await ui.runCommand('Hitch: Show Changes');
+  await ui.sessions().filter({ hasText: 'interrupted' }).waitFor();
+  await ui.shot('interrupted');
 });
 
 it('leaves nothing when the window is closed', async () => {

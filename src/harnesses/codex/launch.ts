@@ -20,6 +20,8 @@ export const APPROVALS = { approvalPolicy: 'untrusted', approvalsReviewer: 'user
 
 /** Its errors, as by default, and the lines that `retries.ts` reads. */
 const LOG_FILTER = 'error,codex_api[responses.stream_request]=info,codex_otel.trace_safe[{retry.attempt}]=trace';
+/** What that filter adds, and a complaint about the sandbox, which Hitch does not use. */
+export const ROUTINE = /^\S+ +(INFO|DEBUG|TRACE) |could not find bubblewrap/;
 
 const FEATURES = {
   // What the agent types into a terminal is not asked about, so one allowed shell would run anything.

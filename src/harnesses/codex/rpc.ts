@@ -4,7 +4,7 @@ import { FailureError, messageOf } from '../../core/failure';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
 import type { Launch } from '../harness';
-import { commandLine, NAME } from './launch';
+import { commandLine, NAME, ROUTINE } from './launch';
 import {
   envelopeSchema,
   notificationSchema,
@@ -41,6 +41,7 @@ export class Rpc {
       cwd: folders[0],
       log,
       onErrorLine,
+      routine: ROUTINE,
       ...commandLine(launch),
     });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });

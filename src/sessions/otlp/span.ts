@@ -13,7 +13,7 @@ const nanos = (ms: number) => `${Math.round(ms)}000000`;
 
 /** @param endedAt epoch milliseconds */
 export function spanOf(session: string, result: TurnResult, endedAt: number): object {
-  const { profile, harness, model, status, error, durationMs = 0, usage = {} } = result;
+  const { profile, earlier, harness, model, status, error, durationMs = 0, usage = {} } = result;
   const { input, output, reasoning, cacheRead, cacheWrite, costUsd } = usage;
   return {
     traceId: randomBytes(16).toString('hex'),
@@ -35,6 +35,7 @@ export function spanOf(session: string, result: TurnResult, endedAt: number): ob
       ...count('gen_ai.usage.reasoning.output_tokens', reasoning),
       ...(isKnown(costUsd) ? [{ key: 'hitch.cost_usd', value: { doubleValue: costUsd } }] : []),
       ...text('hitch.harness', harness),
+      ...text('hitch.earlier_profiles', earlier?.join(',')),
       ...text('hitch.outcome', status),
       ...text('error.type', error?.kind),
     ],

@@ -1,7 +1,7 @@
 // The end of a turn. Only the latest offers anything to press: what an older one said may no longer hold.
 import type { Changed, Item } from '../../core/items';
 import { describeUsage } from '../../core/usage';
-import { describeChanged } from '../../core/wording';
+import { describeChanged, describeWorkers } from '../../core/wording';
 import { Icon, Link } from '../controls';
 import { act } from '../dock/draft';
 import { post } from '../host';
@@ -12,11 +12,13 @@ import { Retry, TurnFailure } from './failure';
 import { PlanAnswers } from './plan';
 
 export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot: DraftSlot }) {
-  const { end, cut, planned, profile, usage, durationMs, changed } = item;
+  const { end, cut, planned, usage, durationMs, changed } = item;
   const current = lastEndIndex.value === slot.index && !running.value;
-  const outcome = cut ? 'Interrupted: the window closed during this turn' : end.status === 'stopped' && 'Stopped';
+  const outcome = cut
+    ? 'Interrupted: the window closed or crashed during this turn'
+    : end.status === 'stopped' && 'Stopped';
   // A turn that was cut off has no known length.
-  const facts = [profile, !cut && describeDuration(durationMs), usage && describeUsage(usage)];
+  const facts = [describeWorkers(item), !cut && describeDuration(durationMs), usage && describeUsage(usage)];
   return (
     <div class="end" data-status={end.status}>
       {end.status === 'failed' && !cut && <TurnFailure error={end.error} current={current} />}

@@ -26,7 +26,7 @@ export function TurnFailure({ error, current }: { error: Failure; current: boole
   );
   return (
     <Problem level="error" message={message} detail={detail} fixes={current ? fixes : undefined}>
-      {current && (isLimit(error) ? <PastLimit {...{ resetsAt, over, primary }} /> : <Retry primary={primary} />)}
+      {current && (isLimit(error) ? <PastLimit {...{ error, over, primary }} /> : <Retry primary={primary} />)}
     </Problem>
   );
 }
@@ -41,7 +41,10 @@ export function Retry({ primary }: { primary?: boolean }) {
   return <Action label="Retry" title="Run this turn again" primary={primary} onPress={again('retry')} />;
 }
 
-function PastLimit({ resetsAt, over, primary }: { resetsAt?: number; over: boolean; primary: boolean }) {
+function PastLimit({ error, over, primary }: { error: Failure; over: boolean; primary: boolean }) {
+  const { kind, resetsAt } = error;
+  // No wait brings back spent credit.
+  const resets = !over && (kind !== 'out-of-credit' || resetsAt !== undefined);
   const when =
     resetsAt === undefined ? 'after a pause, since the limit’s end is not known' : `at ${describeTime(resetsAt)}`;
   // The countdown has its own buttons for trying again.
@@ -54,7 +57,7 @@ function PastLimit({ resetsAt, over, primary }: { resetsAt?: number; over: boole
         primary={primary}
         onPress={() => post({ type: 'continue-with' })}
       />
-      {!waits && !over && (
+      {!waits && resets && (
         <Action label="Retry at reset" title={`Run this turn again ${when}`} onPress={again('retry-at-reset')} />
       )}
       {!waits && <Retry />}

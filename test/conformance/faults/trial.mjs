@@ -64,12 +64,16 @@ export class Trial {
       return this.host.ask('send', `Round ${round}.`);
     }
     const { shell, write } = tools[harness];
-    const talk = { text: 'word '.repeat(20), delayMs: 10 };
+    // Gemini CLI cuts off a model that repeats itself.
+    const talk = (step) => ({
+      text: Array.from({ length: 20 }, (_, i) => `w${round}.${step}.${i} `).join(''),
+      delayMs: 10,
+    });
     model.script(`[round ${round}]`, [
-      { ...talk, tool: shell(command('daemon')) },
-      { ...talk, tool: write(project.path(`new-${round}.txt`), 'text\n') },
-      { ...talk, tool: shell(command('edit')) },
-      talk,
+      { ...talk(1), tool: shell(command('daemon')) },
+      { ...talk(2), tool: write(project.path(`new-${round}.txt`), 'text\n') },
+      { ...talk(3), tool: shell(command('edit')) },
+      talk(4),
     ]);
     return this.host.ask('send', `Work. [round ${round}]`);
   }

@@ -18,6 +18,7 @@ export function lifetime(driver) {
     const { end } = await turn.done();
     expect(end).toMatchObject({ type: 'closed', error: { kind: 'crashed' } });
     expect(end.error.message).toMatch(/SIGKILL|exit code/);
+    expect(end.error.message).not.toMatch(/ (INFO|DEBUG|TRACE) |bubblewrap/);
     await eventually(() => survivors(pids).length === 0, 'its processes to end', 5000);
   });
 

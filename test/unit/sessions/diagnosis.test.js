@@ -54,7 +54,7 @@ it('reports versions, searched folders, accounts, profiles and the last messages
   expect(section(text, 'Versions and settings')).toMatch(/Hitch: 1\.2\.3\nNode: \d[^]*Git: \d+\.\d+\.\d+ at /);
   expect(section(text, 'Agent CLIs')).toContain(`\n  ${bin}\n`);
   expect(section(text, 'Agent CLIs')).toContain(join('~', '.codex', 'bin'));
-  expect(section(text, 'Sign-in')).toMatch(/keyed \(keyed\)\n {2}unknown, models: 0\n {2}runs /);
+  expect(section(text, 'Sign-in')).toMatch(/, keyed\n {2}profiles: keyed\n {2}unknown, models: 0\n {2}runs /);
   expect(section(text, 'Sign-in')).toContain('not-installed: Profile "gone" runs "no-such-agent"');
   expect(section(text, 'Sign-in')).toMatch(/too-old: Codex 0\.1\.0 at .* is too old/);
   expect(section(text, 'Profiles')).toContain('typo: ERROR Profile "typo": "modle" is not a field');
@@ -67,6 +67,15 @@ it('reports versions, searched folders, accounts, profiles and the last messages
   expect(section(await report(), 'Last wire messages')).toBe(section(text, 'Last wire messages'));
   expect(lines).toContain(`debug Session ${session.id} is working`);
   expect(lines).toContainEqual(expect.stringMatching(/^info Session .*: the turn completed: profile "keyed"/));
+});
+
+it('says which profile rests', async () => {
+  const { window, report } = await setUp();
+  const resetsAt = Date.now() + 600_000;
+  window.sessions.host.rests.limited('load', { kind: 'rate-limited', message: '', resetsAt });
+  expect(section(await report(), 'Profiles')).toContain(
+    `}\n  rests after a limit until ${new Date(resetsAt).toISOString()}`,
+  );
 });
 
 it('keeps an ephemeral conversation out of the report and the log', async () => {
@@ -103,7 +112,7 @@ it('gives what it has when cancelled, and ends the agent that did not answer', a
   await expect.poll(pid, { timeout: 30_000 }).toBeTruthy();
   cancel.abort();
   const text = await pending;
-  expect(text).toContain('(silent)\n  not checked: cancelled');
+  expect(text).toContain('profiles: silent\n  not checked: cancelled');
   expect(text).toMatch(/Git: \d/);
   await expect.poll(() => survivors([pid()]), { timeout: 20_000 }).toEqual([]);
 });

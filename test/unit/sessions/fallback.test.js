@@ -100,6 +100,7 @@ describe('at a limit', () => {
     const { team, session } = await start({ a: { fallback: ['b', 'c'] }, b: broken, c: {} }, { a: LIMIT });
     expect((await session.send('say hi')).profile).toBe('c');
     expect(rows(session, 'notice')[0].text).toMatch(/^b could not take over: .*"missing"/);
+    expect(session.standIn.profile).toBe('c');
 
     team.script('c', LIMIT);
     team.profiles.a.fallback = ['c', 'b'];
@@ -107,6 +108,12 @@ describe('at a limit', () => {
       error: { kind: 'rate-limited', fixes: [{ action: 'set-secret', name: 'missing' }] },
       willRetry: true,
     });
+  });
+
+  it('a fallback with an error is never named as the stand-in', async () => {
+    const { team, session } = await start({ a: { fallback: ['b'] }, b: { modle: 'x' } }, {});
+    team.rests.limited('a', { kind: 'rate-limited', message: '' });
+    expect(session.standIn).toBeUndefined();
   });
 
   it('nothing moves for any other failure, or for a command', async () => {

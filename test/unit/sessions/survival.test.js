@@ -88,6 +88,7 @@ describe('a damaged journal', () => {
     const { session } = await reopened((text) => text.slice(0, -20));
     await expect.poll(() => rows(session, 'end').map(({ cut }) => cut), SOON).toEqual([undefined, true]);
     expect(notices(session)).toEqual([expect.stringContaining('cut the last line')]);
+    await expect.poll(() => session.summary.cut, SOON).toBe(true);
   });
 
   it('that lacks only its last newline has lost nothing', async () => {

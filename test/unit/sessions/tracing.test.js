@@ -50,7 +50,7 @@ it('gives tokens, cost and time as OpenTelemetry counts them, and leaves out wha
   const { collector, tracing } = await setUp(({ url }) => ({ endpoint: `${url}/own/v1/traces` }));
   const usage = { input: 10, cacheRead: 200, cacheWrite: 30, output: 7, reasoning: 4, costUsd: 0.25 };
   const before = BigInt(Date.now()) * 1_000_000n;
-  tracing.record('s', { ...DONE, harness: 'codex', model: 'gpt-5.5', usage });
+  tracing.record('s', { ...DONE, harness: 'codex', model: 'gpt-5.5', usage, earlier: ['a', 'b'] });
   tracing.record('s', { ...DONE, status: 'stopped', durationMs: undefined });
   await soon(() => collector.spans().length).toBe(2);
   const [full, bare] = collector.spans();
@@ -70,6 +70,7 @@ it('gives tokens, cost and time as OpenTelemetry counts them, and leaves out wha
     'gen_ai.usage.reasoning.output_tokens': '4',
     'hitch.cost_usd': 0.25,
     'hitch.harness': 'codex',
+    'hitch.earlier_profiles': 'a,b',
     'hitch.outcome': 'completed',
   });
   expect(`${full.traceId} ${full.spanId}`).toMatch(/^[0-9a-f]{32} [0-9a-f]{16}$/);
