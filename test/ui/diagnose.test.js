@@ -74,7 +74,7 @@ it('shows what happened in the log, a diagnosis and a span', async () => {
   const report = stored(/hitch-diagnosis-\d+\.md$/);
   expect(report).toContain(`Hitch: ${JSON.parse(readFileSync('package.json', 'utf8')).version}`);
   expect(report).toMatch(/Claude Code: \d+\.\d+\.\d+ at /);
-  expect(report).toContain('Claude Code, Default (claude-code)\n  signed-out');
+  expect(report).toContain('Claude Code, Default\n  profiles: claude-code\n  signed-out');
   expect(report).toContain('PRIVATE question about [redacted]');
   expect(report + stored(/Hitch\.log$/)).not.toContain(TEST_KEY);
   expect(readdirSync(sandbox.workspace)).toEqual([]);
