@@ -76,7 +76,7 @@ export class OpencodeConnection implements Connection {
       // A fork announces its copies like new messages, and the stream may bring them after the first prompt is sent.
       // The parts of a message that a turn has not seen are passed over.
       if (session.copied?.has(id)) return;
-      if (isNew && info.role === 'assistant' && time.completed === undefined) this.onAnswer(info);
+      if (isNew && info.role === 'assistant') this.onAnswer(info);
     }
     if (this.launch.ephemeral && event.type === 'message.part.updated') this.noteTrace(event.properties.part);
     this.turn?.receive(event);
@@ -224,9 +224,13 @@ export class OpencodeConnection implements Connection {
   }
 
   /** Only now is the model known, if opencode chose it. */
-  private onAnswer({ providerID, modelID }: MessageInfo): void {
-    // A plugin can prompt the session.
-    if (!this.turn || this.turn.isOver) this.beginTurn().busy();
+  private onAnswer({ providerID, modelID, time }: MessageInfo): void {
+    // Within a turn, a quick answer may be complete at first sight: opencode writes its events out late.
+    if (!this.turn || this.turn.isOver) {
+      if (time.completed !== undefined) return;
+      // A plugin can prompt the session.
+      this.beginTurn().busy();
+    }
     const { providers, models } = this.started;
     const provider = providers.find(({ id }) => id === providerID);
     this.sayOnce('info', provider && payerNotice(provider, this.launch.env));
