@@ -51,7 +51,9 @@ export function failures(driver) {
         expect(end.error.message).not.toMatch(/^\s+at |\{"/m);
         // The user must not sit before a silent spinner.
         const retries = ofType(events, 'retry');
-        expect(retries.length).toBeGreaterThanOrEqual(requests.length - 1);
+        // After a 404, Claude Code asks once more without streaming, and does not wait before that.
+        const tries = status === '404' ? requests.filter(({ body }) => body.stream !== false) : requests;
+        expect(retries.length).toBeGreaterThanOrEqual(tries.length - 1);
         if (status !== '429') expect(retries.filter(({ limit }) => limit)).toEqual([]);
       });
 

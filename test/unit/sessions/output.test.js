@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { GAP } from '../../../src/core/items';
 import { Redactor } from '../../../src/core/redact';
-import { Content, outputPath } from '../../../src/sessions/output-file';
+import { Content } from '../../../src/sessions/content';
 import { Journal } from '../../../src/sessions/journal';
 import { globFor, namedFile } from '../../../src/sessions/named-file';
+import { outputPath } from '../../../src/sessions/output-file';
 
 let dir;
 beforeEach(() => void (dir = mkdtempSync(join(tmpdir(), 'hitch-output-'))));
