@@ -23,7 +23,8 @@ export function writeFiles(folder, files) {
 export async function openHitch(options) {
   const editor = await openEditor({ vsix: at('../../hitch.vsix'), ...options });
   const { page } = editor;
-  const rows = (view) => page.locator(`.pane:has(.pane-header:has-text("${view}")) .monaco-list-row`);
+  const pane = (view) => `.pane:has(.pane-header:has-text("${view}"))`;
+  const rows = (view) => page.locator(`${pane(view)} .monaco-list-row`);
 
   const ui = {
     ...editor,
@@ -52,6 +53,11 @@ export async function openHitch(options) {
     async openChat() {
       await editor.runCommand('Hitch: Open Chat');
       ui.chat = await editor.webview('.pickers');
+    },
+    /** The view takes the focus a moment after the command, and would get what is typed in the chat meanwhile. */
+    async showChanges() {
+      await editor.runCommand('Hitch: Show Changes');
+      await page.locator(`${pane('Changes')}:focus-within`).waitFor();
     },
     async send(text) {
       await ui.idle();

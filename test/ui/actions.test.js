@@ -235,7 +235,7 @@ it('reviews the changes, and writes a commit message while that turn holds the f
   await ui.idle();
   expect((await textOf(1)).trim()).toBe('');
   expect(repositories()).toEqual(untouched);
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await eventually(() => ui.labels(ui.sessions())).toEqual([expect.stringContaining('Fix the problem')]);
 });
 

@@ -15,7 +15,7 @@ beforeAll(async () => {
   const settings = { 'hitch.profiles': { load: loadAgent() } };
   ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
   await ui.openChat();
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
 });
 
 beforeEach(async ({ task }) => {

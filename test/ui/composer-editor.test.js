@@ -112,7 +112,7 @@ it('keeps each draft, with an image and a paste, over a reload, and stores no se
   expect(texts.filter((text) => text.includes('[redacted] [redacted]'))).toHaveLength(2);
   expect(texts.join()).not.toContain(SECRET);
 
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await ui.sessions().filter({ hasText: 'echo' }).click();
   await eventually(() => ui.message().inputValue()).toBe('left behind');
   await ui.runCommand('Hitch: Open Session in Editor Tab');

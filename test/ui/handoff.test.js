@@ -40,7 +40,7 @@ beforeAll(async () => {
     'workbench.startupEditor': 'none',
   };
   ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await ui.openChat();
 });
 

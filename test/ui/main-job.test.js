@@ -73,7 +73,7 @@ it.each(HARNESSES)('does the main job with %s', async (harness) => {
 
   await ui.newSession(harness);
   await ui.choose('Mode', 'Ask');
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await ui.send(`Over to ${harness}. The cart total ignores quantities. Fix it, and note it in CHANGES.txt.`);
 
   const diff = ui.page.locator('.monaco-diff-editor');

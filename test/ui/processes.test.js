@@ -61,7 +61,7 @@ it('leaves nothing when the extension host is killed', async () => {
   await eventually(() => survivors(pids)).toEqual([]);
   await ui.reloadWindow();
   await eventually(() => ui.log().getByText('Interrupted: the window closed or crashed').count()).toBe(2);
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await ui.sessions().filter({ hasText: 'interrupted' }).waitFor();
   await ui.shot('interrupted');
 });

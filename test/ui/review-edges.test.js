@@ -229,7 +229,8 @@ async function expectAnswersUntil(work) {
     await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Plan' }).waitFor();
     longest = Math.max(longest, performance.now() - start);
     await press('Escape');
-    await Promise.race([working, sleep(1000)]);
+    // The chat takes the focus back, late in a busy window, and that would close the next picker.
+    await Promise.race([working, Promise.all([ui.focused(), sleep(1000)])]);
   }
   await working;
   console.log(`The slowest answer took ${Math.round(longest)} ms.`);

@@ -38,7 +38,7 @@ beforeAll(async () => {
   writeFiles(sandbox.workspace, { 'a.txt': 'one\n' });
   const settings = { 'hitch.profiles': { load: loadAgent() }, 'hitch.defaultProfile': 'load' };
   ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
-  await ui.runCommand('Hitch: Show Changes');
+  await ui.showChanges();
   await ui.openChat();
   side = ui.chat;
 });
