@@ -32,7 +32,7 @@ await Promise.all([
   build({ ...node, entryPoints: { otlp: 'src/sessions/otlp/exporter.ts' } }),
   build({
     ...common,
-    entryPoints: { chat: 'src/webview/main.tsx' },
+    entryPoints: { chat: 'src/webview/main.tsx', board: 'src/webview/board/main.tsx' },
     outdir: 'dist/webview',
     format: 'esm',
     splitting: true,

@@ -14,7 +14,7 @@ const base = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'hitch-limits-
 
 async function loadProduct() {
   const outfile = join(base, 'changes.cjs');
-  const contents = ['session-changes', 'git', 'state'].map((name) => `export * from './${name}';`).join('');
+  const contents = ['folders', 'session-changes', 'git', 'state'].map((name) => `export * from './${name}';`).join('');
   const resolveDir = fileURLToPath(new URL('../src/changes', import.meta.url));
   await build({ stdin: { contents, resolveDir }, bundle: true, platform: 'node', outfile, logLevel: 'error' });
   return createRequire(import.meta.url)(outfile);

@@ -7,6 +7,28 @@ export interface HitchApi {
   startSession(options?: SessionOptions): Promise<Session>;
   /** This workspace's sessions, newest first. */
   sessions(): Promise<Session[]>;
+  /**
+   * Gives one prompt to several profiles, each in an isolated session, and resolves to the entries, best first.
+   * Rejects like `startSession`, before anything is started. An entry that fails does not stop the rest.
+   */
+  race(options: RaceOptions): Promise<RaceEntry[]>;
+}
+
+export interface RaceOptions {
+  prompt: string;
+  /** Two to eight. One may repeat. */
+  profiles: string[];
+  /** As in `SessionOptions`. */
+  folder?: Uri;
+  /** The shell line that checks each entry. By default that of the setting hitch.verify; "" for none. */
+  verify?: string;
+}
+
+export interface RaceEntry {
+  session: Session;
+  result: TurnResult;
+  /** Whether it changed files and the check passed. Absent in a race without a check. */
+  verified?: boolean;
 }
 
 export interface SessionOptions {
@@ -14,7 +36,12 @@ export interface SessionOptions {
   profile?: string;
   /** A workspace folder, or a folder inside one. By default the agent works in all of them, starting in the first. */
   folder?: Uri;
-  /** Once it is disposed, nothing of the conversation is left, in Hitch or in the harness. Its edits stay, as if kept. */
+  /** The agent works in a private copy of the folder as it is now, and `keep` applies its changes. */
+  isolated?: boolean;
+  /**
+   * Once it is disposed, nothing of the conversation is left, in Hitch or in the harness. Its edits stay, as if kept.
+   * If it is isolated, those that were not applied go with its copy.
+   */
   ephemeral?: boolean;
   /** The caller's own, served over MCP until the session is disposed. They run unasked in every mode. */
   tools?: Tool[];
@@ -55,10 +82,11 @@ export interface Session extends Disposable {
    */
   send(prompt: string, options?: { outputSchema?: object }): Promise<TurnResult>;
   stop(): Promise<void>;
-  /** What is neither kept nor undone. */
+  /** What is neither kept nor undone. The URIs are in the user's folder, also if the session is isolated. */
   changes(): Promise<{ uri: Uri; kind: 'added' | 'modified' | 'deleted' }[]>;
-  /** With no argument, all files. */
+  /** With no argument, all files. If the session is isolated, merges the changes into the user's files. */
   keep(uri?: Uri): Promise<ReviewResult>;
+  /** If the session is isolated and nothing of it is pending, takes back the last `keep` of that file, or of all. */
   undo(uri?: Uri): Promise<ReviewResult>;
   /** The conversation as Markdown. */
   export(): Promise<string>;
@@ -80,6 +108,8 @@ export interface TurnResult {
     cacheWrite?: number;
     costUsd?: number;
   };
+  /** Of the check that hitch.verify names, if that ran. */
+  verdict?: 'passed' | 'failed' | 'timeout' | 'unstartable';
   /** Matches `outputSchema`. Only a completed turn has it. */
   output?: unknown;
 }

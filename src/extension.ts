@@ -12,6 +12,7 @@ import { ChatView } from './editor/chat-view';
 import { registerCommands } from './editor/commands';
 import { Comments } from './editor/comments';
 import { Composer } from './editor/composer';
+import { followCopies } from './editor/copy-commands';
 import { Hitch } from './editor/hitch';
 import { Decorations } from './editor/inline/decorations';
 import { Lenses } from './editor/inline/lenses';
@@ -19,6 +20,7 @@ import { InlineModel } from './editor/inline/model';
 import { RemovedLines } from './editor/inline/removed-lines';
 import { followEditors } from './editor/last-editor';
 import { Pending } from './editor/pending';
+import { Board } from './editor/races/board';
 import { SessionsTree } from './editor/sessions-tree';
 import { NewProfile } from './editor/setup/new-profile';
 import { HarnessStatus } from './editor/setup/status';
@@ -28,7 +30,7 @@ let running: Hitch | undefined;
 
 export function activate(context: ExtensionContext): HitchApi {
   const hitch = (running = new Hitch(context));
-  hitch.own(followEditors());
+  hitch.own(followEditors(), ...followCopies(hitch));
   const pending = new Pending(hitch);
   const status = new HarnessStatus(hitch);
   const chat = new Chat(hitch, pending, status);
@@ -60,6 +62,7 @@ export function activate(context: ExtensionContext): HitchApi {
     comments,
     status,
     newProfile,
+    board: new Board(hitch, pending),
   };
   registerCommands(parts);
   registerActions(parts);
@@ -67,6 +70,5 @@ export function activate(context: ExtensionContext): HitchApi {
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.sessions.shutDown();
-  await running?.tracing.close();
+  await running?.shutDown();
 }

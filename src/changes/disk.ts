@@ -23,6 +23,16 @@ export function lstat(path: string): fs.Stats | undefined {
   }
 }
 
+/** Is another whenever the file may be. "" where that cannot be relied on. */
+export function stampAt(path: string): string {
+  try {
+    const stats = lstat(path);
+    return !stats ? 'absent' : isRecent(stats) ? '' : stampOf(stats);
+  } catch {
+    return '';
+  }
+}
+
 export const isFileOrLink = (stats: fs.Stats): boolean => stats.isFile() || stats.isSymbolicLink();
 
 /** The file or link of exactly this path: not one reached through a linked folder, nor one in other letter case. */

@@ -34,6 +34,8 @@ export class Folder {
     own: string,
     /** Tells the user of damage. */
     readonly report: (text: string) => void,
+    /** It lies in an isolated session's copy. */
+    readonly isCopy = false,
   ) {
     this.dir = join(storage, folderKey(root));
     this.store = new Store(join(this.dir, 'store'), git);
@@ -64,8 +66,8 @@ export class Folder {
     if (sameState(now, after)) return this.ledger.append([next]);
     const failed: Write = { type: 'write', op: `${op}/failed`, at: Date.now(), path, before: after, after: before };
     // Changed since, or half written. A mark of no parts hides nothing, and lets Redo reach the old bytes.
-    const unsure = !sameState(now, before) && next.type === 'mark';
-    this.ledger.append([unsure ? { ...next, steps: [] } : failed]);
+    const unsure = next.type === 'mark' ? { ...next, steps: [] } : next.type === 'applied' ? next : failed;
+    this.ledger.append([sameState(now, before) ? failed : unsure]);
   }
 
   /** Whether reading has met with damage that `mend` has not seen. */

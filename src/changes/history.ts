@@ -40,6 +40,14 @@ interface Name {
 const endsDeleted = (entries: Entry[]) => entries.at(-1)?.change.after === null;
 const entriesOf = ({ replaced, own }: Name) => [...replaced.flat(), ...own];
 
+function cancelMark({ marks }: Entry, op: string): void {
+  const at = marks.findIndex((mark) => mark.op === op);
+  if (at < 0) return;
+  marks.splice(at, 1);
+  // Later marks called the run done while the cancelled one still counted.
+  for (const later of marks.slice(at)) later.done = false;
+}
+
 export class History {
   private readonly names = new Map<string, Name>();
   private readonly byId = new Map<number, Entry>();
@@ -94,14 +102,12 @@ export class History {
     for (const entry of entriesOf(this.touch(path))) {
       const cancelled = entry.undos.filter(({ write }) => write.op === op);
       entry.undos = entry.undos.filter(({ write }) => write.op !== op);
-      for (const { marks } of cancelled.flatMap(({ marked }) => marked)) {
-        const at = marks.findIndex((mark) => mark.op === op);
-        if (at < 0) continue;
-        marks.splice(at, 1);
-        // Later marks called the run done while the cancelled one still counted.
-        for (const later of marks.slice(at)) later.done = false;
-      }
+      for (const each of cancelled.flatMap(({ marked }) => marked)) cancelMark(each, op);
     }
+  }
+
+  unmark({ op, path }: { op: string; path: string }): void {
+    for (const entry of entriesOf(this.touch(path))) cancelMark(entry, op);
   }
 
   move(move: Move): void {

@@ -1,5 +1,5 @@
 // Keep adds a mark and nothing else. Undo writes the baseline, unless that would cost other work.
-import { deriveBaseline, type Derived, type PartRef } from './baseline';
+import { deriveBaseline, type Derived, type Hunk, type PartRef } from './baseline';
 import { applyEdits } from './line-diff';
 import { Lineage } from './lineage';
 import { keyOf, openParts, type Step } from './parts';
@@ -15,6 +15,17 @@ export interface Selection extends Scope {
   files?: string[];
   /** Only the hunk that has these parts. Parts, unlike line numbers, still name it after the file has changed. */
   hunk?: PartRef[];
+  /**
+   * For Keep in an isolated session, where the user has changed the same lines. `mark` writes both sides between
+   * markers, if it is text. `overwrite` discards theirs. By default nothing is written.
+   */
+  conflicts?: 'mark' | 'overwrite';
+}
+
+/** Has a say in a Keep: only the files that it reports as done are marked. */
+export interface Keeper {
+  add(file: FileReview): Promise<void>;
+  finish(): Promise<Outcome>;
 }
 
 export interface UndoOptions extends Selection {
@@ -28,11 +39,16 @@ function selectedPaths({ folder, session }: Review, { files, kept }: Selection):
 
 const refKey = ({ step, part }: PartRef) => `${step}:${keyOf(part)}`;
 
+/** Those that have any of these parts. */
+export function hunksOf(hunks: Hunk[], wanted: PartRef[]): Hunk[] {
+  const keys = new Set(wanted.map(refKey));
+  return hunks.filter(({ parts }) => parts.some((part) => keys.has(refKey(part))));
+}
+
 /** What taking back the selection would make of `today`. */
 function narrow(today: Content | null, derived: Derived, hunk: PartRef[] | undefined) {
   if (!hunk) return derived;
-  const wanted = new Set(hunk.map(refKey));
-  const hunks = derived.hunks.filter(({ parts }) => parts.some((part) => wanted.has(refKey(part))));
+  const hunks = hunksOf(derived.hunks, hunk);
   const text = toText(today);
   return {
     baseline: today && text ? { ...today, bytes: toBytes({ ...text, lines: applyEdits(text.lines, hunks) }) } : today,
@@ -96,22 +112,30 @@ async function settleReplaced(review: Review, marks: Mark[]): Promise<void> {
   }
 }
 
-export function keep(review: Review, op: string, selection: Selection): Promise<Outcome> {
+export function keep(review: Review, op: string, selection: Selection, keeper?: Keeper): Promise<Outcome> {
   const { folder } = review;
   return folder.locked(async () => {
     await folder.mend();
-    const marks: Mark[] = [];
+    let marks: Mark[] = [];
     for await (const file of review.files(selectedPaths(review, selection), selection)) {
       // A turn is kept as it was made, even where a later one has changed its lines again.
       const onDisk = file.blocked === undefined && !selection.turns ? file.parts : undefined;
       const wanted = selection.hunk && new Set(selection.hunk.map(refKey));
       const parts = wanted ? (onDisk ?? []).filter((part) => wanted.has(refKey(part))) : onDisk;
       const mark = markOf(review, op, 'kept', file, parts);
-      if (mark.steps.length > 0) marks.push(mark);
+      if (mark.steps.length === 0) continue;
+      marks.push(mark);
+      await keeper?.add(file);
     }
+    const outcome = (await keeper?.finish()) ?? {
+      ...emptyOutcome(),
+      done: marks.map(({ path }) => folder.absolute(path)),
+    };
+    const done = new Set(outcome.done);
+    marks = marks.filter(({ path }) => done.has(folder.absolute(path)));
     if (selection.turns && !selection.hunk) await settleReplaced(review, marks);
     folder.ledger.append(marks);
-    return { ...emptyOutcome(), done: marks.map(({ path }) => folder.absolute(path)) };
+    return outcome;
   });
 }
 

@@ -2,7 +2,7 @@
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
 import { History, type Run } from './history';
-import { isWhole, type LedgerRecord, type TurnRef, type Write } from './records';
+import { isWhole, type Applied, type LedgerRecord, type TurnRef, type Write } from './records';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
 
@@ -16,6 +16,8 @@ export class Ledger {
   private reported = 0;
   private readonly log: AppendLog<LedgerRecord>;
   private readonly sessions = new Map<string, History>();
+  /** By session, then by Keep and path. */
+  private readonly applied = new Map<string, Map<string, Write>>();
 
   constructor(file: string) {
     this.log = new AppendLog(file, LEDGER, isWhole);
@@ -111,11 +113,17 @@ export class Ledger {
     return this.sessions.get(session)?.undos() ?? [];
   }
 
+  /** The writes that have brought an isolated session's work here, and have not been taken back. */
+  appliedWrites(session: string): Write[] {
+    return [...(this.applied.get(session)?.values() ?? [])];
+  }
+
   /** All windows must go by the same records. */
   private followFile(): void {
     if (!this.log.isGone()) return;
     this.log.restart();
     this.sessions.clear();
+    this.applied.clear();
     [this.records.length, this.reported, this.openTurn, this.shrunk] = [0, 0, undefined, true];
   }
 
@@ -127,6 +135,14 @@ export class Ledger {
     const history = this.sessions.get(session) ?? new History();
     this.sessions.set(session, history);
     return history;
+  }
+
+  private noteApplied({ type, op, session, path }: Applied): void {
+    const writes = this.applied.get(session) ?? new Map<string, Write>();
+    const write = this.records.at(-2);
+    this.applied.set(session, writes);
+    if (type === 'unapplied') writes.delete(`${op} ${path}`);
+    else if (write?.type === 'write' && write.op === op) writes.set(`${op} ${path}`, write);
   }
 
   private apply(record: LedgerRecord): void {
@@ -151,6 +167,13 @@ export class Ledger {
       }
       case 'redo':
         for (const history of this.sessions.values()) history.redo(record);
+        break;
+      case 'applied':
+      case 'unapplied':
+        this.noteApplied(record);
+        break;
+      case 'unmark':
+        this.sessions.get(record.session)?.unmark(record);
         break;
       case 'move':
         for (const history of this.sessions.values()) history.move(record);

@@ -1,5 +1,6 @@
 // Records one turn in one folder: takes the snapshots, and writes their differences into the ledger by owner.
 // The caller holds the folder's claim from `begin` to `end`.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCoverage } from './coverage';
 import type { Folder } from './folder';
@@ -79,11 +80,18 @@ export class Recorder {
         );
         return folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
       }
-      for (const [path, entry] of folder.latest.snapshot) {
-        if (entry.kind === 'file' && entry.named) recorder.named.add(path);
-      }
-      await recorder.record(await scan({ ...recorder.scanOptions(), first: true }), () => 'unknown');
+      await recorder.recordUnknown();
       folder.ledger.append([{ type: 'turn-end', turn: turn.turn }]);
+    });
+  }
+
+  /** Lists what has changed since the last turn for the session's review, as work of no known author. Needs no claim. */
+  static absorb(folder: Folder, session: string): Promise<void> {
+    return folder.locked(async () => {
+      await folder.latest.refresh();
+      if (folder.ledger.openTurn || folder.latest.snapshot.size === 0) return;
+      await folder.mend();
+      await new Recorder(folder, { session, turn: randomUUID() }).recordUnknown();
     });
   }
 
@@ -165,6 +173,13 @@ export class Recorder {
         return true;
       });
     }
+  }
+
+  private async recordUnknown(): Promise<void> {
+    for (const [path, entry] of this.folder.latest.snapshot) {
+      if (entry.kind === 'file' && entry.named) this.named.add(path);
+    }
+    await this.record(await scan({ ...this.scanOptions(), first: true }), () => 'unknown');
   }
 
   private async record(snapshot: Snapshot, ownerOf: (path: string) => Change['owner']): Promise<void> {

@@ -23,13 +23,13 @@ export interface Change extends Transition, TurnRef {
   owner: 'session' | 'user' | 'unknown';
 }
 
-/** Hitch is about to write a file for Undo or Redo. Recorded first, so that a kill cannot lose the old bytes. */
+/** Hitch is about to write a file for Undo, Redo or an isolated Keep. Recorded first, so that a kill cannot lose the old bytes. */
 export interface Write extends Transition {
   type: 'write';
   op: string;
   at: number;
   /** The record that is to follow once the file is written. If none follows, the writer was killed. */
-  next?: Mark | Redo;
+  next?: Mark | Redo | Applied;
 }
 
 /** Cancels the marks that an Undo put on one file. */
@@ -37,6 +37,17 @@ export interface Redo {
   type: 'redo';
   op: string;
   path: string;
+}
+
+/** Follows the write that brought an isolated session's change into this folder, or took it out again. */
+export interface Applied {
+  type: 'applied' | 'unapplied';
+  /** Of the Keep. */
+  op: string;
+  session: string;
+  path: string;
+  /** The Keep was of all files. */
+  all?: true;
 }
 
 export interface Mark {
@@ -60,6 +71,9 @@ export type LedgerRecord =
   /** Folders that a turn made, and the permissions of those that it removed. */
   | ({ type: 'folders'; made: string[]; removed: [path: string, mode: number][] } & TurnRef)
   | Redo
+  | Applied
+  /** In a copy's ledger: a Keep's marks on one file are cancelled. */
+  | { type: 'unmark'; op: string; session: string; path: string }
   /** The user renamed or moved a file or a folder. Earlier records keep the old path. */
   | Move
   /** The session was deleted, so its changes no longer wait for review. */
@@ -68,6 +82,7 @@ export type LedgerRecord =
   | { type: 'damage'; lines: number };
 
 const TURN = { session: 'string', turn: 'string' } as const;
+const KEEP = { op: 'string', session: 'string', path: 'string' } as const;
 const TRANSITION = { path: 'string', before: isState, after: isState } as const;
 const isSteps = (steps: unknown) =>
   Array.isArray(steps) && steps.every((step) => fits(step, { step: 'number', parts: 'array' }));
@@ -78,6 +93,9 @@ const SHAPES: Shapes<LedgerRecord> = {
   mark: { op: 'string', session: 'string', path: 'string', steps: isSteps },
   'turn-start': TURN,
   folders: { ...TURN, made: 'array', removed: 'array' },
+  applied: KEEP,
+  unapplied: KEEP,
+  unmark: KEEP,
   move: { from: 'string', to: 'string' },
 };
 

@@ -3,7 +3,7 @@ import { Pace } from '../runtime/pace';
 import { deriveBaseline, type Derived } from './baseline';
 import { describeGap } from './coverage';
 import { summarize, type Summary } from './describe';
-import { isRecent, lstat, readFile, stampOf } from './disk';
+import { readFile, stampAt } from './disk';
 import type { Folder } from './folder';
 import type { Run } from './history';
 import { openParts, type Step } from './parts';
@@ -24,6 +24,8 @@ export interface PendingFile extends Summary {
   path: string;
   /** Undo would discard other work. */
   conflict: boolean;
+  /** In a copy: the user has changed the same lines of their own file, or deleted it. */
+  clash?: boolean;
   /** Some of it may not be the session's work. Undo All leaves that part alone. */
   unknown: boolean;
   /** Why it cannot be undone, if a version of it is not in the store. */
@@ -199,12 +201,7 @@ export class Review {
 
   /** "" where the answer must not be cached. */
   private keyOf(path: string): string {
-    try {
-      const stats = lstat(this.folder.absolute(path));
-      if (stats && isRecent(stats)) return '';
-      return `${this.folder.ledger.revision(this.session, path)} ${stats ? stampOf(stats) : 'absent'}`;
-    } catch {
-      return '';
-    }
+    const stamp = stampAt(this.folder.absolute(path));
+    return stamp && `${this.folder.ledger.revision(this.session, path)} ${stamp}`;
   }
 }

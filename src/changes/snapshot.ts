@@ -126,6 +126,11 @@ export class SnapshotFile {
     [this.snapshot, this.cursor, this.seen] = [snapshot, cursor, this.stamp()];
   }
 
+  /** For a folder that is made anew. */
+  discard(): void {
+    rmSync(this.file, { force: true });
+  }
+
   private async rewrite(snapshot: Snapshot, cursor: number): Promise<void> {
     const log = new AppendLog<Delta>(`${this.file}.new`, SNAPSHOT, isDelta);
     rmSync(log.file, { force: true });

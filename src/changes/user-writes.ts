@@ -21,6 +21,8 @@ function beganWith({ ledger, latest }: Folder, { session, turn }: TurnRef, path:
  */
 export function noteUserWrites(folder: Folder, files: string[], own?: TurnRef): () => Promise<void> {
   const read = (file: string) => readFile(file, folder.limits().maxFileBytes);
+  // What is not listed in a copy is never applied.
+  const owner = folder.isCopy ? 'unknown' : 'user';
   const earlier = files.map((file) => ({ file, from: read(file) }));
 
   return () => {
@@ -36,7 +38,7 @@ export function noteUserWrites(folder: Folder, files: string[], own?: TurnRef): 
         writes.flatMap(({ path, from, to }) => {
           const [before, after] = [state(from), state(to)];
           if (sameState(before, after) || (!own && beganWith(folder, turn, path, after))) return [];
-          return { type: 'change', id: ledger.nextId(), at: Date.now(), owner: 'user', ...turn, path, before, after };
+          return { type: 'change', id: ledger.nextId(), at: Date.now(), owner, ...turn, path, before, after };
         }),
       );
     });

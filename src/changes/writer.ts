@@ -3,7 +3,7 @@ import { messageOf } from '../core/failure';
 import { Pace } from '../runtime/pace';
 import { readFile, writeFile } from './disk';
 import type { Folder } from './folder';
-import type { Mark, Redo, Write } from './records';
+import type { Write } from './records';
 import { isUncaptured, sameContent, stateOf, type Content } from './state';
 
 /** Files with unsaved text in the editor. Paths are absolute. */
@@ -19,6 +19,8 @@ export interface Outcome {
   done: string[];
   conflicts: string[];
   failed: { path: string; reason: string }[];
+  /** Those of `done` that were written with conflict markers. */
+  marked?: string[];
 }
 
 export const emptyOutcome = (): Outcome => ({ done: [], conflicts: [], failed: [] });
@@ -30,7 +32,7 @@ export interface PlannedWrite {
   /** Set if the file has unsaved text: what the buffer is to hold afterwards, or the text that is discarded. */
   buffer?: { keep: Buffer | undefined } | { discard: Content };
   /** Goes into the ledger once the file is written. */
-  record: Mark | Redo;
+  record: NonNullable<Write['next']>;
 }
 
 const BATCH_FILES = 200;

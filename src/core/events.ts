@@ -13,6 +13,8 @@ export interface ToolCall {
   paths?: string[];
   /** The whole input as text for people: the command, or indented JSON. */
   input?: string;
+  /** A step of Hitch's own, such as the user's check. No adapter sets this. */
+  fromHitch?: true;
 }
 
 export type ToolStatus = 'completed' | 'failed' | 'rejected' | 'cancelled';

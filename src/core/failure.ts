@@ -9,6 +9,7 @@ export type FailureKind =
   | 'crashed'
   | 'bad-profile'
   | 'bad-output'
+  | 'bad-setting'
   | 'untrusted';
 
 /** A way out of a failure. The chat shows each as a button. */
@@ -17,6 +18,7 @@ export type Fix =
   | { action: 'use-existing-setup'; profile: string }
   | { action: 'set-secret'; name: string }
   | { action: 'choose-model' | 'choose-effort' }
+  | { action: 'edit-verify' | 'edit-isolation' }
   | { action: 'edit-profiles' | 'install-git' | 'open-folder' | 'trust' | 'show-log' };
 
 /** The message names the cause and the fix, in words fit for the user. */
@@ -60,6 +62,8 @@ const FIX_LABELS: Record<Fix['action'], string> = {
   'choose-model': 'Choose Model',
   'choose-effort': 'Choose Effort',
   'edit-profiles': 'Edit Profiles',
+  'edit-verify': 'Edit Setting',
+  'edit-isolation': 'Edit Setting',
   'install-git': 'Download Git',
   'open-folder': 'Open Folder',
   trust: 'Manage Workspace Trust',

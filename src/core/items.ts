@@ -2,6 +2,7 @@
 import type { Answers, Question, Todo, ToolCall, ToolStatus, TurnEnd } from './events';
 import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
 import type { Attachment } from './attachments';
+import type { Check } from './check';
 import { plural } from './plural';
 import type { Usage } from './usage';
 
@@ -79,6 +80,7 @@ export type Item =
       durationMs: number;
       /** Only if it did not complete. */
       changed?: Changed;
+      check?: Check;
     };
 
 export type Patch =
@@ -89,7 +91,10 @@ export type Patch =
 
 /** A row of a turn that does not show that the agent got the prompt. */
 export const isAside = (item: Item | undefined): boolean =>
-  item?.kind === 'notice' || item?.kind === 'handoff' || (item?.kind === 'approval' && item.request.fromHitch === true);
+  item?.kind === 'notice' ||
+  item?.kind === 'handoff' ||
+  (item?.kind === 'tool' && item.call.fromHitch === true) ||
+  (item?.kind === 'approval' && item.request.fromHitch === true);
 
 export function applyPatch(items: Item[], patch: Patch): void {
   const item = items[patch.index];

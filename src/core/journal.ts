@@ -1,6 +1,7 @@
 // The records of a session's journal. Users keep these on disk: add to them, and never change what one means.
 import type { ApprovalOutcome, ApprovalRequest, Remark } from './approval';
 import type { Attachment, Message, QueuedMessage } from './attachments';
+import type { Check } from './check';
 import type { Answers, ContentEvent, Question, TurnEnd } from './events';
 import type { Changed, Handoff, Item, SmallDiff } from './items';
 import type { Mode } from './mode';
@@ -51,6 +52,24 @@ export interface ReviewComment {
   line: number;
   quote: string[];
   text: string;
+  /** The profile whose finding it is. Absent for the user's own. */
+  by?: string;
+  severity?: string;
+}
+
+/** An isolated session's copy. Each of `places` is a folder of the user's, and the one in `dir` that stands for it. */
+export interface CopyLayout {
+  dir: string;
+  places: { from: string; to: string }[];
+}
+
+/** What a session is from its start. */
+export interface Nature {
+  copy?: CopyLayout;
+  /** The id of the session or the race that it belongs to. */
+  parent?: string;
+  /** Whatever the mode, all that would need an approval is refused. */
+  readOnly?: boolean;
 }
 
 export interface ChangeCount {
@@ -61,7 +80,8 @@ export interface ChangeCount {
 
 export type JournalRecord =
   | ContentEvent
-  | { type: 'created'; at: number; folders: string[] }
+  /** `folders` are where the agent works, so in the copy if there is one. */
+  | ({ type: 'created'; at: number; folders: string[] } & Nature)
   | { type: 'title'; title: string }
   | { type: 'settings'; settings: Settings }
   | ({ type: 'thread' } & Thread)
@@ -75,7 +95,7 @@ export type JournalRecord =
   /** The harness's own conversation is given up, and the next prompt begins one with a summary. */
   | { type: 'thread-dropped' }
   /** `cut`: the window went away during the turn. `planned`: its answer was given in Plan mode. */
-  | ({ type: 'turn-end'; at: number; cut?: true; planned?: true; changed?: Changed } & TurnEnd)
+  | ({ type: 'turn-end'; at: number; cut?: true; planned?: true; changed?: Changed; check?: Check } & TurnEnd)
   | { type: 'approval'; request: ApprovalRequest }
   | { type: 'approval-end'; id: string; outcome: ApprovalOutcome; remark?: Remark }
   /** The hashes of all that is allowed for the rest of the session. */

@@ -9,8 +9,8 @@ import type { Meter } from './meter';
 import type { Mode } from './mode';
 import type { RowRequest } from './row-actions';
 
-/** `queued`: another turn has the folder. `waiting`: for the user's answer. */
-export type Phase = 'idle' | 'queued' | 'starting' | 'working' | 'waiting' | 'stopping';
+/** `queued`: another turn has the folder. `copying`: for an isolated session. `waiting`: for the user's answer. */
+export type Phase = 'idle' | 'queued' | 'copying' | 'starting' | 'working' | 'checking' | 'waiting' | 'stopping';
 
 /** The last turn ended at a limit, and Hitch will run it again by itself. The phase is `idle` meanwhile. */
 export interface Countdown {
@@ -28,6 +28,11 @@ export interface ChatState {
   phase: Phase;
   /** While `queued`: the session whose turn has the folder, if it runs in this window. */
   waitsFor?: { id: string; title: string };
+  /** While `queued`: the prompt could go on in a copy at once. */
+  canIsolate?: boolean;
+  /** Of an isolated session. `applied`: how many of the user's files hold its work. */
+  copy?: { ready: boolean; applied: number };
+  readOnly?: boolean;
   /** The session's folders, for showing paths inside them as relative. */
   folders: string[];
   /** Absent while Hitch is still looking for agents, and when it found none. */
@@ -86,7 +91,9 @@ export type ChatRequest =
   /** No answers: the user skipped the question. */
   | { type: 'answer'; id: string; answers?: Answers }
   | { type: 'pick'; what: 'profile' | 'model' | 'mode' }
-  | { type: 'review'; what: 'open' | 'keep' | 'undo' | 'comments' }
+  | { type: 'review'; what: 'open' | 'keep' | 'undo' | 'comments' | 'opinion' }
+  /** `new`: start an isolated session. `move`: the prompt that waits goes on in one. */
+  | { type: 'copy-action'; what: 'new' | 'move' | 'terminal' | 'patch' | 'unapply' | 'race' }
   | { type: 'fix'; fix: Fix }
   | { type: 'open-preview'; id: string; path: string }
   | { type: 'open-session'; id: string };

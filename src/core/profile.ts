@@ -143,7 +143,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
     case 'invalid_value':
       return `${field()} must be one of ${issue.values.map((value) => JSON.stringify(value)).join(', ')}`;
     case 'invalid_type': {
-      const type = issue.expected === 'record' ? 'object' : issue.expected;
+      const type = issue.expected === 'record' ? 'object' : issue.expected === 'int' ? 'integer' : issue.expected;
       return `${issue.path.length ? field() : 'it'} must be ${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
     }
     case 'too_small':
@@ -162,10 +162,12 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   }
 }
 
+export const describeIssues = ({ issues }: z.ZodError): string => issues.map(describeIssue).join('; ');
+
 /** @throws FailureError that names every wrong field. */
 export function parseProfile(name: string, value: unknown, harnesses: readonly string[]): Profile {
   const result = profileSchema(harnesses).safeParse(value);
-  if (!result.success) throw badProfile(name, result.error.issues.map(describeIssue).join('; '));
+  if (!result.success) throw badProfile(name, describeIssues(result.error));
   if (result.data.account && result.data.home === 'user') {
     throw badProfile(name, '"account" is a private home of its own, so it cannot go with "home": "user"');
   }

@@ -2,12 +2,13 @@
 import { AgentRows } from './agent-rows';
 import type { QueuedMessage } from './attachments';
 import type { Item, Patch } from './items';
-import type { Checkpoint, JournalRecord, ReviewComment, Settings, Thread, Threads } from './journal';
+import type { Checkpoint, JournalRecord, Nature, ReviewComment, Settings, Thread, Threads } from './journal';
 import { metered, type Meter } from './meter';
 import { Rows } from './rows';
 import { adopted, forked, leftFor } from './threads';
 import { Untold } from './untold';
 import { addUsage, type Usage } from './usage';
+import { titleOf } from './wording';
 
 type RecordOf<T extends JournalRecord['type']> = Extract<JournalRecord, { type: T }>;
 type History = Omit<RecordOf<'history'>, 'type'>;
@@ -40,13 +41,6 @@ interface PastRewind {
   before?: History;
 }
 
-const TITLE_LENGTH = 60;
-
-function titleOf(prompt: string): string {
-  const letters = [...prompt.trim().slice(0, 1000).replace(/\s+/g, ' ')];
-  return letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH).join('').trimEnd()}…` : letters.join('');
-}
-
 export class Transcript {
   /** One for each prompt in `items`. */
   checkpoints: Checkpoint[] = [];
@@ -61,6 +55,7 @@ export class Transcript {
   meter: Meter = {};
   title: string | undefined;
   folders: string[] = [];
+  nature: Nature = {};
   createdAt = 0;
   updatedAt = 0;
   settings: Settings | undefined;
@@ -94,6 +89,7 @@ export class Transcript {
     switch (record.type) {
       case 'created':
         [this.folders, this.createdAt, this.updatedAt] = [record.folders, record.at, record.at];
+        this.nature = { copy: record.copy, parent: record.parent, readOnly: record.readOnly };
         break;
       case 'title':
         this.title = record.title;
@@ -252,12 +248,12 @@ export class Transcript {
 
   private endTurn(turn: OpenTurn, record: RecordOf<'turn-end'>): void {
     const { profile, usage, at } = turn;
-    const { cut, planned, changed } = record;
+    const { cut, planned, changed, check } = record;
     this.endLeg(turn, record.status === 'completed');
     const end = record.status === 'failed' ? { status: record.status, error: record.error } : { status: record.status };
     const durationMs = record.at - at;
     const earlier = [...turn.spenders].filter((each) => each !== profile);
-    const more = { ...(changed && { changed }), ...(earlier.length > 0 && { earlier }) };
+    const more = { ...(changed && { changed }), ...(check && { check }), ...(earlier.length > 0 && { earlier }) };
     this.rows.push({ kind: 'end', end, cut, planned, profile, usage, durationMs, ...more });
     this.turn = undefined;
     this.updatedAt = record.at;

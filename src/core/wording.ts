@@ -24,3 +24,8 @@ export function describeTime(at: number, now = Date.now()): string {
 
 export const describeLimitEnd = (at: number, now = Date.now()): string =>
   `The limit ${at > now ? 'resets' : 'ended'} at ${describeTime(at, now)}.`;
+
+export function titleOf(prompt: string, length = 60): string {
+  const letters = [...prompt.trim().slice(0, 1000).replace(/\s+/g, ' ')];
+  return letters.length > length ? `${letters.slice(0, length).join('').trimEnd()}…` : letters.join('');
+}

@@ -8,15 +8,18 @@ import { rewindScope } from '../sessions/rewind';
 import type { Hitch } from './hitch';
 import type { FileTarget, Pending, Target } from './pending';
 import type { Change } from './renamed';
-import { pathOf, uriOf } from './uris';
+import { pathOf, REVIEW_SCHEME, uriOf } from './uris';
 import { allTabs, Versions } from './versions';
 import { kindOf, nameFiles, notesOf } from './words';
 
 interface VersionKey {
   session: string;
   path: string;
-  /** `today` stands in for a file that cannot be opened itself: deleted, or a link. `agent` is the session's last. */
-  side: 'baseline' | 'today' | 'agent';
+  /**
+   * `today` stands in for a file that cannot be opened itself: deleted, or a link. `agent` is the session's last. For a file
+   * in a copy, `yours` is the user's own and `applied` is that as a Keep would leave it.
+   */
+  side: 'baseline' | 'today' | 'agent' | 'yours' | 'applied';
   /** The two sides are the file before and after this turn. */
   turn?: string;
   /** The baseline is what a rewind to this turn would leave. */
@@ -32,7 +35,7 @@ type Shown = Pick<VersionKey, 'session' | 'path' | 'turn' | 'rewind'>;
 
 const REVIEW_TITLE = 'Hitch Changes';
 /** The multi-file diff loads every file before it shows the first. */
-const MAX_REVIEWED = 200;
+export const MAX_REVIEWED = 200;
 const TITLES = { added: 'Added', deleted: 'Deleted', modified: 'Changed', renamed: 'Renamed' };
 const IMAGE = /\.(png|jpe?g|jpe|gif|bmp|ico|webp|avif)$/i;
 /** One clear pixel, for the side of an image diff that has no file. No bytes would show as an error. */
@@ -45,7 +48,7 @@ const describe = ({ bytes, mode }: Content) =>
   `Size: ${plural(bytes.length, 'byte')}\nChecksum: ${blobId(bytes).slice(0, 12)}\nPermissions: ${mode.toString(8)}\n`;
 
 export class ChangeDiffs {
-  private readonly versions = new Versions<VersionKey>('hitch-review', (key) => this.read(key));
+  private readonly versions = new Versions<VersionKey>(REVIEW_SCHEME, (key) => this.read(key));
   /** What Review All opened last. */
   private reviewed: Target | undefined;
   /** By title, which is all that the editor tells of an image diff. */
@@ -55,8 +58,8 @@ export class ChangeDiffs {
     private readonly hitch: Hitch,
     private readonly pending: Pending,
   ) {
-    const changeOf = ({ session, path, rewind }: VersionKey) =>
-      rewind ? undefined : pending.find(session, path)?.file;
+    const changeOf = ({ session, path, rewind, side }: VersionKey) =>
+      rewind || side === 'yours' || side === 'applied' ? undefined : pending.find(session, path)?.file;
     const onTabs = () => commands.executeCommand('setContext', 'hitch.inReview', this.activeReview() !== undefined);
     hitch.own(
       this.versions.register(),
@@ -92,10 +95,10 @@ export class ChangeDiffs {
       return;
     }
     const kind = kindOf(file);
-    const state = `${TITLES[kind]}${turn ? ' in One Turn' : ''}${rewind ? ' Since the Prompt' : ''}`;
+    const state = `${TITLES[kind]}${session.copy ? ' in the Copy' : ''}${turn ? ' in One Turn' : ''}${rewind ? ' Since the Prompt' : ''}`;
     const facts = file.from ? notesOf(file) : [state, ...file.notes];
     const title = `${basename(file.path)} (${facts.join(', ').replace(/^r/, 'R')})`;
-    const [left, right] = this.sides(target, rewind);
+    const [left, right] = await this.sides(target, rewind);
     const options = { preserveFocus: rewind !== undefined };
     this.opened.set(title, { session: session.id, path: file.path, turn, rewind });
     await commands.executeCommand('vscode.diff', left, right, title, options);
@@ -117,13 +120,15 @@ export class ChangeDiffs {
 
   async openAll(target: Target, changes: Change[]): Promise<void> {
     const files = changes.filter(({ blocked }) => !blocked);
-    const rows = files.slice(0, MAX_REVIEWED).map((file) => {
+    const rows = [];
+    for (const file of files.slice(0, MAX_REVIEWED)) {
       const [row, kind] = [{ ...target, file }, kindOf(file)];
       // The multi-file diff leaves out what is not text, and would show a change of permissions as no change.
       const described = file.binary || (file.added + file.removed === 0 && file.notes.length > 0);
-      const [left, right] = described ? this.descriptions(row) : this.sides(row);
-      return [uriOf(file.path), kind === 'added' ? undefined : left, kind === 'deleted' ? undefined : right];
-    });
+      const [left, right] = described ? this.descriptions(row) : await this.sides(row);
+      const isNew = kind === 'added' && !file.clash;
+      rows.push([uriOf(file.path), isNew ? undefined : left, kind === 'deleted' ? undefined : right]);
+    }
     // One such tab at a time, since all that can be known of it is its title.
     await window.tabGroups.close(this.reviewTabs(), true);
     this.reviewed = target;
@@ -153,8 +158,11 @@ export class ChangeDiffs {
     return this.versions.uri({ session: session.id, path: file.path, side, turn, ...place, ...more });
   }
 
-  private sides(target: FileTarget, rewind?: string): [Uri, Uri] {
+  private async sides(target: FileTarget, rewind?: string): Promise<[Uri, Uri]> {
     const { path, kind } = target.file;
+    // Beside the copy itself, the user's own edits would look like the agent's reverting them.
+    const drifted = !rewind && !target.turn && (await target.session.isolated?.preview(path))?.drifted;
+    if (drifted) return [this.version(target, 'yours'), this.version(target, 'applied')];
     const openable = target.turn === undefined && kind !== 'deleted' && !lstat(path)?.isSymbolicLink();
     return [
       this.version(target, 'baseline', { rewind }),
@@ -179,7 +187,10 @@ export class ChangeDiffs {
     const [{ path, side, turn, described }, file] = [key, await this.review(key)];
     if (!file) return undefined;
     const [first, agent] = [file.steps[0]?.before, file.steps.at(-1)?.after];
-    const content = (turn ? { baseline: first, today: agent, agent } : { ...file, agent })[side];
+    const content =
+      side === 'yours' || side === 'applied'
+        ? (await this.hitch.sessions.get(key.session)?.isolated?.preview(path))?.[side]
+        : (turn ? { baseline: first, today: agent, agent } : { ...file, agent })[side];
     if (content && described) return Buffer.from(describe(content));
     if (content !== null) return content?.bytes;
     return IMAGE.test(path) ? NO_IMAGE : Buffer.alloc(0);

@@ -31,21 +31,24 @@ const KINDS = {
 /** A session or a turn comes with its files. */
 type Row = Target & { files?: Change[] };
 
-function warningsOf({ conflict, unknown, blocked }: Change): [short: string, long: string][] {
+function warningsOf({ conflict, clash, unknown, blocked }: Change, { copy }: Session): [short: string, long: string][] {
   const warnings: [string, string][] = [];
-  if (blocked) warnings.push(['cannot be undone', `Cannot be undone: ${blocked}.`]);
+  const verbs = copy ? 'applied or undone' : 'undone';
+  if (blocked) warnings.push([`cannot be ${verbs}`, `Cannot be ${verbs}: ${blocked}.`]);
   if (conflict) warnings.push(['conflict', 'Overlaps later work. Undo asks before it discards that.']);
+  if (clash)
+    warnings.push(['conflicts with yours', 'You have changed the same lines of your file. Keep loses neither side.']);
   if (unknown) {
-    warnings.push([
-      'author unknown',
-      'Came with a checkout, pull or stash, or after a crash. Undo All leaves that alone.',
-    ]);
+    const how = copy
+      ? 'Changed in the copy by hand or by git'
+      : 'Came with a checkout, pull or stash, or after a crash';
+    warnings.push(['author unknown', `${how}. Undo All leaves that alone.`]);
   }
   return warnings;
 }
 
 function fileItem({ session, turn }: Target, file: Change): TreeItem {
-  const [label, kind, notes, warnings] = [labelOf(file.path), kindOf(file), notesOf(file), warningsOf(file)];
+  const [label, kind, notes, warnings] = [labelOf(file.path), kindOf(file), notesOf(file), warningsOf(file, session)];
   const facts = [lineCounts(file), ...notes, ...warnings.map(([short]) => short)].filter(Boolean);
   const { icon, color } = warnings.length > 0 ? { icon: 'warning', color: 'list.warningForeground' } : KINDS[kind];
   const state = { added: ['new'], deleted: ['deleted'], modified: [], renamed: [] }[kind];
@@ -65,15 +68,18 @@ function groupItem({ session, turn, files = [] }: Row): TreeItem {
   const count = countOf(files);
   const prompt = turn && session.journal.transcript.turns.find(({ id }) => id === turn)?.title;
   const label = turn === undefined ? session.title : (prompt ?? 'Without a prompt');
-  const description = [plural(count.files, 'file'), lineCounts(count)].filter(Boolean).join(' · ');
+  const isCopy = turn === undefined && session.copy;
+  const description = [isCopy && 'isolated', plural(count.files, 'file'), lineCounts(count)]
+    .filter(Boolean)
+    .join(' · ');
   return {
     id: `${session.id}:${turn}`,
     label,
     description,
     accessibilityInformation: { label: `${label}, ${description}` },
     collapsibleState: TreeItemCollapsibleState.Expanded,
-    iconPath: new ThemeIcon(turn === undefined ? 'comment-discussion' : 'comment'),
-    contextValue: 'changes',
+    iconPath: new ThemeIcon(isCopy ? 'git-branch' : turn === undefined ? 'comment-discussion' : 'comment'),
+    contextValue: isCopy ? 'changes isolated' : 'changes',
   };
 }
 
@@ -124,7 +130,9 @@ export class ChangesTree implements TreeDataProvider<Row> {
   getChildren(parent?: Row): Row[] | Promise<Row[]> {
     const sessions = this.pending.sessions().map((session) => ({ session, files: this.pending.of(session) }));
     const [only] = sessions;
-    const obvious = sessions.length === 1 && only?.session === (this.chat.session ?? only?.session);
+    // That changes are not in the user's files yet is never plain.
+    const obvious =
+      sessions.length === 1 && !only?.session.copy && only?.session === (this.chat.session ?? only?.session);
     const group: Row | undefined = parent ?? (obvious ? only : undefined);
     if (!group) return sessions;
     const { session, turn, files = [] } = group;

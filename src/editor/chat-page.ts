@@ -1,5 +1,5 @@
 // A chat's webview: a view of its slot's session that can be rebuilt at any time.
-import { Disposable, Uri, window, type Webview } from 'vscode';
+import { Disposable, window, type Uri, type Webview } from 'vscode';
 import type { Message } from '../core/attachments';
 import { Backfill } from '../core/backfill';
 import { messageOf } from '../core/failure';
@@ -7,28 +7,10 @@ import type { HostMessage, PageMessage } from '../core/messages';
 import type { Slot } from './chat-slot';
 import type { Composer } from './composer';
 import type { Page } from './page';
+import { loadPage } from './webview-html';
 import { plain } from './words';
 
 export const showError = (error: unknown): unknown => window.showErrorMessage(plain(messageOf(error)));
-
-function htmlOf(webview: Webview, dist: Uri): string {
-  const asset = (name: string) => webview.asWebviewUri(Uri.joinPath(dist, name)).toString();
-  const sources = ['script-src', 'style-src', 'font-src'].map((directive) => `${directive} ${webview.cspSource}`);
-  return `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; ${sources.join('; ')}">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Hitch chat</title>
-    <link rel="stylesheet" href="${asset('chat.css')}">
-  </head>
-  <body>
-    <div id="root"></div>
-    <script type="module" src="${asset('chat.js')}"></script>
-  </body>
-</html>`;
-}
 
 /** What all pages share. */
 export interface PageHost {
@@ -67,10 +49,8 @@ export class ChatPage implements Page {
 
   /** @param opened the slot has its session. @returns what to call when the webview has gone */
   connect(webview: Webview, opened: Promise<unknown>): () => void {
-    const dist = Uri.joinPath(this.host.extension, 'dist', 'webview');
     [this.webview, this.ready] = [webview, false];
-    webview.options = { enableScripts: true, localResourceRoots: [dist] };
-    webview.html = htmlOf(webview, dist);
+    loadPage(webview, this.host.extension, 'chat', 'Hitch chat');
     webview.onDidReceiveMessage((message: PageMessage) => {
       if (message.type === 'more-rows') return this.sendRows();
       const done = message.type === 'ready' ? opened.then(() => this.start(webview)) : this.host.receive(message, this);

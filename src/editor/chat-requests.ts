@@ -15,6 +15,15 @@ const REVIEW = {
   keep: 'hitch.keepAll',
   undo: 'hitch.undoAll',
   comments: 'hitch.sendComments',
+  opinion: 'hitch.secondOpinion',
+};
+const COPY = {
+  new: 'hitch.newIsolatedSession',
+  move: 'hitch.runIsolated',
+  terminal: 'hitch.openTerminal',
+  patch: 'hitch.savePatch',
+  unapply: 'hitch.undoApply',
+  race: 'hitch.race',
 };
 
 type ButtonRequest = Exclude<ChatRequest, { type: 'ready' | 'focused' }>;
@@ -62,6 +71,7 @@ export const chatRequests = (hitch: Hitch, approvals: ApprovalDiffs): Handlers<B
   redo: ({ op }) => commands.executeCommand('hitch.redo', op),
   pick: ({ what }, page) => asking(page, PICKERS[what]),
   review: ({ what }, { session }) => commands.executeCommand(REVIEW[what], { session }),
+  'copy-action': ({ what }, { session }) => commands.executeCommand(COPY[what], { session }),
   fix: ({ fix }, page) => {
     const apply = () => applyFix(hitch, fix, page.session);
     return PICKING_FIXES.includes(fix.action) ? returningTo(page, apply) : apply();

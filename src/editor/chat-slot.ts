@@ -2,6 +2,7 @@
 import { workspace } from 'vscode';
 import { Emitter } from '../core/emitter';
 import type { ChatState } from '../core/messages';
+import { waitingPrompt } from '../sessions/fork';
 import { NO_AGENT, type KnownAgent } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { UNTRUSTED } from '../sessions/turn';
@@ -37,9 +38,14 @@ export class Slot {
     this.switched.fire();
   }
 
-  startNew(): void {
-    this.show(workspaceFolders().length > 0 ? this.hitch.createSession('') : undefined);
-    this.followsDefault = true;
+  /** A draft that is made isolated keeps the profile, model and mode that were chosen for it. */
+  startNew(isolated = false): void {
+    const { hitch, session } = this;
+    const kept = isolated && session?.isDraft ? session.settings : undefined;
+    const followsDefault = !kept || this.followsDefault;
+    const create = () => hitch.sessions.create({ ...hitch.placeOf(), settings: kept ?? { profile: '' }, isolated });
+    this.show(workspaceFolders().length > 0 ? create() : undefined);
+    this.followsDefault = followsDefault;
   }
 
   /** Takes over the session of `other`, which starts a new one. */
@@ -71,6 +77,12 @@ export class Slot {
       session: session?.id,
       phase: session?.phase ?? 'idle',
       waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
+      canIsolate: session && waitingPrompt(session) && true,
+      copy: session?.isolated && {
+        ready: session.phase !== 'copying' && !session.isDraft,
+        applied: session.isolated.applied,
+      },
+      readOnly: session?.summary.readOnly,
       folders: session?.summary.folders ?? [],
       profile: choice?.name,
       standIn: session?.standIn,

@@ -47,7 +47,7 @@ export class Chat {
       window.onDidChangeWindowState(({ focused }) => focused && this.agents?.some((a) => !a.installed) && look()),
       workspace.onDidChangeWorkspaceFolders(() => {
         const opened = this.slots.filter((slot) => slot !== this.side || this.opening !== undefined);
-        for (const slot of opened) if (slot.session?.isDraft ?? true) slot.startNew();
+        for (const slot of opened) if (slot.session?.isDraft ?? true) slot.startNew(slot.session?.copy !== undefined);
         look();
       }),
     );
@@ -92,8 +92,8 @@ export class Chat {
   }
 
   /** In the side bar: a tab keeps its session. */
-  async startNew(): Promise<void> {
-    this.side.startNew();
+  async startNew(isolated = false): Promise<void> {
+    this.side.startNew(isolated);
     this.use(this.side);
     await this.look();
   }

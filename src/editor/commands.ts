@@ -3,10 +3,13 @@ import { commands, Uri, window, type Comment, type CommentReply } from 'vscode';
 import { messageOf } from '../core/failure';
 import type { UserDecision } from '../sessions/gate';
 import { actions } from './actions';
+import { checks } from './check-commands';
+import { copies } from './copy-commands';
 import { showDiagnosis } from './diagnose';
 import { hunks } from './inline/hunk-commands';
 import type { Parts } from './parts';
 import { chooseEffort, chooseMode, chooseModel, chooseProfile } from './pickers';
+import { races } from './races/commands';
 import { review } from './review-commands';
 import { forkSession, redoEarlier, redoLast, rewindSession } from './rewind-commands';
 import { searchSessions } from './search-sessions';
@@ -41,7 +44,7 @@ async function askReason(): Promise<UserDecision | undefined> {
   return reason === undefined ? undefined : { allow: false, reason };
 }
 
-async function sendComments(parts: Parts, argument: unknown): Promise<void> {
+async function sendComments(parts: Parts, argument: unknown, only?: unknown): Promise<void> {
   const { comments, view } = parts;
   const waiting = comments.sessions();
   if (waiting.length === 0) return say('no comments to send');
@@ -50,7 +53,7 @@ async function sendComments(parts: Parts, argument: unknown): Promise<void> {
     named ?? (waiting.length === 1 ? waiting[0] : await pickSession(waiting, 'Choose whose comments to send'));
   if (!session || !waiting.includes(session)) return;
   const page = await view.open(session);
-  page.send({ text: await comments.take(session) });
+  page.send({ text: await comments.take(session, only) });
 }
 
 const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = {
@@ -96,7 +99,11 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
   cancelComment: ({ comments }, comment) => comments.edit(comment, false),
   saveComment: ({ comments }, comment) => comments.replace(comment, (comment as Comment).body as string),
   deleteComment: ({ comments }, thread) => comments.replace(thread),
-  sendComments,
+  sendComments: (parts, argument) => sendComments(parts, argument),
+  sendComment: (parts, thread) => sendComments(parts, thread, thread),
+  ...copies,
+  ...checks,
+  ...races,
   editProfiles: () =>
     commands.executeCommand('workbench.action.openSettingsJson', {
       // To edit is to add the setting if it is absent, and else to add a blank line to it.
@@ -119,6 +126,8 @@ const SIDE_BAR = [
   'deleteSession',
   'rewind',
   'fork',
+  'secondOpinion',
+  'savePatch',
 ];
 
 export function registerCommands(parts: Parts): void {

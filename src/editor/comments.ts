@@ -1,4 +1,4 @@
-// The user's comments on changed lines. Each session's journal holds them; the threads are a view of that.
+// Comments on changed lines: the user's, and those of a second opinion. Each session's journal holds them; the threads are a view of that.
 import { join, relative } from 'node:path';
 import {
   CommentMode,
@@ -21,7 +21,7 @@ import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
 import type { InlineModel } from './inline/model';
 import type { Pending } from './pending';
-import { pathOf, uriOf } from './uris';
+import { pathOf, showsChanges, uriOf } from './uris';
 
 interface Shown {
   session: Session;
@@ -107,9 +107,11 @@ export class Comments {
     return this.find(argument)?.session;
   }
 
-  /** Empties the session's comments into a prompt, with the line numbers of today. */
-  async take(session: Session): Promise<string> {
-    const { comments, folders } = session.journal.transcript;
+  /** Empties the session's comments into a prompt, with the line numbers of today. @param only a thread, to take that alone */
+  async take(session: Session, only?: unknown): Promise<string> {
+    const { comments: all, folders } = session.journal.transcript;
+    const meant = this.find(only)?.comment;
+    const comments = all.filter((comment) => !meant || keyOf(session, comment) === keyOf(session, meant));
     const placed = [];
     for (const comment of comments) {
       const line = this.shown.get(keyOf(session, comment))?.thread.range?.start.line ?? comment.line;
@@ -132,9 +134,9 @@ export class Comments {
     return [...this.shown.values()].find(({ thread }) => thread === argument || thread.comments[0] === argument);
   }
 
-  private bodyOf({ text }: ReviewComment, editing = false): Comment {
+  private bodyOf({ text, by = 'You', severity }: ReviewComment, editing = false): Comment {
     const mode = editing ? CommentMode.Editing : CommentMode.Preview;
-    return { body: text, mode, author: { name: 'You' }, label: 'not sent yet' };
+    return { body: text, mode, author: { name: by }, label: severity ? `${severity} · not sent yet` : 'not sent yet' };
   }
 
   /** Made late, since a controller makes the editor keep room for its gutter. */
@@ -151,7 +153,7 @@ export class Comments {
     // Setting it anew makes the editor ask again.
     this.control().commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>
-        uri.scheme === 'file' && this.pending.at(pathOf(uri)).length > 0 ? [new Range(0, 0, lineCount - 1, 0)] : [],
+        showsChanges(uri) && this.pending.at(pathOf(uri)).length > 0 ? [new Range(0, 0, lineCount - 1, 0)] : [],
     };
   }
 
@@ -180,7 +182,7 @@ export class Comments {
     const { line, outdated } = locate(comment, linesIn(await documentAt(comment.path)));
     const range = new Range(line, 0, line + Math.max(0, comment.quote.length - 1), comment.quote.at(-1)?.length ?? 0);
     const thread = this.control().createCommentThread(uriOf(comment.path), range, [this.bodyOf(comment)]);
-    thread.label = `Comment for the agent${outdated ? ', on lines that have since changed' : ''}`;
+    thread.label = `${comment.by ? 'Second opinion' : 'Comment for the agent'}${outdated ? ', on lines that have since changed' : ''}`;
     thread.canReply = false;
     thread.collapsibleState = CommentThreadCollapsibleState.Expanded;
     return thread;

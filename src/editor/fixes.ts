@@ -3,6 +3,7 @@ import { commands, env, Uri } from 'vscode';
 import type { Fix } from '../core/failure';
 import type { Session } from '../sessions/session';
 import type { Hitch } from './hitch';
+import { revealSetting } from './settings';
 
 /** The session's own, unless it has moved to another harness since the error. */
 function profileFor({ host }: Hitch, harness: string, session: Session | undefined): string {
@@ -27,6 +28,9 @@ export async function applyFix(hitch: Hitch, fix: Fix, session: Session | undefi
       return commands.executeCommand('hitch.chooseEffort', { session });
     case 'edit-profiles':
       return commands.executeCommand('hitch.editProfiles');
+    case 'edit-verify':
+    case 'edit-isolation':
+      return revealSetting(fix.action === 'edit-verify' ? 'verify' : 'isolation', session?.origins[0]);
     case 'install-git':
       return env.openExternal(Uri.parse('https://git-scm.com/downloads'));
     case 'open-folder':

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { window, workspace, type Disposable, type ExtensionContext, type LogOutputChannel, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
 import { Git } from '../changes/git';
-import { Folders } from '../changes/session-changes';
+import { Folders } from '../changes/folders';
 import { messageOf } from '../core/failure';
 import { Logbook } from '../core/logbook';
 import type { ChatState } from '../core/messages';
@@ -14,9 +14,9 @@ import { Attachments } from '../sessions/attachments';
 import type { SessionHost } from '../sessions/host';
 import type { Tracing } from '../sessions/otlp/tracing';
 import { Profiles } from '../sessions/profiles';
+import { Races } from '../sessions/races/races';
 import { Rests } from '../sessions/rests';
-import type { Session } from '../sessions/session';
-import { Sessions } from '../sessions/sessions';
+import { Sessions, type NewSession } from '../sessions/sessions';
 import { UNTRUSTED } from '../sessions/turn';
 import { ToolServer } from '../tools/server';
 import { sources } from './composer/sources';
@@ -24,7 +24,7 @@ import { Documents } from './documents';
 import { settings } from './settings';
 import { editorTools } from './tools';
 import { startTracing } from './tracing';
-import { workspaceFolders } from './uris';
+import { labelCopies, workspaceFolders } from './uris';
 import { trackUserWrites } from './user-writes';
 
 export const NO_FOLDER: NonNullable<ChatState['problem']> = {
@@ -42,6 +42,7 @@ export function requireTrust(): void {
 export class Hitch {
   readonly host: SessionHost;
   readonly sessions: Sessions;
+  readonly races: Races;
   readonly documents = new Documents();
   readonly output: LogOutputChannel;
   readonly logbook: Logbook;
@@ -71,18 +72,22 @@ export class Hitch {
       attachments,
       folders,
       profiles,
+      project: settings.project,
       rests: new Rests(join(storage, 'rests.json'), profiles, log),
       harnesses,
       redactor,
       log,
     };
     this.sessions = new Sessions(this.host, join(storage, 'sessions'));
+    this.races = new Races(this.sessions, join(storage, 'races'));
+    labelCopies((path) => this.sessions.originOf(path));
     this.tracing = startTracing(context, this.host, this.sessions);
     this.loaded = this.reload();
     this.own(
       this.output,
       this.host.toolServer,
       ...logActivity(this.sessions, log),
+      this.sessions.filesChanged.on((session) => this.races.noteApplied(session)),
       ...trackUserWrites(folders, log),
       workspace.onDidChangeWorkspaceFolders(() => {
         this.loaded = this.reload().then(() => this.sessions.changed.fire(undefined));
@@ -95,8 +100,9 @@ export class Hitch {
   }
 
   /** Finds sessions that other windows have started, too. */
-  reload(): Promise<void> {
-    return this.sessions.load(workspaceFolders().map(({ real }) => real));
+  async reload(): Promise<void> {
+    const homes = workspaceFolders().map(({ real }) => real);
+    await Promise.all([this.sessions.load(homes), this.races.load(homes)]);
   }
 
   /** For work that nobody waits for. */
@@ -104,12 +110,12 @@ export class Hitch {
     work.then(undefined, (error) => this.host.log.error(messageOf(error)));
   }
 
-  /** A draft that works in `folder`, or else in all workspace folders. */
-  createSession(profile: string, folder?: Uri, ephemeral = false): Session {
+  /** Where a session works: in `folder`, or else in all workspace folders. */
+  placeOf(folder?: Uri): Pick<NewSession, 'home' | 'folders'> {
     const all = workspaceFolders().map(({ real }) => real);
     const [first] = all;
     if (!first) throw new Error(NO_FOLDER.message);
-    if (!folder) return this.sessions.create({ home: first, folders: all, settings: { profile }, ephemeral });
+    if (!folder) return { home: first, folders: all };
 
     const real = realPath(folder.fsPath);
     const home = folder.scheme === 'file' ? all.find((root) => isInside(root, real)) : undefined;
@@ -117,6 +123,12 @@ export class Hitch {
       throw new Error(`${folder.fsPath} is outside this workspace. Pass a workspace folder, or a folder inside one.`);
     if (!lstat(real)?.isDirectory())
       throw new Error(`${folder.fsPath} is not a folder. Create it first, or pass another.`);
-    return this.sessions.create({ home, folders: [real], settings: { profile }, ephemeral });
+    return { home, folders: [real] };
+  }
+
+  /** For a closing window. */
+  async shutDown(): Promise<void> {
+    await Promise.all([this.races.shutDown(), this.sessions.shutDown()]);
+    await this.tracing.close();
   }
 }

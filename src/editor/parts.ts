@@ -8,6 +8,7 @@ import type { Hitch } from './hitch';
 import type { InlineModel } from './inline/model';
 import type { RemovedLines } from './inline/removed-lines';
 import type { Pending } from './pending';
+import type { Board } from './races/board';
 import type { NewProfile } from './setup/new-profile';
 import type { HarnessStatus } from './setup/status';
 
@@ -25,4 +26,5 @@ export interface Parts {
   comments: Comments;
   status: HarnessStatus;
   newProfile: NewProfile;
+  board: Board;
 }

@@ -45,6 +45,17 @@ export function pickProfile(hitch: Hitch, session: Session, choices: () => Promi
   return pickRow(hitch, placeholder, rows, current || undefined);
 }
 
+/** The author's own profile comes last. */
+export function pickReviewer(hitch: Hitch, { settings }: Session) {
+  const { profiles } = hitch.host;
+  const rank = ({ name, problem }: ProfileChoice) => (problem ? 2 : name === settings.profile ? 1 : 0);
+  const rows = async () =>
+    (await profiles.checked(await profiles.agents()))
+      .sort((a, b) => rank(a) - rank(b))
+      .map((choice) => rowOf(hitch, choice, false, choice.name === settings.profile ? 'the author' : undefined));
+  return pickRow(hitch, 'Choose the agent that gives its opinion. It can read, but not change anything', rows);
+}
+
 /** Like `pickProfile`, without the one that met the limit, and with those first that can take over now. */
 export function pickSuccessor(hitch: Hitch, session: Session) {
   const { profiles, rests } = hitch.host;

@@ -18,7 +18,11 @@ export async function sidesOf(session: Session, path: string): Promise<Record<'b
 }
 
 async function join(session: Session, file: PendingFile, from: PendingFile): Promise<Change> {
-  const flags = { conflict: file.conflict || from.conflict, unknown: file.unknown || from.unknown };
+  const flags = {
+    conflict: file.conflict || from.conflict,
+    unknown: file.unknown || from.unknown,
+    clash: file.clash ?? from.clash,
+  };
   if (file.sketch?.id === from.sketch?.id) return { ...file, ...flags, from, added: 0, removed: 0 };
   const [{ baseline }, { today }] = [await sidesOf(session, from.path), await sidesOf(session, file.path)];
   return { ...file, ...summarize(baseline, today), ...flags, kind: file.kind, from };

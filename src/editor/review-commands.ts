@@ -1,6 +1,7 @@
 // Keep and Undo of files, turns and sessions as the user meets them: finding what is meant, and doing it.
 import { commands, Uri, window } from 'vscode';
 import type { PartRef } from '../changes/baseline';
+import { apply } from './apply';
 import { turnsOf } from './changes-tree';
 import { report } from './outcomes';
 import type { Parts } from './parts';
@@ -21,6 +22,7 @@ async function filesOf({ pending }: Parts, { session, turn }: Target): Promise<C
 /** A session, or one of its turns. */
 async function groupMeant(parts: Parts, argument: unknown, verb: string): Promise<Target | undefined> {
   await parts.hitch.loaded;
+  await (sessionIn(parts, argument) ?? parts.chat.session)?.lookAtCopy();
   await parts.pending.refresh();
   const sessions = parts.pending.sessions();
   if (sessions.length === 0) return void say('nothing to review');
@@ -63,9 +65,11 @@ async function fileMeant(parts: Parts, [argument, id, turnId]: unknown[], verb: 
 }
 
 /** Resolves to whether anything was kept. */
-export async function keep({ pending }: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
-  const { done } = await target.session.keep({ ...selectionOf(target), hunk });
-  await pending.refresh();
+export async function keep(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
+  const selection = { ...selectionOf(target), hunk };
+  if (target.session.copy) return apply(parts, target.session, selection);
+  const { done } = await target.session.keep(selection);
+  await parts.pending.refresh();
   return done.length > 0;
 }
 

@@ -2,6 +2,7 @@
 import { QuickPickItemKind, window, type QuickPickItem } from 'vscode';
 import type { PendingFile } from '../changes/review';
 import { plural } from '../core/plural';
+import { fork } from '../sessions/fork';
 import { previewRewind, redo, redoables, rewind, type Redoable, type RewindChoice } from '../sessions/rewind';
 import type { Session } from '../sessions/session';
 import { report } from './outcomes';
@@ -137,8 +138,8 @@ export async function forkSession(parts: Parts, ...args: unknown[]): Promise<voi
   if (!prompt) return;
   const { hitch, chat, view } = parts;
   const inTab = (chat.slotOf(prompt.session) ?? chat.side) !== chat.side;
-  const fork = await hitch.sessions.fork(prompt.session, prompt.turn);
-  await (inTab ? view.openTab(fork) : view.open(fork));
+  const created = await fork(hitch.sessions, prompt.session, prompt.turn);
+  await (inTab ? view.openTab(created) : view.open(created));
   view.restore({ text: prompt.text, attachments: prompt.attachments });
 }
 
@@ -154,7 +155,7 @@ async function allRedoables({ hitch }: Parts): Promise<Past[]> {
 
 async function takeBack({ hitch }: Parts, { session, op }: Past): Promise<void> {
   const keepLater = async () => {
-    const { title } = await hitch.sessions.fork(session);
+    const { title } = await fork(hitch.sessions, session);
     void window.showInformationMessage(`The prompts sent since the rewind are in the session "${plain(title)}".`);
   };
   const outcome = await busy('redoing', redo(session, op, keepLater));

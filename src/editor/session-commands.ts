@@ -1,12 +1,12 @@
 // Opening, renaming, deleting and exporting sessions.
-import { window, workspace } from 'vscode';
+import { commands, window, workspace } from 'vscode';
 import { plural } from '../core/plural';
 import { toMarkdown } from '../sessions/export';
 import { toJson } from '../sessions/export-json';
 import { Session } from '../sessions/session';
 import type { Parts } from './parts';
 import { statusOf } from './sessions-tree';
-import { say } from './words';
+import { busy, say } from './words';
 
 /** The session that a command's argument names: a row of a tree, or an id. */
 export function sessionIn({ hitch }: Parts, argument: unknown): Session | undefined {
@@ -65,20 +65,43 @@ export async function renameSession(parts: Parts, argument: unknown): Promise<vo
   if (title) session.rename(title.trim());
 }
 
+/** Those whose copy holds work that would go with it. */
+export async function unappliedIn(sessions: Session[]): Promise<Session[]> {
+  const unapplied = [];
+  for (const session of sessions.filter(({ copy }) => copy)) {
+    // In doubt there is some, and a copy that cannot be read can still be deleted.
+    const files = await session
+      .lookAtCopy()
+      .then(() => session.changes.list())
+      .catch(() => undefined);
+    if (files?.length !== 0) unapplied.push(session);
+  }
+  return unapplied;
+}
+
 export async function deleteSession(parts: Parts, argument: unknown): Promise<void> {
   const session = await sessionMeant(parts, argument, 'Choose a session to delete');
   if (!session) return;
-  const files = parts.pending.of(session).length;
+  const { hitch, pending } = parts;
+  const children = hitch.sessions.childrenOf(session.id);
+  const loses = (await unappliedIn([session, ...children])).length > 0;
+  await pending.refresh();
+  const files = pending.of(session).length;
+  const changes = files > 0 ? `Its changes to ${plural(files, 'file')}` : 'Some of its changes';
   const detail = [
     session.phase !== 'idle' && 'Its turn will be stopped.',
-    files > 0
-      ? `Its changes to ${plural(files, 'file')} stay on disk, and can no longer be undone.`
+    children.length > 0 && `The ${children.length === 1 ? 'session' : 'sessions'} under it will be deleted too.`,
+    loses && `${changes} have not been applied, and will be lost with its copy.`,
+    files > 0 && !session.copy
+      ? `${changes} stay on disk, and can no longer be undone.`
       : 'No file in your workspace changes.',
   ];
   const question = `Delete the session "${session.title}"?`;
-  if (await window.showWarningMessage(question, { modal: true, detail: detail.filter(Boolean).join(' ') }, 'Delete')) {
-    await parts.hitch.sessions.delete(session);
-  }
+  const options = { modal: true, detail: detail.filter(Boolean).join(' ') };
+  const [remove, patch] = ['Delete', 'Save as Patch...'];
+  const choice = await window.showWarningMessage(question, options, remove, ...(loses && files > 0 ? [patch] : []));
+  if (choice === patch) await commands.executeCommand('hitch.savePatch', { session });
+  if (choice === remove) await busy('deleting', hitch.sessions.delete(session));
 }
 
 export async function exportSession(parts: Parts, argument: unknown, language: 'markdown' | 'json'): Promise<void> {
@@ -92,9 +115,10 @@ export async function exportSession(parts: Parts, argument: unknown, language: '
 }
 
 export async function stopSession(parts: Parts, argument: unknown): Promise<void> {
-  const busy = parts.hitch.sessions.list().filter(({ phase }) => phase !== 'idle');
-  const obvious = busy.find((session) => session === parts.chat.session) ?? (busy.length === 1 ? busy[0] : undefined);
+  const working = parts.hitch.sessions.list().filter(({ phase }) => phase !== 'idle');
+  const obvious =
+    working.find((session) => session === parts.chat.session) ?? (working.length === 1 ? working[0] : undefined);
   const session = sessionIn(parts, argument) ?? obvious;
-  if (!session && busy.length === 0) say('no agent is working');
-  else await (session ?? (await pickSession(busy, 'Choose a session to stop')))?.stop();
+  if (!session && working.length === 0) say('no agent is working');
+  else await (session ?? (await pickSession(working, 'Choose a session to stop')))?.stop();
 }

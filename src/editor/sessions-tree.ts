@@ -1,18 +1,29 @@
 // The Sessions view: this workspace's conversations and what each is doing.
-import { EventEmitter, ThemeColor, ThemeIcon, window, type TreeDataProvider, type TreeItem } from 'vscode';
+import {
+  EventEmitter,
+  ThemeColor,
+  ThemeIcon,
+  TreeItemCollapsibleState,
+  window,
+  type TreeDataProvider,
+  type TreeItem,
+} from 'vscode';
 import type { Phase } from '../core/messages';
 import { plural } from '../core/plural';
-import { describeTime } from '../core/wording';
+import { describeTime, titleOf } from '../core/wording';
 import type { Session } from '../sessions/session';
 import type { Attention, News } from './attention';
 import type { Chat } from './chat';
 import type { Hitch } from './hitch';
 import type { Pending, Target } from './pending';
+import { outcomeOf } from './races/state';
 import { ageOf } from './words';
 
 const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?: string }> = {
   queued: { text: 'waiting for another turn', icon: 'watch' },
   starting: { text: 'starting', icon: 'loading~spin' },
+  copying: { text: 'making its copy', icon: 'loading~spin' },
+  checking: { text: 'being checked', icon: 'loading~spin' },
   working: { text: 'working', icon: 'loading~spin' },
   waiting: { text: 'needs your answer', icon: 'bell-dot', color: 'list.warningForeground' },
   stopping: { text: 'stopping', icon: 'loading~spin' },
@@ -34,7 +45,13 @@ export function statusOf(
   return { text: age, icon: 'comment-discussion' };
 }
 
-export class SessionsTree implements TreeDataProvider<Target> {
+/** A session, or the id of a race, with the sessions that belong to it. */
+type Row = (Target | { race: string }) & { children: Row[] };
+
+const foldOf = ({ children }: Row) =>
+  children.length > 0 ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.None;
+
+export class SessionsTree implements TreeDataProvider<Row> {
   private readonly changes = new EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changes.event;
 
@@ -52,23 +69,59 @@ export class SessionsTree implements TreeDataProvider<Target> {
         update();
       }),
     );
+    hitch.own(hitch.races.ended.on(update));
     const clock = setInterval(() => view.visible && update(), 60_000);
     hitch.own(view, hitch.sessions.changed.on(update), pending.changed.on(update), chat.switched.on(update), {
       dispose: () => clearInterval(clock),
     });
   }
 
-  async getChildren(): Promise<Target[]> {
-    await this.hitch.loaded;
-    return this.hitch.sessions.list().map((session) => ({ session }));
+  /** Newest first, and oldest first under a session or a race. */
+  async getChildren(parent?: Row): Promise<Row[]> {
+    if (parent) return parent.children;
+    const { sessions, races, loaded } = this.hitch;
+    await loaded;
+    const rows = new Map<string, Row>(sessions.list().map((session) => [session.id, { session, children: [] }]));
+    const top: Row[] = [];
+    for (const row of [...rows.values()]) {
+      const id = ('session' in row && row.session.summary.parent) || '';
+      const race: Row | undefined = races.get(id) && !rows.has(id) ? { race: id, children: [] } : undefined;
+      if (race) top.push(race);
+      if (race) rows.set(id, race);
+      if (rows.has(id)) rows.get(id)?.children.unshift(row);
+      else top.push(row);
+    }
+    return top;
   }
 
-  getTreeItem({ session }: Target): TreeItem {
+  getTreeItem(row: Row): TreeItem {
+    return { ...('race' in row ? this.raceItem(row.race) : this.sessionItem(row)), collapsibleState: foldOf(row) };
+  }
+
+  private raceItem(id: string): TreeItem {
+    const race = this.hitch.races.get(id);
+    const label = `Race: ${titleOf(race?.prompt ?? '')}`;
+    const description = race && `${outcomeOf(race)} · ${ageOf(race.startedAt)}`;
+    return {
+      id,
+      label,
+      description,
+      accessibilityInformation: { label: `${label}, ${description}` },
+      iconPath: new ThemeIcon('flag'),
+      contextValue: this.hitch.races.running(id) ? 'race.busy' : 'race',
+      command: { command: 'hitch.showRace', title: 'Show Race', arguments: [{ race: id }] },
+    };
+  }
+
+  private sessionItem({ session }: Target): TreeItem {
     const shown = this.chat.slotOf(session) && 'textLink.foreground';
     const problem = this.hitch.sessions.problems.get(session);
     const { text, icon, color = shown } = problem ? UNREADABLE : statusOf(session, this.attention.newsOf(session));
     const files = this.pending.of(session).length;
-    const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile].filter(Boolean);
+    const nature = session.copy ? 'isolated' : session.summary.readOnly && 'read-only';
+    const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile, nature].filter(
+      Boolean,
+    );
     return {
       id: session.id,
       label: session.title,
@@ -76,7 +129,9 @@ export class SessionsTree implements TreeDataProvider<Target> {
       tooltip: [session.title, ...facts, ...(problem ? [problem] : [])].join('\n'),
       accessibilityInformation: { label: [session.title, ...facts].join(', ') },
       iconPath: new ThemeIcon(icon, color ? new ThemeColor(color) : undefined),
-      contextValue: session.phase === 'idle' ? 'session' : 'session.busy',
+      contextValue: ['session', session.phase !== 'idle' && 'busy', session.copy && 'isolated']
+        .filter(Boolean)
+        .join('.'),
       command: { command: 'hitch.openSession', title: 'Open Session', arguments: [session.id] },
     };
   }

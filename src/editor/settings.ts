@@ -1,11 +1,27 @@
-import { ConfigurationTarget, workspace } from 'vscode';
+import { commands, ConfigurationTarget, workspace } from 'vscode';
 import { DEFAULT_LIMITS, type Limits } from '../changes/state';
+import { uriOf } from './uris';
 
 /** From user settings only: a repository must not be able to choose what runs. */
 const own = <T>(key: string) => workspace.getConfiguration('hitch').inspect<T>(key)?.globalValue;
 
 const write = (key: string, value: unknown) =>
   workspace.getConfiguration('hitch').update(key, value, ConfigurationTarget.Global);
+
+/** Settings that a trusted workspace may give too. The manifest keeps an untrusted one's out. */
+const inFolder = (folder?: string) => workspace.getConfiguration('hitch', folder === undefined ? null : uriOf(folder));
+
+/** Opens the file that gives the setting its value. */
+export function revealSetting(key: string, folder?: string): PromiseLike<unknown> {
+  const { workspaceValue, workspaceFolderValue } = inFolder(folder).inspect(key) ?? {};
+  const isFolders = workspace.workspaceFile && workspaceFolderValue !== undefined;
+  const file = isFolders
+    ? 'FolderSettingsFile'
+    : workspaceValue === undefined
+      ? 'SettingsJson'
+      : 'WorkspaceSettingsFile';
+  return commands.executeCommand(`workbench.action.open${file}`, { revealSetting: { key: `hitch.${key}` } });
+}
 
 function positive(key: string, unit: number, fallback: number): number {
   const value = own<unknown>(key);
@@ -32,6 +48,27 @@ export const settings = {
     profiles.set(name, change(profiles.get(name)));
     const kept = [...profiles].filter(([, profile]) => profile !== undefined);
     await write('profiles', kept.length > 0 ? Object.fromEntries(kept) : undefined);
+  },
+
+  project: (folder: string) => ({
+    verify: inFolder(folder).get<unknown>('verify'),
+    isolation: inFolder(folder).get<unknown>('isolation'),
+  }),
+
+  checkCommand(folder: string): string {
+    const command = inFolder(folder).get<unknown>('verify.command');
+    return typeof command === 'string' ? command.trim() : '';
+  },
+
+  async setCheckCommand(folder: string, command: string): Promise<void> {
+    const { workspaceFolderValue: written } = inFolder(folder).inspect<unknown>('verify') ?? {};
+    const rest = typeof written === 'object' ? written : {};
+    await inFolder(folder).update('verify', { ...rest, command }, ConfigurationTarget.WorkspaceFolder);
+  },
+
+  race(): { atOnce: number; judge: string } {
+    const judge = own<unknown>('race.judge');
+    return { atOnce: Math.ceil(positive('race.atOnce', 1, 3)), judge: typeof judge === 'string' ? judge : '' };
   },
 
   otlp: () => ({ endpoint: own<unknown>('otlp.endpoint'), headers: own<unknown>('otlp.headers') }),

@@ -26,4 +26,19 @@ export function pathOf(uri: Uri): string {
   return join(realPath(dirname(fsPath)), basename(fsPath));
 }
 
-export const labelOf = (path: string): string => workspace.asRelativePath(uriOf(path));
+let originOf = (path: string) => path;
+
+/** From now on a file in a copy goes by the name of the user's own. */
+export const labelCopies = (find: typeof originOf): void => void (originOf = find);
+
+export const labelOf = (path: string): string => workspace.asRelativePath(uriOf(originOf(path)));
+
+/** The scheme of the versions in the diff of a pending change. */
+export const REVIEW_SCHEME = 'hitch-review';
+
+/** Which version of a file a URI of `Versions` stands for. */
+export const keyText = ({ authority }: Uri): string => Buffer.from(authority, 'hex').toString();
+
+/** Whether it shows a file with an agent's changes in it: the file itself, or the user's as a Keep would leave it. */
+export const showsChanges = (uri: Uri): boolean =>
+  uri.scheme === 'file' || (uri.scheme === REVIEW_SCHEME && keyText(uri).includes('"side":"applied"'));

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { window, workspace, type Disposable, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
-import type { Folders } from '../changes/session-changes';
+import type { Folders } from '../changes/folders';
 import { messageOf } from '../core/failure';
 import type { Log } from '../core/log';
 import { realPath } from '../runtime/paths';

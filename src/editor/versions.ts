@@ -17,7 +17,7 @@ import {
   type FileSystemProvider,
   type Tab,
 } from 'vscode';
-import { uriOf } from './uris';
+import { keyText, uriOf } from './uris';
 
 export const allTabs = (): Tab[] => window.tabGroups.all.flatMap(({ tabs }) => tabs);
 
@@ -57,7 +57,7 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
 
   keyOf(uri: unknown): Key | undefined {
     if (!(uri instanceof Uri) || uri.scheme !== this.scheme || !uri.authority) return undefined;
-    const key = JSON.parse(Buffer.from(uri.authority, 'hex').toString()) as Key;
+    const key = JSON.parse(keyText(uri)) as Key;
     // The editor also asks for a file's folders and neighbours.
     return basename(key.path) === posix.basename(uri.path) ? key : undefined;
   }

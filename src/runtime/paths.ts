@@ -8,6 +8,10 @@ export function isInside(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
+/** Without those that lie inside another, and each once. */
+export const outermost = (folders: readonly string[]): string[] =>
+  [...new Set(folders)].filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
+
 /** The path with links and letter case resolved, as far as it exists. */
 export function realPath(path: string): string {
   const absolute = resolve(path);

@@ -31,6 +31,8 @@ export interface ProcessOptions {
   /** The whole environment: nothing is inherited. */
   env: Record<string, string>;
   log: Log;
+  /** `command` is a line for the system's shell. */
+  shell?: boolean;
   /** Gets each line of its error output, without colours. */
   onErrorLine?: (line: string) => void;
   /** Lines of error output that tell of no fault. They are logged only at trace level, and explain no crash. */
@@ -93,6 +95,7 @@ function spawnGuarded(options: ProcessOptions, mark: string) {
       cwd: options.cwd,
       env,
       extendEnv: false,
+      shell: options.shell,
       buffer: false,
       reject: false,
       // A process group of its own, or taskkill on Windows.

@@ -28,6 +28,8 @@ export interface Sources {
 interface Place {
   dir: string;
   folders: readonly string[];
+  /** The user's folders, where the agent's are a copy. */
+  origins?: readonly string[];
 }
 
 type Image = NonNullable<Prompt['images']>[number];
@@ -108,7 +110,12 @@ export class Attachments {
   }
 
   /** @param room files and the diff make do with this many characters @param images is added to */
-  private async describe(attachment: Attachment, { dir, folders }: Place, room: number, images: Image[]) {
+  private async describe(
+    attachment: Attachment,
+    { dir, folders, origins = folders }: Place,
+    room: number,
+    images: Image[],
+  ) {
     switch (attachment.kind) {
       case 'file':
       case 'folder':
@@ -121,7 +128,7 @@ export class Attachments {
       case 'note':
         return quoted(`The user attached this (${attachment.label}):`, attachment.text);
       case 'problems':
-        return quoted('The problems that the editor shows now:', this.sources.problems(folders));
+        return quoted('The problems that the editor shows now:', this.sources.problems(origins));
       case 'diff':
         return this.describeDiff(folders, room);
       case 'image':

@@ -1,5 +1,6 @@
 // The conversation in words, for an agent that lacks some or all of it, cut to fit its context window.
 import type { Attachment } from '../core/attachments';
+import { describeCheck } from '../core/check';
 import { isAside, type Item, type ToolItem } from '../core/items';
 import { block, listFiles } from './context';
 import { labelOf } from './policy';
@@ -78,7 +79,7 @@ function textOf(item: Item, folders: string[]): string | undefined {
       return `The user rejected this (${line(files || (request.detail ?? request.title))}).${said}`;
     }
     case 'end':
-      if (item.end.status === 'completed') return undefined;
+      if (item.end.status === 'completed') return item.check && `(${describeCheck(item.check)})`;
       return item.end.status === 'stopped' && !item.cut ? '(The user stopped this turn.)' : '(This turn broke off.)';
     default:
       return undefined;
@@ -146,6 +147,10 @@ function stateOf({ items, folders, changed, undone, notes = [] }: BriefFacts): s
     open.length > 0 && `Open to-dos:\n${lines.join('\n')}`,
   ].filter((part) => part !== false);
 }
+
+/** For one who judges the work, and does not take it over. */
+export const traceOf = (items: Item[], folders: string[]): string =>
+  fitted(entriesOf(items, folders), DEFAULT_BYTES).join('\n\n');
 
 export const needsBrief = (items: Item[]): boolean => entriesOf(items, []).length > 0;
 

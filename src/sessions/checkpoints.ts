@@ -1,5 +1,5 @@
 // Snapshots during a turn, so that changes show as tools finish. However many finish, scanning takes a small share of the time.
-import type { Recording } from '../changes/session-changes';
+import type { Recording } from '../changes/folders';
 import { messageOf } from '../core/failure';
 import type { Log } from '../core/log';
 

@@ -36,12 +36,12 @@ export function locate(comment: ReviewComment, lines: string[]): PlacedComment {
 
 export function promptOf(comments: PlacedComment[], folders: string[]): string {
   const sorted = comments.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
-  const blocks = sorted.map(({ path, line, quote, text, outdated }) => {
+  const blocks = sorted.map(({ path, line, quote, text, outdated, by }) => {
     const lines = quote.length > 1 ? `${line + 1}-${line + quote.length}` : line + 1;
     const shown = quote.length > MAX_QUOTE ? [...quote.slice(0, MAX_QUOTE), '…'] : quote;
     const code = shown.join('\n');
     const place = `${labelOf(folders, path)}:${lines}${outdated ? ' (these lines have since been changed or removed)' : ''}`;
-    return [place, ...(code.trim() ? [fenced(code)] : []), text].join('\n');
+    return [place, ...(code.trim() ? [fenced(code)] : []), by ? `A reviewer found: ${text}` : text].join('\n');
   });
   return [`Please address my review ${blocks.length === 1 ? 'comment' : 'comments'}.`, ...blocks].join('\n\n');
 }

@@ -130,13 +130,14 @@ export class Conversation {
     const { transcript } = this.options.journal;
     const from = transcript.items.length;
     const { signal } = this.stopping;
-    const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, request));
+    const listen = () => this.inbox.splice(0).forEach((event) => this.receive(event));
+    const turn = (this.turn = new Turn({ ...this.options, agent: this.agent }, request, listen));
     this.agent.expect(turn.id);
     const running = turn.run();
     if (request) this.options.onPrompt();
     onStart?.();
     this.options.onPhase();
-    for (const event of this.inbox.splice(0)) this.receive(event);
+    listen();
     await running;
     this.turn = undefined;
     const result = resultOf(transcript.items.slice(from), this.options.settings().profile);
@@ -151,7 +152,7 @@ export class Conversation {
   }
 
   /** Runs `work` when it is its turn in this window, and no other window is using the session. Stop cancels the wait. */
-  private exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
+  exclusively<T>(work: () => Promise<T>): Promise<T | undefined> {
     const { host, dir, journal } = this.options;
     const { signal } = this.stopping;
     const block = () => {

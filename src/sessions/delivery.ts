@@ -1,7 +1,10 @@
 // Hands the user's message to the harness, with all that Hitch has to add to it.
-import type { Message } from '../core/attachments';
+import { existsSync } from 'node:fs';
+import { inCopy } from '../changes/copies/layout';
+import type { Attachment, Message } from '../core/attachments';
 import { FailureError, messageOf } from '../core/failure';
 import type { Item } from '../core/items';
+import type { CopyLayout } from '../core/journal';
 import { isNews } from '../core/untold';
 import type { Prompt } from '../harnesses/harness';
 import { within } from '../runtime/time';
@@ -24,7 +27,7 @@ const NOTICES = {
 
 const REFUSED = 'This earlier request met a usage limit and got no answer. The new one may add to it or replace it:';
 
-type Place = Pick<TurnOptions, 'host' | 'dir' | 'journal' | 'agent' | 'changes'>;
+type Place = Pick<TurnOptions, 'host' | 'dir' | 'journal' | 'agent' | 'changes' | 'origins'>;
 export type Told = 'brief' | 'news' | undefined;
 
 interface Brief {
@@ -43,11 +46,19 @@ export function isCommand(message: Message, { connection }: Live): boolean {
   return name !== undefined && (connection.isCommand?.(name) ?? false);
 }
 
+/** The user attaches their own files, and an isolated agent must be pointed at its copies of them. */
+function copied(layout: CopyLayout, attachment: Attachment): Attachment {
+  const path = 'path' in attachment && inCopy(layout, attachment.path);
+  return path && existsSync(path) ? { ...attachment, path } : attachment;
+}
+
 /** @param told what Hitch has to say about this message alone @throws FailureError */
-export async function promptOf({ host, dir, journal }: Place, message: Message, told: string[] = []): Promise<Prompt> {
+export async function promptOf(place: Place, message: Message, told: string[] = []): Promise<Prompt> {
+  const { host, dir, journal, origins } = place;
   try {
-    const { folders } = journal.transcript;
-    const { context, images } = await host.attachments.expand(message.attachments ?? [], { dir, folders });
+    const { folders, nature } = journal.transcript;
+    const attachments = (message.attachments ?? []).map((each) => (nature.copy ? copied(nature.copy, each) : each));
+    const { context, images } = await host.attachments.expand(attachments, { dir, folders, origins });
     return { context: [...told.map(block), ...context], text: message.text, ...(images?.length && { images }) };
   } catch (error) {
     throw new FailureError({ kind: 'crashed', message: messageOf(error) });

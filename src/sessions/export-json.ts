@@ -46,9 +46,9 @@ function entryOf(item: Item): object {
     case 'rewound':
       return { turns: item.turns, files: item.files };
     case 'end': {
-      const { end, cut, profile, usage, durationMs, changed } = item;
+      const { end, cut, profile, usage, durationMs, changed, check } = item;
       const error = end.status === 'failed' ? errorOf(end.error) : undefined;
-      return { status: cut ? 'interrupted' : end.status, error, profile, usage, durationMs, changed };
+      return { status: cut ? 'interrupted' : end.status, error, profile, usage, durationMs, changed, check };
     }
   }
 }

@@ -1,6 +1,7 @@
 // A conversation as Markdown.
 import { stripVTControlCharacters } from 'node:util';
 import type { Attachment } from '../core/attachments';
+import { describeCheck } from '../core/check';
 import { describeRewind, type Item, type SmallDiff, type ToolItem } from '../core/items';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
@@ -102,6 +103,7 @@ function blocksOf(item: Item, folders: string[]): Blocks {
         // The file may be read on another day, and in another time zone.
         error?.resetsAt !== undefined && `The limit resets at ${new Date(error.resetsAt).toISOString()}.`,
         item.changed && describeChanged(item.changed, (path) => shownPath(folders, path)),
+        item.check && describeCheck(item.check),
         `*${facts.filter(Boolean).join(' · ')}*`,
       ];
     }

@@ -1,5 +1,5 @@
 // One turn's approvals and questions: answered by the mode where it says so, else by the user.
-import type { Recording } from '../changes/session-changes';
+import type { Recording } from '../changes/folders';
 import type { Answers, ContentEvent, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
 import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/approval';
@@ -8,7 +8,7 @@ import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { grantFor, judge, labelOf, shownPath } from './policy';
+import { forbids, grantFor, judge, labelOf, shownPath } from './policy';
 import {
   describeApproval,
   garbledBy,
@@ -83,11 +83,14 @@ export class Gate {
 
   /** @param input the input of the tool call that asks */
   async ask({ id, toolId, action }: Extract<Event, { type: 'approval' }>, input?: string): Promise<void> {
-    const { folders } = this.options.journal.transcript;
+    const { folders, nature } = this.options.journal.transcript;
     this.wanted.add(id);
     try {
       const recording = await this.options.recording;
-      const verdict = this.options.tools.owns(action) ? 'allow' : judge(this.options.mode(), action, folders);
+      const isOurs = this.options.tools.owns(action);
+      const forbidden = !isOurs && forbids(nature, action, folders);
+      if (forbidden) return this.reply(id, forbidden);
+      const verdict = isOurs ? 'allow' : judge(this.options.mode(), action, folders);
       // A plan that gets no card is still for the user to read.
       if (action.kind === 'plan' && verdict !== 'ask')
         this.options.show({ type: 'text', id: `plan ${id}`, delta: action.text });

@@ -1,5 +1,5 @@
 // What sessions need from the window around them.
-import type { Folders } from '../changes/session-changes';
+import type { Folders } from '../changes/folders';
 import type { Log } from '../core/log';
 import type { Redactor } from '../core/redact';
 import type { Host as HarnessHost } from '../harnesses';
@@ -7,6 +7,7 @@ import type { ToolServer } from '../tools/server';
 import type { Tool } from '../tools/tool';
 import type { Attachments } from './attachments';
 import type { Profiles } from './profiles';
+import type { ProjectSource } from './project';
 import type { Rests } from './rests';
 
 export interface Editor {
@@ -25,6 +26,7 @@ export interface SessionHost {
   attachments: Attachments;
   folders: Folders;
   profiles: Profiles;
+  project: ProjectSource;
   rests: Rests;
   harnesses: HarnessHost;
   redactor: Redactor;

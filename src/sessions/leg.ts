@@ -3,6 +3,7 @@ import type { Message } from '../core/attachments';
 import type { Event, TurnEnd } from '../core/events';
 import { failureOf } from '../core/failure';
 import type { Item } from '../core/items';
+import type { Phase } from '../core/messages';
 import type { Mode } from '../core/mode';
 import type { ResolvedProfile } from '../core/profile';
 import type { Live } from './agent';
@@ -20,6 +21,8 @@ import type { TurnFiles } from './turn-files';
 /** How long a harness gets to end its turn when asked to, before its process is ended. */
 const GRACE_MS = 4000;
 
+export type Stage = Exclude<Phase, 'idle' | 'waiting' | 'stopping'>;
+
 /** What the legs of a turn share. */
 export interface Shared extends TurnOptions {
   gate: Gate;
@@ -28,7 +31,7 @@ export interface Shared extends TurnOptions {
   timeouts: Timeouts;
   hasFallback: boolean;
   mode(): Mode;
-  enter(stage: 'queued' | 'starting' | 'working'): void;
+  enter(stage: Stage): void;
 }
 
 export class Leg {
@@ -175,6 +178,7 @@ export class Leg {
     const { signal } = this.breaking;
     const history = journal.transcript.items.slice();
     const profile = (this.profile = await resolve());
+    await files.prepare(signal, () => this.shared.enter('copying'));
     await files.claim(signal, () => this.shared.enter('queued'));
     this.shared.enter('starting');
     // The harness starts while the snapshot is taken. It writes nothing before it has the prompt.
@@ -186,9 +190,9 @@ export class Leg {
     return profile;
   }
 
-  private async send({ message, told = [], output }: Request, live: Live, history: Item[]): Promise<void> {
+  private async send({ message, told = [], output, repair }: Request, live: Live, history: Item[]): Promise<void> {
     const { shared } = this;
-    const prompt = await promptAfter(shared, history, message, output ? [...told, output.request] : told);
+    const prompt = await promptAfter(shared, repair ? [] : history, message, output ? [...told, output.request] : told);
     const brief = isCompact(message) ? undefined : await briefFor(shared, live, history);
     await this.ownTurn?.promise;
     this.breaking.signal.throwIfAborted();

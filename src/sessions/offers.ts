@@ -1,4 +1,5 @@
 // What a session's harness has on offer, which only a running one can say.
+import type { Copy } from '../changes/copies/copy';
 import type { SlashCommand } from '../core/attachments';
 import { FailureError } from '../core/failure';
 import type { Settings } from '../core/journal';
@@ -13,16 +14,19 @@ import { UNTRUSTED } from './turn';
 interface Asker {
   settings: Settings;
   summary: { folders: string[] };
+  copy: Copy | undefined;
 }
 
 /** `live` is absent if the session's own process cannot be had just now. */
-async function reach(host: SessionHost, conversation: Conversation, { settings, summary }: Asker, signal: AbortSignal) {
+async function reach(host: SessionHost, conversation: Conversation, asker: Asker, signal: AbortSignal) {
+  const { settings, summary, copy } = asker;
   if (!host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
   const { agent } = conversation;
   // Without the chat's own choices, which may be the very ones that the harness refuses.
   const profile = await host.profiles.resolve({ profile: settings.profile });
   const running = agent.live?.profile.name === profile.name ? agent.live : undefined;
   if (conversation.phase !== 'idle') return { profile, live: running && Promise.resolve(running) };
+  if (copy && copy.stage !== 'ready') return { profile };
   if (await missingConsent(host, profile, summary.folders)) return { profile };
   const { model, effort } = running?.profile ?? profile;
   return { profile, live: agent.open({ ...profile, model, effort }, signal) };

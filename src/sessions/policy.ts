@@ -1,7 +1,9 @@
 // What each mode means. Hitch answers every harness's approvals by this one table.
 import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
+import { inCopy } from '../changes/copies/layout';
 import type { Action } from '../core/events';
+import type { Nature } from '../core/journal';
 import type { Mode } from '../core/mode';
 import { isInside, realPath, relativePath } from '../runtime/paths';
 
@@ -24,6 +26,16 @@ export function judge(mode: Mode, action: Action, folders: readonly string[]): V
   const inside = action.edits.map(({ path }) => inWorkspace(folders, path));
   if (mode === 'plan') return inside.length === 0 || inside.includes(true) ? 'refuse' : 'ask';
   return mode === 'edit' && inside.length > 0 && !inside.includes(false) ? 'allow' : 'ask';
+}
+
+/** Why a session of this nature may not do it in any mode, in words for the agent. */
+export function forbids({ copy, readOnly }: Nature, action: Action, folders: readonly string[]): string | undefined {
+  if (readOnly && judge('ask', action, folders) !== 'allow') {
+    return 'This session is read-only: you can read the files of the project, but not change them or run commands.';
+  }
+  if (!copy || action.kind !== 'edit') return undefined;
+  const [own] = action.edits.flatMap(({ path }) => inCopy(copy, realPath(path)) ?? []);
+  return own && `That file is the user's own. You work in a private copy, where it is ${own}.`;
 }
 
 /** What "Allow for this session" covers for an action: its keys, and words for the user. Never more than was shown. */

@@ -51,9 +51,9 @@ export function replay(transcript: Transcript, record: JournalRecord): Patch[] {
 
 /** The records of a new journal that shows the same. Earlier rewinds can no longer be taken back from it. */
 export function recordsOf(transcript: Transcript): JournalRecord[] {
-  const { createdAt, folders, title, settings, items, checkpoints, thread, queue, comments, turn } = transcript;
+  const { createdAt, folders, nature, title, settings, items, checkpoints, thread, queue, comments, turn } = transcript;
   return [
-    { type: 'created', at: createdAt, folders },
+    { type: 'created', at: createdAt, folders, ...nature },
     ...(title === undefined ? [] : [{ type: 'title', title } as const]),
     ...(settings ? [{ type: 'settings', settings } as const] : []),
     { type: 'history', items: structuredClone(items), checkpoints: [...checkpoints], thread },

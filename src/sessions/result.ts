@@ -1,4 +1,5 @@
 import type { Message } from '../core/attachments';
+import type { Check } from '../core/check';
 import { isLimit, type Failure } from '../core/failure';
 import { isAside, type Item } from '../core/items';
 import type { Usage } from '../core/usage';
@@ -14,6 +15,7 @@ export interface TurnResult {
   earlier?: string[];
   error?: Failure;
   usage?: Usage;
+  check?: Check;
   /** Of `profile`, if that could be read. The model is absent where it is the harness's default. */
   harness?: string;
   model?: string;
@@ -35,6 +37,7 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     profile: last?.profile ?? profile,
     ...(last?.earlier && { earlier: last.earlier }),
     ...(last?.usage && { usage: last.usage }),
+    ...(last?.check && { check: last.check }),
     durationMs: last?.durationMs,
     answered: items.some((item) => !['prompt', 'end', 'rewound'].includes(item.kind) && !isAside(item)),
   };

@@ -1,9 +1,11 @@
 // One conversation and its changes. The journal is read only when something needs more than the summary.
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { Copy } from '../changes/copies/copy';
+import { IsolatedChanges } from '../changes/copies/isolated-changes';
 import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
-import type { Outcome } from '../changes/writer';
+import { emptyOutcome, type Outcome } from '../changes/writer';
 import type { Message, SlashCommand } from '../core/attachments';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
@@ -36,12 +38,14 @@ export class Session {
   /** A turn has ended, whoever began it. */
   readonly ended = new Emitter<TurnResult>();
   readonly changes: SessionChanges;
+  /** The same as `changes`, if the session works in a copy. */
+  readonly isolated: IsolatedChanges | undefined;
   readonly tools: ToolAccess;
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
   summary: Summary;
+  deleted = false;
   private loaded: Engine | undefined;
-  private deleted = false;
   /** The summary as last written. */
   private stored = '';
 
@@ -57,14 +61,25 @@ export class Session {
     readonly ephemeral = false,
   ) {
     this.summary = source instanceof Journal ? summaryOf(source) : source;
-    this.changes = new SessionChanges(host.folders, id, this.summary.folders);
-    this.tools = new ToolAccess(host, this.summary.folders);
+    const { folders, copy } = this.summary;
+    this.isolated = copy && new IsolatedChanges(host.folders, id, folders, new Copy(host.folders, copy, folders));
+    this.changes = this.isolated ?? new SessionChanges(host.folders, id, folders);
+    this.tools = new ToolAccess(host, folders);
     if (source instanceof Journal) this.attach(source);
   }
 
   /** @throws if it was written by a newer version of Hitch */
   get journal(): Journal {
     return this.load().journal;
+  }
+
+  get copy(): Copy | undefined {
+    return this.isolated?.copy;
+  }
+
+  /** The user's folders. The agent works in `summary.folders`. */
+  get origins(): string[] {
+    return this.copy?.origins ?? this.summary.folders;
   }
 
   get title(): string {
@@ -242,6 +257,18 @@ export class Session {
     return this.written(outcome);
   }
 
+  /** Takes a Keep out of the user's files again. @param options as for `IsolatedChanges.unapply` */
+  async unapply(op: string, options?: { files?: string[]; force?: boolean }): Promise<Outcome> {
+    return this.written((await this.isolated?.unapply(op, options)) ?? emptyOutcome());
+  }
+
+  /** Lists what has been done to the copy since the last snapshot, if there is one. */
+  async lookAtCopy(): Promise<void> {
+    if (!this.isolated || this.deleted) return;
+    await this.isolated.checkpoint();
+    this.filesChanged.fire();
+  }
+
   /** Files only. `redo` in rewind.ts also brings back a conversation. */
   async redo(op: string, force = false): Promise<Outcome> {
     const outcome = await this.changes.redo(op, force);
@@ -255,6 +282,13 @@ export class Session {
     return this.load().conversation.betweenTurns(work);
   }
 
+  /** Takes a step of making the copy ahead of the first turn. No turn begins, and nothing is deleted, meanwhile. */
+  async making(step: (copy: Copy) => Promise<unknown>): Promise<void> {
+    const { copy } = this;
+    if (!copy || this.deleted || copy.stage !== 'none') return;
+    await this.load().conversation.exclusively(() => step(copy));
+  }
+
   /** Ends the turn and the process. The next prompt resumes. @param cut the window is closing */
   async suspend(cut = false): Promise<void> {
     if (!this.loaded) return;
@@ -265,7 +299,7 @@ export class Session {
     journal.flush();
   }
 
-  /** Changes no file in the workspace. */
+  /** Changes no file in the workspace. A copy goes too, with whatever was not applied. */
   async delete(): Promise<void> {
     const stored = !this.isDraft;
     this.deleted = true;
@@ -292,12 +326,14 @@ export class Session {
   }
 
   private attach(journal: Journal): Engine {
-    const { host, dir, changes, tools, ephemeral } = this;
+    const { host, dir, changes, origins, copy, tools, ephemeral } = this;
     this.loaded = createEngine({
       host,
       dir,
       journal,
       changes,
+      origins,
+      copy,
       tools,
       ephemeral,
       settings: () => this.settings,

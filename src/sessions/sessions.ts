@@ -1,12 +1,13 @@
 // The sessions of one workspace. Each is stored under the workspace folder that it was started in.
 import { randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { cp, readdir, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { newLayout, sweepCopies } from '../changes/copies/copy';
+import { inCopy, originOf } from '../changes/copies/layout';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
-import { describeRewind, type Item } from '../core/items';
-import type { Settings } from '../core/journal';
+import type { Nature, Settings } from '../core/journal';
 import { heldFolders } from '../runtime/lock';
 import { Pace } from '../runtime/pace';
 import { folderKey, isInside } from '../runtime/paths';
@@ -14,16 +15,14 @@ import { isRunning } from '../runtime/process';
 import type { SessionHost } from './host';
 import { IdleHarnesses } from './idle';
 import { Journal, journalPath } from './journal';
-import { outputPath } from './output-file';
 import type { TurnResult } from './result';
-import { filesChangedBy, rewindScope } from './rewind';
 import { Session } from './session';
 import { isStale, readSummary } from './summary';
 
 /** Holds the large outputs and the attachments of ephemeral sessions, each folder named after its window's process. */
 const EPHEMERAL = 'ephemeral';
 
-export interface NewSession {
+export interface NewSession extends Omit<Nature, 'copy'> {
   /** The real path of the workspace folder that the session belongs to. */
   home: string;
   /** Real paths; the agent works in the first. */
@@ -31,6 +30,8 @@ export interface NewSession {
   settings: Settings;
   /** It is never stored, and `delete` leaves nothing of it. */
   ephemeral?: boolean;
+  /** The agent works in a copy of `folders`. */
+  isolated?: boolean;
 }
 
 export class Sessions {
@@ -48,7 +49,7 @@ export class Sessions {
   private readonly idle = new IdleHarnesses(() => [...this.known.values()].map(({ session }) => session));
 
   constructor(
-    private readonly host: SessionHost,
+    readonly host: SessionHost,
     private readonly storage: string,
   ) {
     host.folders.damaged.on((text) => host.log.warn(text));
@@ -66,6 +67,27 @@ export class Sessions {
 
   get(id: string): Session | undefined {
     return this.known.get(id)?.session;
+  }
+
+  homeOf({ id }: Session): string | undefined {
+    return this.known.get(id)?.home;
+  }
+
+  /** Those that belong to a session or a race, oldest first. */
+  childrenOf(id: string): Session[] {
+    return this.list()
+      .filter(({ summary }) => summary.parent === id)
+      .reverse();
+  }
+
+  /** The user's own path for one in a copy. Any other stays as it is. */
+  originOf(path: string): string {
+    if (!isInside(this.host.folders.copies, path)) return path;
+    for (const { session } of this.known.values()) {
+      const origin = session.copy && originOf(session.copy.layout, path);
+      if (origin) return origin;
+    }
+    return path;
   }
 
   /** The session of this window whose turn has one of this one's folders. */
@@ -104,47 +126,18 @@ export class Sessions {
   }
 
   /** The session is a draft, and leaves no trace, until it is prompted or persisted. */
-  create({ home, folders, settings, ephemeral }: NewSession): Session {
+  create({ home, folders, settings, ephemeral, isolated, parent, readOnly }: NewSession): Session {
     const id = randomUUID();
     const dir = join(this.storage, ephemeral ? EPHEMERAL : folderKey(home), ephemeral ? `${process.pid}-${id}` : id);
     const journal = new Journal(dir, this.host.redactor, this.host.log, true);
-    journal.add({ type: 'created', at: Date.now(), folders });
+    const copy = isolated ? newLayout(this.host.folders, folders, ephemeral) : undefined;
+    const places = folders.map((folder) => (copy && inCopy(copy, folder)) ?? folder);
+    journal.add({ type: 'created', at: Date.now(), folders: places, copy, parent, readOnly });
     journal.add({ type: 'settings', settings });
     return this.add(home, new Session(this.host, id, dir, journal, ephemeral));
   }
 
-  /** A new session with the conversation up to a prompt, or all that has ended. No file changes, and pending changes stay behind. */
-  async fork(session: Session, turn?: string): Promise<Session> {
-    const { transcript } = session.journal;
-    const home = this.known.get(session.id)?.home;
-    const history = transcript.before(turn);
-    if (!home || !history) throw new Error('That prompt is no longer part of the conversation.');
-    if (session.ephemeral) throw new Error('This session leaves no history, so it cannot be forked.');
-    const cutAt = turn ?? transcript.turn?.id;
-    const news = transcript.untold.news(cutAt);
-    const later = cutAt === undefined ? [] : await filesChangedBy(session, rewindScope(transcript, cutAt));
-
-    const fork = this.create({ home, folders: transcript.folders, settings: session.settings });
-    // Only the session that made a rewind can take it back.
-    const inherited = history.items.map((item): Item =>
-      item.kind === 'rewound' ? { kind: 'notice', level: 'info', text: describeRewind(item) } : item,
-    );
-    fork.journal.add({ type: 'history', ...history, items: inherited });
-    for (const text of news.notes) fork.journal.add({ type: 'note', text });
-    for (const type of ['diverged', 'undone', 'redone'] as const) {
-      const paths = type === 'diverged' ? [...news.diverged, ...later] : news[type];
-      if (paths.length > 0) fork.journal.add({ type, paths });
-    }
-    fork.rename(this.forkTitle(session));
-    fork.persist();
-    for (const item of inherited) {
-      if ('attachments' in item) await this.host.attachments.keep(item.attachments ?? [], fork.dir, session.dir);
-      const file = item.kind === 'tool' && item.outputFile?.file;
-      if (file) await cp(outputPath(session.dir, file), outputPath(fork.dir, file)).catch(() => undefined);
-    }
-    return fork;
-  }
-
+  /** With those that belong to it. */
   async delete(session: Session): Promise<void> {
     // Once it has stopped here, a claim on it is another window's.
     if (!session.ephemeral && session.phase !== 'idle') await session.stop();
@@ -152,6 +145,7 @@ export class Sessions {
       session.refresh();
       throw new Error(`"${session.title}" is at work in another window. Stop it there, then delete it.`);
     }
+    for (const child of this.childrenOf(session.id)) await this.delete(child);
     await session.delete();
     this.known.delete(session.id);
     this.changed.fire(undefined);
@@ -183,18 +177,12 @@ export class Sessions {
 
   /** Removes what the ephemeral sessions of a killed window have left. */
   private async sweep(): Promise<void> {
+    // That may take long, and nothing waits for it.
+    sweepCopies(this.host.folders).catch((error) => this.host.log.warn(`A copy was not removed: ${messageOf(error)}`));
     const parent = join(this.storage, EPHEMERAL);
     for (const name of await readdir(parent).catch(() => [])) {
       if (!isRunning(Number.parseInt(name))) await rm(join(parent, name), { recursive: true, force: true });
     }
-  }
-
-  /** The number comes first, since lists cut a long title short. */
-  private forkTitle({ title }: Session): string {
-    const taken = new Set(this.list().map((session) => session.title));
-    let name = `Fork of ${title}`;
-    for (let number = 2; taken.has(name); number++) name = `Fork ${number} of ${title}`;
-    return name;
   }
 
   private open(home: string, id: string, dir: string): void {
@@ -206,10 +194,11 @@ export class Sessions {
     const stored = statSync(journalPath(dir), { throwIfNoEntry: false });
     if (!stored?.size) return;
     const { mtimeMs: at } = stored;
-    const { folders = [home], createdAt = at } = summary ?? {};
+    const { folders = [home], createdAt = at, copy, parent, readOnly } = summary ?? {};
     try {
       const journal = new Journal(dir, this.host.redactor, this.host.log);
-      if (journal.transcript.folders.length === 0) journal.add({ type: 'created', at: createdAt, folders });
+      if (journal.transcript.folders.length === 0)
+        journal.add({ type: 'created', at: createdAt, folders, copy, parent, readOnly });
       const session = this.add(home, new Session(this.host, id, dir, journal));
       if (stale) session.refresh();
     } catch (error) {

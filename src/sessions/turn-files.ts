@@ -1,12 +1,16 @@
 // A turn's hold on its folders and its record of them, whichever profiles work in it.
-import type { Recording, SessionChanges } from '../changes/session-changes';
+import type { Copy } from '../changes/copies/copy';
+import type { Recording } from '../changes/folders';
+import type { SessionChanges } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
 import type { Changed } from '../core/items';
 import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { unlessAborted, within } from '../runtime/time';
 import { Checkpoints } from './checkpoints';
+import type { Content } from './content';
 import type { SessionHost } from './host';
+import { prepareCopy } from './isolation';
 import type { Journal } from './journal';
 import { shownPath } from './policy';
 
@@ -18,6 +22,7 @@ interface Options {
   host: SessionHost;
   journal: Journal;
   changes: SessionChanges;
+  copy: Copy | undefined;
   onFiles(): void;
 }
 
@@ -42,6 +47,7 @@ export class TurnFiles {
   constructor(
     private readonly options: Options,
     private readonly turn: string,
+    private readonly content: Content,
   ) {
     this.checkpoints = new Checkpoints(this.recording, options.host.log, () => options.onFiles());
     this.recording.catch(() => undefined);
@@ -50,6 +56,17 @@ export class TurnFiles {
   /** Resolves once the first snapshot is taken. */
   get recording(): Promise<Recording> {
     return this.begun.promise;
+  }
+
+  /** Makes an isolated session's copy, unless it has one. */
+  async prepare(signal: AbortSignal, onCopy: () => void): Promise<void> {
+    const { host, journal, copy } = this.options;
+    const prepare = async () => {
+      if (!copy || copy.stage === 'ready') return;
+      onCopy();
+      await prepareCopy(copy, { host, journal, content: this.content, signal });
+    };
+    await this.orFail(prepare());
   }
 
   async claim(signal: AbortSignal, onWait: () => void): Promise<void> {
@@ -86,6 +103,11 @@ export class TurnFiles {
   async changed(): Promise<Changed | undefined> {
     const paths = this.active && (await pathsChangedBy(this.options.changes, [this.turn]));
     return paths?.length ? { count: paths.length, paths: paths.slice(0, PATHS_KEPT) } : undefined;
+  }
+
+  /** In doubt, it has. */
+  async hasChanged(): Promise<boolean> {
+    return (await pathsChangedBy(this.options.changes, [this.turn]))?.length !== 0;
   }
 
   async release(): Promise<void> {

@@ -1,4 +1,5 @@
 // What a turn is given.
+import type { Copy } from '../changes/copies/copy';
 import type { SessionChanges } from '../changes/session-changes';
 import type { Message } from '../core/attachments';
 import type { Settings } from '../core/journal';
@@ -7,6 +8,7 @@ import type { Agent } from './agent';
 import type { Approver } from './gate';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
+import type { Verify } from './project';
 import type { ToolAccess } from './tool-access';
 
 export interface TurnOptions {
@@ -16,6 +18,9 @@ export interface TurnOptions {
   agent: Agent;
   tools: ToolAccess;
   changes: SessionChanges;
+  /** The user's folders, and the copy of them if the session is isolated. */
+  origins: string[];
+  copy: Copy | undefined;
   ephemeral: boolean;
   settings(): Settings;
   approver(): Approver | undefined;
@@ -36,4 +41,10 @@ export interface Request {
   attempt?: number;
   /** The longest countdown that the sender waits for. Without it, any. */
   patienceMs?: number;
+  /** Only the chosen profile may serve it, whatever its `fallback`. */
+  alone?: boolean;
+  /** In place of the setting. */
+  verify?: Verify;
+  /** It is Hitch's own, after a check that failed. */
+  repair?: boolean;
 }

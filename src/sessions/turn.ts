@@ -13,11 +13,12 @@ import { Content } from './content';
 import { isCompact, looksLikeCommand } from './delivery';
 import { Gate } from './gate';
 import { CARRY_ON, Handoffs } from './handoffs';
-import { Leg, type Shared } from './leg';
+import { Leg, type Shared, type Stage } from './leg';
 import { Route } from './route';
 import { Timeouts } from './timeouts';
 import { TurnFiles } from './turn-files';
 import type { Request, TurnOptions } from './turn-options';
+import { Verification } from './verification';
 
 export const UNTRUSTED: Failure = {
   kind: 'untrusted',
@@ -40,25 +41,29 @@ export class Turn {
   private readonly shared: Shared;
   private readonly handoffs: Handoffs;
   private leg: Leg;
-  private stage: 'queued' | 'starting' | 'working' = 'starting';
+  private readonly verification: Verification;
+  private readonly stopping = new AbortController();
+  private stage: Stage = 'starting';
   private stopped: StopKind | undefined;
   private over = false;
 
-  /** @param request absent if the agent woke by itself */
+  /** @param request absent if the agent woke by itself @param onListen it takes events again, after a check */
   constructor(
     private readonly options: TurnOptions,
-    private readonly request?: Request,
+    private readonly request: Request | undefined,
+    private readonly onListen: () => void,
   ) {
     const { host, dir, journal, agent, tools } = options;
     const chosen = options.settings();
     const awake = request ? undefined : agent.live?.profile.name;
     this.settings = awake === undefined || awake === chosen.profile ? chosen : { profile: awake };
     // A command is the chosen harness's own.
-    const alone = !request || (looksLikeCommand(request.message) && !isCompact(request.message));
+    const alone = !request || request.alone || (looksLikeCommand(request.message) && !isCompact(request.message));
     this.route = new Route(host, chosen, alone, awake);
     this.handoffs = new Handoffs(options, this.route);
     const content = new Content(dir, journal, host.redactor, (text) => options.onText(text));
-    const files = new TurnFiles(options, this.id);
+    const files = new TurnFiles(options, this.id, content);
+    this.verification = new Verification(options, content, request?.verify);
     tools.output = request?.output;
     this.gate = new Gate({
       host,
@@ -115,7 +120,9 @@ export class Turn {
     const profile = first ?? this.handoffs.last ?? this.settings.profile;
     journal.add({ type: 'turn-start', turn: this.id, at: Date.now(), profile, prompt, attachments });
     if (first !== undefined && this.request) this.handoffs.begin(first);
-    await this.finish(first === undefined ? this.refuse() : await this.travel(first));
+    await this.finish(
+      first === undefined ? this.refuse() : await this.verified(await this.travel(first, this.request)),
+    );
     await this.shared.files.release();
   }
 
@@ -130,13 +137,18 @@ export class Turn {
 
   /** Adds a message to this turn. False if the harness cannot take it now. */
   steer(message: Message): Promise<boolean> {
-    return this.leg.steer(message, this.phase === 'starting', () => this.phase === 'working');
+    return this.leg.steer(
+      message,
+      this.phase === 'starting' || this.phase === 'copying',
+      () => this.phase === 'working',
+    );
   }
 
   stop(kind: StopKind): void {
     if (this.over) return;
     if (this.stopped !== 'cut' && !(this.stopped && kind === 'interrupt')) this.stopped = kind;
     this.options.onPhase();
+    this.stopping.abort();
     this.leg.breakOff({ status: 'stopped' }, kind === 'cut');
   }
 
@@ -145,8 +157,26 @@ export class Turn {
     return { status: 'failed', error: this.route.allResting };
   }
 
+  /** Follows work that changed files with the user's check, and a check that fails with another leg. */
+  private async verified(end: TurnEnd): Promise<TurnEnd> {
+    const { verification, shared } = this;
+    if (end.status !== 'completed' || !verification.isSet || this.stopped || !(await shared.files.hasChanged()))
+      return end;
+    while (end.status === 'completed') {
+      shared.enter('checking');
+      const message = await verification.run(this.stopping.signal);
+      if (this.stopped) return { status: 'stopped' };
+      if (!message) break;
+      const [profile, request] = [this.leg.profile?.name ?? this.settings.profile, { message, repair: true }];
+      this.leg = new Leg(shared, request);
+      this.onListen();
+      end = await this.travel(profile, request);
+    }
+    return end;
+  }
+
   /** Leg after leg, until one ends for another reason than a limit, or no profile is left. */
-  private async travel(first: string): Promise<TurnEnd> {
+  private async travel(first: string, request: Request | undefined): Promise<TurnEnd> {
     const { host, agent, journal } = this.options;
     let limit: Failure | undefined;
     let answered = false;
@@ -155,8 +185,7 @@ export class Turn {
       const worked = journal.transcript.turn?.rows.answered ?? false;
       answered ||= worked;
       // A command may complete without the model.
-      if (end.status === 'completed' && !(this.request && looksLikeCommand(this.request.message)))
-        host.rests.wake(name);
+      if (end.status === 'completed' && !(request && looksLikeCommand(request.message))) host.rests.wake(name);
       if (end.status !== 'failed') return end;
       const { error } = end;
       if (isLimit(error)) host.rests.limited(name, (limit = error));
@@ -169,8 +198,8 @@ export class Turn {
       if (this.stopped) return { status: 'stopped' };
       const from = name;
       name = this.route.take();
-      if (name === undefined || !this.request) return { status: 'failed', error: limit };
-      this.leg = new Leg(this.shared, answered ? { ...this.request, told: [CARRY_ON] } : this.request);
+      if (name === undefined || !request) return { status: 'failed', error: limit };
+      this.leg = new Leg(this.shared, answered ? { ...request, told: [CARRY_ON] } : request);
       this.handoffs.goOn(from, name, error);
       this.shared.enter('starting');
     }
@@ -199,7 +228,13 @@ export class Turn {
     const cut = this.stopped === 'cut' && end.status !== 'completed';
     const changed = end.status === 'completed' || cut ? undefined : await files.changed();
     const planned = this.leg.planning && this.mode === 'plan' && end.status === 'completed';
-    const marks = { ...(cut && { cut }), ...(planned && { planned }), ...(changed && { changed }) };
+    const { check } = this.verification;
+    const marks = {
+      ...(cut && { cut }),
+      ...(planned && { planned }),
+      ...(changed && { changed }),
+      ...(check && { check }),
+    };
     journal.add({ type: 'turn-end', at: Date.now(), ...end, ...marks });
     this.options.onFiles();
   }

@@ -1,7 +1,5 @@
-// The small parts that rows and the dock share.
+// The small parts that rows, the dock and the board share.
 import type { ComponentChildren } from 'preact';
-import { fixLabel, type Fix } from '../core/failure';
-import { post } from './host';
 
 export function Icon({ name }: { name: string }) {
   const spin = name === 'loading' ? ' codicon-modifier-spin' : '';
@@ -38,43 +36,6 @@ export function LineCounts({ added, removed }: { added: number; removed: number 
     <span class="counts">
       {added > 0 && <span class="added">+{added}</span>} {removed > 0 && <span class="removed">−{removed}</span>}
     </span>
-  );
-}
-
-interface ProblemProps {
-  level: 'error' | 'warning';
-  message: string;
-  /** Stands under the message. */
-  detail?: ComponentChildren;
-  fixes?: Fix[];
-  /** Buttons that follow the fixes. */
-  children?: ComponentChildren;
-}
-
-export function Problem({ level, message, detail, fixes = [], children }: ProblemProps) {
-  return (
-    <div class={`problem ${level}`}>
-      <Icon name={level} />
-      <div class="problem-body">
-        <p>{message}</p>
-        {detail}
-        {(fixes.length > 0 || children) && (
-          <div class="actions">
-            {fixes.map((fix, index) => (
-              <button
-                type="button"
-                class={index === 0 ? 'button primary' : 'button'}
-                title={'harness' in fix ? `${fixLabel(fix)}: ${fix.harness}` : undefined}
-                onClick={() => post({ type: 'fix', fix })}
-              >
-                {fixLabel(fix)}
-              </button>
-            ))}
-            {children}
-          </div>
-        )}
-      </div>
-    </div>
   );
 }
 

@@ -1,11 +1,11 @@
 import type { ChatState } from '../core/messages';
-import { Icon } from './controls';
+import { Icon, Link } from './controls';
 import { post } from './host';
 import { ALT, MAC } from './keys';
 
 type Agents = NonNullable<ChatState['agents']>;
 
-export function Welcome({ agents, profile, problem }: ChatState) {
+export function Welcome({ agents, profile, problem, copy }: ChatState) {
   return (
     <section class="welcome" aria-label="Welcome">
       <Icon name="comment-discussion" />
@@ -24,9 +24,18 @@ export function Welcome({ agents, profile, problem }: ChatState) {
           <Icon name="loading" /> Looking for agents…
         </p>
       )}
-      <p>
-        Edits show up in <strong>Changes</strong>, where you keep or undo them.
-      </p>
+      {copy ? (
+        <p>
+          The agent works in a private copy, made with your first prompt. <strong>Keep</strong> applies its edits to
+          your files.
+        </p>
+      ) : (
+        <p>
+          Edits show up in <strong>Changes</strong>, where you keep or undo them. Or{' '}
+          <Link onClick={() => post({ type: 'copy-action', what: 'new' })}>work in a private copy</Link>, or{' '}
+          <Link onClick={() => post({ type: 'copy-action', what: 'race' })}>race several agents</Link>.
+        </p>
+      )}
       <p class="quiet">
         Type @ for files and / for commands. {MAC ? '⌘F' : 'Ctrl+F'} finds, and {ALT}+↑ goes back by prompt.
       </p>

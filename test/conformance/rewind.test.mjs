@@ -1,5 +1,6 @@
 // A whole session on a real CLI: what the model is sent after a rewind, a Redo and a fork.
 import { expect, it, onTestFinished } from 'vitest';
+import { fork as forkOf } from '../../src/sessions/fork';
 import { redo, rewind } from '../../src/sessions/rewind';
 import { startModel } from '../support/model.mjs';
 import { createSandbox, profileFor } from '../support/sandbox.mjs';
@@ -32,7 +33,7 @@ it.each(['claude-code', 'opencode'])('%s forgets a rewound turn, and has it agai
   expect(await say(first, 'cat')).toBe('?ant !ant ?cat');
 
   const [session] = (await window.reload()).list();
-  await redo(session, op, (own) => window.sessions.fork(own));
+  await redo(session, op, (own) => forkOf(window.sessions, own));
   expect(project.read('bee.txt')).toBe('bee\n');
   expect(await say(session, 'dog')).toBe('?ant !ant ?bee !bee ?dog');
 

@@ -110,7 +110,7 @@ test('bad arguments are refused with the cause', async () => {
   await assert.rejects(start({ profile: 'planted' }), /There is no profile "planted"/);
   await assert.rejects(start({ folder: uri('..') }), /outside this workspace/);
   await assert.rejects(start({ folder: uri('missing') }), /is not a folder/);
-  await assert.rejects(start({ isolated: true }), /no option "isolated"/);
+  await assert.rejects(start({ remote: true }), /no option "remote"/);
   await assert.rejects(start({ ephemeral: 'yes' }), /"ephemeral" must be true or false/);
   await assert.rejects(start({ tools: [{ name: 'price' }] }), /tool "price" needs a "description"/);
   const session = await start();

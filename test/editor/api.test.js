@@ -49,6 +49,7 @@ it('passes the suite in the extension host', async () => {
         tooled: loadAgent('--rich', '--state', join(sandbox.root, 'transcripts')),
         claude: { ...profileFor('claude-code', model.url), mode: 'ask' },
         open: { ...profileFor('opencode', model.url), mode: 'auto' },
+        broken: { harness: 'acp', command: ['no-such-agent'] },
         wrong: { harness: 'claude-code', modle: 'x' },
       },
     },

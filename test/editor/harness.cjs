@@ -39,10 +39,11 @@ module.exports = {
   },
 
   /** Types without saving, once the editor shows what is on disk. */
-  async type(name, line, text) {
-    const editor = await vscode.window.showTextDocument(uri(name));
+  async type(name, line, text, folder) {
+    const editor = await vscode.window.showTextDocument(uri(name, folder));
     const { document } = editor;
-    const onDisk = () => vscode.workspace.decode(fs.readFileSync(uri(name).fsPath), { encoding: document.encoding });
+    const onDisk = () =>
+      vscode.workspace.decode(fs.readFileSync(uri(name, folder).fsPath), { encoding: document.encoding });
     await until('the file to load', async () => document.isDirty || document.getText() === (await onDisk()));
     assert.ok(await editor.edit((edit) => edit.insert(new vscode.Position(line, 0), text)));
     return document;

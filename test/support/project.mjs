@@ -5,7 +5,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Git } from '../../src/changes/git';
-import { Folders, SessionChanges } from '../../src/changes/session-changes';
+import { Folders } from '../../src/changes/folders';
+import { SessionChanges } from '../../src/changes/session-changes';
 import { DEFAULT_LIMITS } from '../../src/changes/state';
 
 /** Every entry below `root`: bytes (as Latin-1) and permissions, link targets, and empty folders. */

@@ -5,6 +5,7 @@ import { expect, onTestFinished } from 'vitest';
 import { Redactor } from '../../src/core/redact';
 import { Attachments } from '../../src/sessions/attachments';
 import { Profiles } from '../../src/sessions/profiles';
+import { Races } from '../../src/sessions/races/races';
 import { Rests } from '../../src/sessions/rests';
 import { Sessions } from '../../src/sessions/sessions';
 import { ToolServer } from '../../src/tools/server';
@@ -29,6 +30,8 @@ export function createWindow(files, profiles = {}, base = undefined) {
     /** The setting hitch.profiles. */
     profiles: all,
     log: [],
+    /** The settings hitch.verify and hitch.isolation. */
+    settings: {},
     trusted: true,
     editorTools: [],
     /** Each that Hitch's MCP server has given out. */
@@ -65,6 +68,7 @@ export function createWindow(files, profiles = {}, base = undefined) {
         toolServer,
         attachments,
         folders: project.folders,
+        project: () => window.settings,
         harnesses,
         redactor,
         log,
@@ -72,27 +76,30 @@ export function createWindow(files, profiles = {}, base = undefined) {
       host.profiles = new Profiles(source, harnesses, redactor);
       window.rests = host.rests = new Rests(join(project.base, 'rests.json'), host.profiles, log);
       window.sessions = new Sessions(host, join(project.base, 'sessions'));
-      opened.push(window.sessions);
+      window.races = new Races(window.sessions, join(project.base, 'races'));
+      window.sessions.filesChanged.on((session) => window.races.noteApplied(session));
+      opened.push(window.races, window.sessions);
       await window.sessions.load([project.root]);
+      await window.races.load([project.root]);
       return window.sessions;
     },
     async reload() {
-      await window.sessions.shutDown();
+      await Promise.all([window.races.shutDown(), window.sessions.shutDown()]);
       return window.open();
     },
-    async start(settings = {}, { ephemeral } = {}) {
+    async start(settings = {}, nature = {}) {
       if (!window.sessions) await window.open();
       const { root } = project;
       return window.sessions.create({
         home: root,
         folders: [root],
         settings: { profile: 'load', ...settings },
-        ephemeral,
+        ...nature,
       });
     },
   };
   onTestFinished(async () => {
-    await Promise.all(opened.map((sessions) => sessions.shutDown()));
+    await Promise.all(opened.map((each) => each.shutDown()));
     for (const server of servers) server.dispose();
   });
   return window;

@@ -3,13 +3,13 @@ import { basename } from 'node:path';
 import { extensions, ProgressLocation, Uri, window, type Event } from 'vscode';
 import { FailureError, fixLabel } from '../../core/failure';
 import { within } from '../../runtime/time';
+import { askAside } from '../../sessions/aside';
 import { applyFix } from '../fixes';
 import { NO_FOLDER, requireTrust, type Hitch } from '../hitch';
 import type { Parts } from '../parts';
 import { pick } from '../prompts';
 import { workspaceFolders } from '../uris';
 import { plain } from '../words';
-import { askAside } from './aside';
 import { ask } from './code';
 import { commitPrompt, hasChanges, messageIn } from './commit-prompt';
 
@@ -98,9 +98,9 @@ async function fill({ hitch, chat }: Parts, repository: Repository, signal: Abor
   const root = repository.rootUri.fsPath;
   const prompt = await commitPrompt(hitch.host.folders.git, root, typedIn(repository));
   await chat.open();
-  const answer = await askAside(hitch, chat.session?.settings, prompt, signal);
+  const answer = await askAside(hitch.sessions, chat.session?.settings, { prompt }, signal);
   if (answer === undefined) return;
-  const message = messageIn(hitch.host.redactor.text(answer));
+  const message = messageIn(hitch.host.redactor.text(answer.text));
   if (!message) throw new Error('The agent gave no commit message. Try again, or choose another profile in the chat.');
   // Read again, since the user may have typed meanwhile.
   const typed = typedIn(repository);

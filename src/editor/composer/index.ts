@@ -60,14 +60,18 @@ export class Composer {
     files: (query, { session }) => {
       // The ignore rules come from git.
       requireTrust();
-      return this.mentions.files(query, session?.summary.folders ?? []);
+      return this.mentions.files(query, session?.origins ?? []);
     },
     symbols: (query) => this.mentions.symbols(query),
     commands: async (_, page) => {
       const signal = this.visits.get(page)?.left.signal;
       return (signal && (await page.session?.commands(signal))) ?? [];
     },
-    history: (_, { session }) => this.history.prompts(session, this.hitch.sessions.list()),
+    history: (_, { session }) =>
+      this.history.prompts(
+        session,
+        this.hitch.sessions.list().filter(({ summary }) => !summary.readOnly),
+      ),
     admit,
     store: async ({ kind, name, data }, { session }) => {
       const { attachments, profiles, redactor } = this.hitch.host;

@@ -5,7 +5,7 @@ import { serial } from '../../core/serial';
 import type { Parts } from '../parts';
 import type { FileTarget } from '../pending';
 import { keep, review, undo } from '../review-commands';
-import { pathOf, uriOf } from '../uris';
+import { pathOf, showsChanges, uriOf } from '../uris';
 import { say } from '../words';
 import type { Stop } from './marks';
 import { currentStop, lineOf } from './model';
@@ -36,7 +36,7 @@ function fromBaseline(line: number, stops: Stop[]): number {
 async function placeOf({ diffs, inline }: Parts): Promise<Place> {
   const [path, diff, active] = [diffs.activePath(), diffs.activeDiff(), window.activeTextEditor];
   const place = { path, inDiff: diff !== undefined || diffs.activeReview() !== undefined, stops: [], line: 0 };
-  const showsFile = ({ document: { uri } }: TextEditor) => uri.scheme === 'file' && pathOf(uri) === path;
+  const showsFile = ({ document: { uri } }: TextEditor) => showsChanges(uri) && pathOf(uri) === path;
   const sides = window.visibleTextEditors.filter(({ viewColumn }) => viewColumn === undefined);
   const editor = active && diff?.turn === undefined ? [active, ...sides].find(showsFile) : undefined;
   if (!active || !editor) return place;

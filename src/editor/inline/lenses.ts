@@ -3,6 +3,7 @@ import { CodeLens, EventEmitter, languages, Range, window, type CodeLensProvider
 import { plural } from '../../core/plural';
 import type { Session } from '../../sessions/session';
 import type { Hitch } from '../hitch';
+import { REVIEW_SCHEME } from '../uris';
 import { lineCounts, notesOf } from '../words';
 import { isInvisible } from './decorations';
 import type { Stop } from './marks';
@@ -40,7 +41,7 @@ export class Lenses implements CodeLensProvider {
       this.timer = setTimeout(() => this.changes.fire(), REMINDER_MS);
     };
     hitch.own(
-      languages.registerCodeLensProvider({ scheme: 'file' }, this),
+      languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: REVIEW_SCHEME }], this),
       model.changed.on(update),
       removed.toggled.on(update),
       { dispose: () => clearTimeout(this.timer) },
@@ -83,8 +84,8 @@ export class Lenses implements CodeLensProvider {
       const lines =
         stop.removed.length > 0 && !isInvisible(stop, document) && plural(stop.removed.length, 'removed line');
       const decisions = [
-        lens(line, 'Keep', 'keepHunk', `Mark ${what} as reviewed`, id),
-        lens(line, 'Undo', 'undoHunk', `Take ${what} back`, id),
+        lens(line, 'Keep', 'keepHunk', session.copy ? `Apply ${what} to your files` : `Mark ${what} as reviewed`, id),
+        lens(line, 'Undo', 'undoHunk', `Take ${what} back${session.copy ? ', in the copy' : ''}`, id),
       ];
       if (shared) return [...decisions, lens(line, nameOf(session), 'openDiff', about, session.id)];
       return [

@@ -4,7 +4,7 @@ import { Emitter } from '../../core/emitter';
 import { messageOf } from '../../core/failure';
 import type { Hitch } from '../hitch';
 import type { FileTarget, Pending } from '../pending';
-import { pathOf } from '../uris';
+import { pathOf, showsChanges } from '../uris';
 import { mark, type Mark, type Marked, type Stop } from './marks';
 
 const NOTHING: Marked = { marks: [], stops: [] };
@@ -84,7 +84,7 @@ export class InlineModel {
 
   private stateOf(document: TextDocument): State | undefined {
     const { uri, encoding, isClosed } = document;
-    const open = uri.scheme === 'file' && !isClosed && this.pending.sessions().length > 0;
+    const open = showsChanges(uri) && !isClosed && this.pending.sessions().length > 0;
     const targets = open ? this.pending.at(pathOf(uri)) : [];
     const [old, version] = [this.states.get(document), `${document.version} ${encoding}`];
     if (targets.length === 0) {

@@ -1,9 +1,10 @@
 // All that stays put below the conversation.
-import type { ChangeCount } from '../../core/journal';
-import type { ChatState } from '../../core/messages';
+import type { ComponentChildren } from 'preact';
+import type { ChatRequest, ChatState } from '../../core/messages';
 import { plural } from '../../core/plural';
 import { useTimeLeft } from '../clock';
-import { LineCounts, Problem, singleClick } from '../controls';
+import { Icon, LineCounts, singleClick } from '../controls';
+import { Problem } from '../problem';
 import { post } from '../host';
 import { LiveTodos } from '../live-todos';
 import { Meter } from '../meter';
@@ -21,29 +22,34 @@ export function Dock({ state: told }: { state: ChatState | undefined }) {
       <Status {...state} />
       <div role="alert">{state?.problem && <Problem level="warning" {...state.problem} />}</div>
       {state && <Queue queue={state.queue} phase={state.phase} />}
-      {state && state.changes.files > 0 && <Changes {...state.changes} />}
-      {state && state.comments > 0 && <Comments count={state.comments} />}
+      {state?.copy && <Copy {...state} />}
+      {state?.readOnly && (
+        <Bar name="Read-only session" actions={[]}>
+          <Icon name="lock" /> Read-only in every mode
+        </Bar>
+      )}
+      {state && state.changes.files > 0 && <Changes {...state} />}
+      {state && state.comments > 0 && (
+        <Bar name="Review comments" actions={[['Send Comments', { type: 'review', what: 'comments' }]]}>
+          {plural(state.comments, 'review comment')}
+        </Bar>
+      )}
       <Composer state={state} />
       <div class="dock-foot">{state && <Meter state={state} />}</div>
     </div>
   );
 }
 
-const REVIEW_ACTIONS = [
-  ['open', 'Review'],
-  ['keep', 'Keep All'],
-  ['undo', 'Undo All'],
-] as const;
+type Action = [label: string, request: ChatRequest, hint?: string];
 
-function Changes({ files, added, removed }: ChangeCount) {
+/** One of the lines that sit on the message box. */
+function Bar({ name, actions, children }: { name: string; actions: Action[]; children: ComponentChildren }) {
   return (
-    <div class="changes" role="group" aria-label="Pending changes">
-      <span class="changes-count">
-        {plural(files, 'file')} changed <LineCounts added={added} removed={removed} />
-      </span>
+    <div class="changes" role="group" aria-label={name}>
+      <span class="changes-count">{children}</span>
       <span class="changes-actions">
-        {REVIEW_ACTIONS.map(([what, label]) => (
-          <button type="button" class="flat-button" onClick={() => post({ type: 'review', what })}>
+        {actions.map(([label, request, hint]) => (
+          <button key={label} type="button" class="flat-button" title={hint} onClick={singleClick(() => post(request))}>
             {label}
           </button>
         ))}
@@ -52,19 +58,30 @@ function Changes({ files, added, removed }: ChangeCount) {
   );
 }
 
-function Comments({ count }: { count: number }) {
+function Copy({ copy, changes }: ChatState) {
+  const actions: Action[] = [];
+  const add = (label: string, what: 'terminal' | 'patch' | 'unapply', hint: string) =>
+    actions.push([label, { type: 'copy-action', what }, hint]);
+  if (copy?.ready) add('Terminal', 'terminal', 'Open a terminal in the copy');
+  if (changes.files > 0) add('Save Patch', 'patch', 'Save the pending changes as a patch');
+  if (copy?.applied)
+    add('Undo Apply', 'unapply', `Its work is in ${plural(copy.applied, 'file')} of yours. Take it out`);
   return (
-    <div class="changes" role="group" aria-label="Review comments">
-      <span class="changes-count">{plural(count, 'review comment')}</span>
-      <span class="changes-actions">
-        <button
-          type="button"
-          class="flat-button"
-          onClick={singleClick(() => post({ type: 'review', what: 'comments' }))}
-        >
-          Send Comments
-        </button>
-      </span>
-    </div>
+    <Bar name="Isolated session" actions={actions}>
+      <Icon name="git-branch" /> Private copy
+    </Bar>
+  );
+}
+
+function Changes({ changes: { files, added, removed }, copy }: ChatState) {
+  const actions: Action[] = [
+    ['Review', { type: 'review', what: 'open' }],
+    ['Keep All', { type: 'review', what: 'keep' }, copy && 'Apply these changes to your files'],
+    ['Undo All', { type: 'review', what: 'undo' }, copy && 'Take these changes back, in the copy'],
+  ];
+  return (
+    <Bar name="Pending changes" actions={actions}>
+      {plural(files, 'file')} changed <LineCounts added={added} removed={removed} />
+    </Bar>
   );
 }

@@ -11,6 +11,8 @@ import { act } from './draft';
 const PHASES: Record<Exclude<Phase, 'idle'>, { icon: string; text: string }> = {
   queued: { icon: 'watch', text: 'Waiting for another session’s turn in this folder' },
   starting: { icon: 'loading', text: 'Starting the agent…' },
+  copying: { icon: 'loading', text: 'Making a private copy…' },
+  checking: { icon: 'loading', text: 'Checking the changes…' },
   working: { icon: 'loading', text: 'Working…' },
   waiting: { icon: 'bell', text: 'Waiting for your answer' },
   stopping: { icon: 'loading', text: 'Stopping…' },
@@ -25,7 +27,7 @@ function describeIdle(countdown: Countdown | undefined): string | undefined {
 }
 
 /** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
-export function Status({ phase = 'idle', waitsFor, countdown, standIn }: Partial<ChatState>) {
+export function Status({ phase = 'idle', waitsFor, canIsolate, countdown, standIn }: Partial<ChatState>) {
   const usual = phase === 'idle' ? undefined : PHASES[phase];
   const shown = usual && waitsFor ? { ...usual, text: `Waiting for the session “${waitsFor.title}”` } : usual;
   return (
@@ -44,6 +46,14 @@ export function Status({ phase = 'idle', waitsFor, countdown, standIn }: Partial
           onClick={() => post({ type: 'open-session', id: waitsFor.id })}
         >
           Show
+        </Link>
+      )}
+      {canIsolate && (
+        <Link
+          title="Run this prompt now, in a private copy of your files"
+          onClick={singleClick(() => post({ type: 'copy-action', what: 'move' }))}
+        >
+          Run Isolated
         </Link>
       )}
       {phase === 'waiting' && (

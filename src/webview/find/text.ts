@@ -1,6 +1,7 @@
 // The text that Find searches, from both sides: as an item holds it, and where its opened row shows it. The two must
 // agree in content and order, since the nth match in one is taken for the nth in the other.
 import type { MarkedToken, Token } from 'marked';
+import { describeCheck } from '../../core/check';
 import type { Item, ToolItem } from '../../core/items';
 import { describeChanged, describeHandoff, describeLimitEnd } from '../../core/wording';
 import { splitBlocks, type Block } from '../markdown/blocks';
@@ -21,7 +22,7 @@ export const CONTENT: Record<string, string | undefined> = {
   todos: 'li',
   notice: '.notice',
   handoff: '.handoff p',
-  end: '.problem p, .problem pre, .changed',
+  end: '.problem p, .problem pre, .check-words, .changed',
 } satisfies Record<Exclude<Item['kind'], 'rewound'>, string>;
 
 /** Within those, the page's own words. */
@@ -113,6 +114,7 @@ function textsOf(item: Item, folders: readonly string[]): (string | undefined)[]
         message,
         output,
         reset,
+        item.check && describeCheck(item.check),
         item.changed && describeChanged(item.changed, (path) => relativePath(path, folders)),
       ];
     }

@@ -15,7 +15,9 @@ export function itemHeight(item: Item): number {
   if (item.kind === 'tool') return ONE_LINE_ROW + Math.min(item.diffs?.length ?? 0, 3) * SMALL_DIFF;
   if (item.kind === 'handoff') return (item.why ? 2.5 : 1.5) * LINE;
   if (item.kind === 'end')
-    return ONE_LINE_ROW + (item.end.status === 'failed' ? 3 * LINE : 0) + (item.changed ? LINE : 0);
+    return (
+      ONE_LINE_ROW + (item.end.status === 'failed' ? 3 * LINE : 0) + (item.changed ? LINE : 0) + (item.check ? LINE : 0)
+    );
   return item.kind === 'prompt' || item.kind === 'steer' ? 3 * LINE : ONE_LINE_ROW;
 }
 

@@ -1,4 +1,5 @@
 // The end of a turn. Only the latest offers anything to press: what an older one said may no longer hold.
+import { describeCheck, type Check } from '../../core/check';
 import type { Changed, Item } from '../../core/items';
 import { describeUsage } from '../../core/usage';
 import { describeChanged, describeWorkers } from '../../core/wording';
@@ -12,7 +13,7 @@ import { Retry, TurnFailure } from './failure';
 import { PlanAnswers } from './plan';
 
 export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot: DraftSlot }) {
-  const { end, cut, planned, usage, durationMs, changed } = item;
+  const { end, cut, planned, usage, durationMs, changed, check } = item;
   const current = lastEndIndex.value === slot.index && !running.value;
   const outcome = cut
     ? 'Interrupted: the window closed or crashed during this turn'
@@ -28,6 +29,7 @@ export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot
           <span>{outcome}</span>
         </div>
       )}
+      {check && <Verdict check={check} current={current} />}
       {changed && <AlreadyChanged changed={changed} current={current} />}
       {cut && current && (
         <div class="actions">
@@ -35,7 +37,33 @@ export function End({ item, slot }: { item: Extract<Item, { kind: 'end' }>; slot
         </div>
       )}
       {planned && current && <PlanOffer slot={slot} />}
-      <div class="usage">{facts.filter(Boolean).join(' · ')}</div>
+      <div class="end-facts">
+        <div class="usage">{facts.filter(Boolean).join(' · ')}</div>
+        {current && end.status === 'completed' && hasChanges.value && (
+          <Link
+            title="Have another agent review these changes"
+            onClick={() => post({ type: 'review', what: 'opinion' })}
+          >
+            Second opinion
+          </Link>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Verdict({ check, current }: { check: Check; current: boolean }) {
+  const { verdict } = check;
+  const isSetUp = verdict === 'timeout' || verdict === 'unstartable';
+  return (
+    <div class="notice check" data-verdict={verdict}>
+      <Icon name={isSetUp ? 'warning' : verdict === 'passed' ? 'pass' : 'error'} />
+      <span>
+        <span class="check-words">{describeCheck(check)}</span>{' '}
+        {current && isSetUp && (
+          <Link onClick={() => post({ type: 'fix', fix: { action: 'edit-verify' } })}>Edit Setting</Link>
+        )}
+      </span>
     </div>
   );
 }

@@ -2,7 +2,8 @@
 import { isLimit, type Failure } from '../../core/failure';
 import { describeLimitEnd, describeTime } from '../../core/wording';
 import { useTimeLeft } from '../clock';
-import { Problem, singleClick } from '../controls';
+import { singleClick } from '../controls';
+import { Problem } from '../problem';
 import { act, dropRestored } from '../dock/draft';
 import { post } from '../host';
 import { countingDown } from '../store';

@@ -3,7 +3,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Git } from '../../../src/changes/git';
-import { Folders, SessionChanges } from '../../../src/changes/session-changes';
+import { Folders } from '../../../src/changes/folders';
+import { SessionChanges } from '../../../src/changes/session-changes';
 import { createProject, numbered } from '../../support/project.mjs';
 
 describe('snapshots', () => {

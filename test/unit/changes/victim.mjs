@@ -1,7 +1,8 @@
 // A window that is killed at a chosen moment. kill.test.js bundles it and runs it as a process of its own.
 import fs from 'node:fs';
 import { Git } from '../../../src/changes/git';
-import { Folders, SessionChanges } from '../../../src/changes/session-changes';
+import { Folders } from '../../../src/changes/folders';
+import { SessionChanges } from '../../../src/changes/session-changes';
 import { DEFAULT_LIMITS } from '../../../src/changes/state';
 
 const { root, storage, job, edits, kill } = JSON.parse(process.argv[2]);

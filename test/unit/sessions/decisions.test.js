@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { fork as forkOf } from '../../../src/sessions/fork';
 import { grantFor } from '../../../src/sessions/policy';
 import { createProject } from '../../support/project.mjs';
 import { asked, createWindow, rows, told } from '../../support/window.mjs';
@@ -41,7 +42,7 @@ describe('"Allow for this session"', () => {
     const [again] = (await window.reload()).list();
     expect((await again.send('run npm test')).text).toContain('was allowed');
     for (const prompt of ['run npm test && ls', 'run npm', 'edit file']) expect(await asks(again, prompt)).toBe(true);
-    expect(await asks(await window.sessions.fork(again), 'run npm test')).toBe(true);
+    expect(await asks(await forkOf(window.sessions, again), 'run npm test')).toBe(true);
     expect(project.tree({ git: true })).toEqual(tree);
   });
 

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { fork as forkOf } from '../../../src/sessions/fork';
 import { redo, rewind } from '../../../src/sessions/rewind';
 import { createTeam } from '../../support/team.mjs';
 import { asked, rows } from '../../support/window.mjs';
@@ -160,7 +161,7 @@ describe('across a switch', () => {
 
   it('a fork never writes to the threads of the original', async () => {
     const { team, session } = await switched();
-    const fork = await team.sessions.fork(session);
+    const fork = await forkOf(team.sessions, session);
     fork.configure({ profile: 'a' });
     expect((await fork.send('say forked')).text).toContain('LOAD-DONE 1');
     expect(team.context('a')).toMatch(/walrus[^]*heron/);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { fork as forkOf } from '../../../src/sessions/fork';
 import { describeRewind } from '../../../src/core/items';
 import { Transcript } from '../../../src/core/transcript';
 import { previewRewind, redo, redoables, rewind } from '../../../src/sessions/rewind';
@@ -206,7 +207,7 @@ describe('Redo', () => {
     const { window, session, disk, back } = await worked();
     const { op } = await back(1, BOTH);
     await session.send('write d d');
-    await redo(session, op, (own) => window.sessions.fork(own));
+    await redo(session, op, (own) => forkOf(window.sessions, own));
     const [branch] = window.sessions.list();
     expect([disk(), prompts(session).length, prompts(branch)]).toEqual(['a b c d', 3, ['write a a', 'write d d']]);
     expect(await told(session)).toMatch(/^<.*\n.*have changed since.*\n- d\n<.*$/);
@@ -260,7 +261,7 @@ describe('a fork', () => {
     const { window, project, session, disk } = await worked();
     await session.undo({ files: [project.path('a')] });
     const items = [...session.journal.transcript.items];
-    const { id } = await window.sessions.fork(session, turnOf(session, 1));
+    const { id } = await forkOf(window.sessions, session, turnOf(session, 1));
     const sessions = await window.reload();
     const [fork, original] = [sessions.get(id), sessions.get(session.id)];
     expect([fork.title, prompts(fork), await fork.changes.list()]).toEqual(['Fork of write a a', ['write a a'], []]);
@@ -275,13 +276,13 @@ describe('a fork', () => {
     const window = createWindow();
     const session = await window.start();
     session.rename('Work');
-    const forks = await Promise.all([1, 2, 3].map(() => window.sessions.fork(session)));
+    const forks = await Promise.all([1, 2, 3].map(() => forkOf(window.sessions, session)));
     expect(forks.map(({ title }) => title)).toEqual(['Fork of Work', 'Fork 2 of Work', 'Fork 3 of Work']);
   });
 
   it('rewinds only its own changes, also to a prompt that it inherited', async () => {
     const { window, session, disk } = await worked();
-    const fork = await window.sessions.fork(session);
+    const fork = await forkOf(window.sessions, session);
     await fork.send('write d d');
     await rewind(fork, turnOf(fork, 1), BOTH);
     expect([disk(), prompts(fork), prompts(session).length]).toEqual(['a b c -', ['write a a'], 3]);
@@ -291,7 +292,7 @@ describe('a fork', () => {
     const { window, session } = await worked({ mode: 'ask' });
     const running = session.send('edit d');
     const { request } = await asked(session);
-    const fork = await window.sessions.fork(session);
+    const fork = await forkOf(window.sessions, session);
     expect([prompts(fork).length, rows(fork, 'approval')]).toEqual([3, []]);
     await session.gate.decide(request.id, { allow: true });
     expect((await running).status).toBe('completed');

@@ -1,11 +1,14 @@
 // One question to an agent that can change nothing, asks the user nothing and leaves no history.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { FailureError } from '../../core/failure';
-import type { Settings } from '../../core/journal';
-import { realPath } from '../../runtime/paths';
-import { NO_AGENT } from '../../sessions/profiles';
-import type { Hitch } from '../hitch';
+import type { Message } from '../core/attachments';
+import { FailureError } from '../core/failure';
+import type { Settings } from '../core/journal';
+import { realPath } from '../runtime/paths';
+import type { Output } from '../tools/output';
+import { NO_AGENT } from './profiles';
+import type { TurnResult } from './result';
+import type { Sessions } from './sessions';
 
 /**
  * The agent works in an empty folder of Hitch's. In the user's it would wait for the turn that is running there, save
@@ -15,31 +18,32 @@ import type { Hitch } from '../hitch';
  * @throws FailureError
  */
 export async function askAside(
-  { context, host, sessions }: Hitch,
+  sessions: Sessions,
   chosen: Settings | undefined,
-  prompt: string,
+  { prompt, output }: { prompt: string | Message; output?: Output },
   signal: AbortSignal,
-): Promise<string | undefined> {
-  const profile = chosen?.profile || (await host.profiles.defaultName());
+): Promise<TurnResult | undefined> {
+  const { profiles, folders } = sessions.host;
+  const profile = chosen?.profile || (await profiles.defaultName());
   if (!profile) throw new FailureError(NO_AGENT);
-  const empty = join(context.globalStorageUri.fsPath, 'aside');
+  const empty = join(folders.own, 'aside');
   await mkdir(empty, { recursive: true });
   if (signal.aborted) return undefined;
 
   const home = realPath(empty);
   // Not "plan", in which the agent would be told to answer with one.
   const settings: Settings = { ...chosen, profile, mode: 'ask' };
-  const session = sessions.create({ home, folders: [home], settings, ephemeral: true });
+  const session = sessions.create({ home, folders: [home], settings, ephemeral: true, readOnly: true });
   session.approver = () => Promise.resolve(false);
   const dismissing = session.changed.on(() => session.gate?.questions.forEach((id) => session.gate?.answer(id)));
   const stop = () => void session.suspend(true);
   signal.addEventListener('abort', stop);
   try {
-    const { status, text, error } = await session.send(prompt);
+    const result = await session.send(prompt, { output });
     if (signal.aborted) return undefined;
-    if (error) throw new FailureError(error);
+    if (result.error) throw new FailureError(result.error);
     // Some harnesses end the turn at a refusal, and what they said before it is no answer.
-    return status === 'completed' ? text : '';
+    return result.status === 'completed' ? result : { ...result, text: '' };
   } finally {
     signal.removeEventListener('abort', stop);
     dismissing.dispose();

@@ -1,0 +1,46 @@
+// What Hitch itself does in a turn, such as a check, is shown like one of the agent's commands.
+import { randomUUID } from 'node:crypto';
+import type { ToolStatus } from '../core/events';
+import { runLine, type ShellOptions, type ShellResult } from '../runtime/shell';
+import type { Content } from './content';
+import type { SessionHost } from './host';
+
+export class OwnStep {
+  private readonly id = randomUUID();
+
+  constructor(
+    private readonly content: Content,
+    title: string,
+    subject?: string,
+  ) {
+    content.add({ type: 'tool-start', id: this.id, call: { kind: 'command', title, subject, fromHitch: true } });
+  }
+
+  print(delta: string): void {
+    this.content.add({ type: 'tool-output', id: this.id, delta });
+  }
+
+  end(status: ToolStatus, exitCode?: number): void {
+    this.content.add({ type: 'tool-end', id: this.id, status, exitCode });
+  }
+}
+
+type Line = Pick<ShellOptions, 'line' | 'cwd' | 'timeoutMs'> &
+  Partial<Pick<ShellOptions, 'onOutput'>> & { title: string };
+
+/** Runs a line of the user's settings, with its output live in the chat. */
+export async function runShown(
+  { harnesses, log }: SessionHost,
+  content: Content,
+  { title, onOutput, ...line }: Line,
+  signal: AbortSignal,
+): Promise<ShellResult> {
+  const step = new OwnStep(content, title, line.line);
+  const show = (text: string) => {
+    step.print(text);
+    onOutput?.(text);
+  };
+  const result = await runLine({ ...line, name: `"${title}"`, env: harnesses.env, log, onOutput: show }, signal);
+  step.end(result.end === 'stopped' ? 'cancelled' : result.code === 0 ? 'completed' : 'failed', result.code);
+  return result;
+}

@@ -1,0 +1,56 @@
+// What an entry has done so far, read from its session.
+import { basename } from 'node:path';
+import type { PendingFile } from '../../changes/review';
+import type { Content } from '../../changes/state';
+import type { Entry } from '../../core/race';
+import { labelOf } from '../policy';
+import type { Session } from '../session';
+
+const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|__snapshots__|testdata)\//i;
+const TEST_FILE = /(^|[._-])(tests?|spec)[._-]|[a-z](Tests?|Spec)\.\w+$|\.snap$/;
+/** A new one of these can turn tests off as well as a changed one. */
+const TEST_SET_UP = /^(conftest\.py|pytest\.ini|tox\.ini|(jest|vitest|playwright|karma)\.conf.*|\.mocharc.*)$/;
+/** Rust keeps its tests in the files that they test. */
+const INLINE_TEST = /#\[(\w+::)?test\]/g;
+
+const textOf = (content: Content | null) => content?.bytes.toString() ?? '';
+
+function scriptsOf(content: Content | null): string | undefined {
+  try {
+    return JSON.stringify((JSON.parse(textOf(content)) as { scripts?: unknown }).scripts);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Adding a test is no fault. Changing one, or what the check runs, may be how the check came to pass. */
+async function touchesTests({ changes, summary }: Session, { path, kind }: PendingFile, command: string) {
+  const [label, name] = [labelOf(summary.folders, path), basename(path)];
+  const words = command.split(/[\s;&|"'=]+/).map((word) => word.replace(/^\.\//, ''));
+  if (TEST_SET_UP.test(name)) return true;
+  if (kind === 'added') return false;
+  if (TEST_FOLDER.test(label) || TEST_FILE.test(name) || words.includes(label)) return true;
+  if (/^(gnu)?makefile$/i.test(name)) return words.includes('make');
+  if (name !== 'package.json' && !name.endsWith('.rs')) return false;
+  const file = await changes.file(path);
+  if (!file || file.blocked !== undefined) return false;
+  if (name === 'package.json') return scriptsOf(file.baseline) !== scriptsOf(file.today);
+  const [before = 0, after = 0] = [file.baseline, file.today].map((side) => textOf(side).match(INLINE_TEST)?.length);
+  return after < before;
+}
+
+export async function changesOf(session: Session, command = '') {
+  // Its kept work counts too: the user may apply some before it has ended.
+  const files = await session.changes.list({ kept: true });
+  const testsTouched: string[] = [];
+  for (const file of files) {
+    if (await touchesTests(session, file, command)) testsTouched.push(labelOf(session.summary.folders, file.path));
+  }
+  const sum = (field: 'added' | 'removed') => files.reduce((total, file) => total + file[field], 0);
+  return { files: files.length, added: sum('added'), removed: sum('removed'), testsTouched } satisfies Partial<Entry>;
+}
+
+export function effortOf({ journal: { transcript } }: Session): Pick<Entry, 'steps' | 'usage'> {
+  const steps = transcript.items.filter((item) => item.kind === 'tool' && !item.call.fromHitch).length;
+  return { steps, usage: transcript.meter.usage && { ...transcript.meter.usage } };
+}
