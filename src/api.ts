@@ -86,7 +86,7 @@ export interface Session extends Disposable {
   changes(): Promise<{ uri: Uri; kind: 'added' | 'modified' | 'deleted' }[]>;
   /** With no argument, all files. If the session is isolated, merges the changes into the user's files. */
   keep(uri?: Uri): Promise<ReviewResult>;
-  /** If the session is isolated and nothing of it is pending, takes back the last `keep` of that file, or of all. */
+  /** If the session is isolated and nothing of it is pending, takes back a `keep` of the same since the last turn. */
   undo(uri?: Uri): Promise<ReviewResult>;
   /** The conversation as Markdown. */
   export(): Promise<string>;

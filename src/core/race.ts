@@ -21,7 +21,7 @@ const entrySchema = z.looseObject({
   removed: z.number(),
   /** The tests, and the files that say how tests run, which it changed or removed. */
   testsTouched: z.array(z.string()),
-  startedAt: count,
+  /** Without the waits for the user. Absent if it never began. */
   durationMs: count,
   /** Tool calls. */
   steps: z.number(),

@@ -53,10 +53,10 @@ function reviewOf({ sessions }: Hitch, session: Session): Pick<api.Session, 'cha
     failed: failed.map(({ path, reason }) => ({ uri: shown(path), reason })),
   });
   const list = () => session.lookAtCopy().then(() => session.changes.list());
-  /** Without a file, only a Keep of all: "keep this one, undo the rest" must not take back the one. */
+  /** Neither "keep this one, undo the rest" nor "undo the turn that failed" may take back a Keep. */
   const applyMeant = async (uri: Uri | undefined) => {
     if (!session.isolated || (await list()).some(({ path }) => !uri || path === own(uri))) return undefined;
-    const applies = session.isolated.applies();
+    const applies = session.isolated.applies().filter(({ at }) => at >= session.summary.updatedAt);
     return uri
       ? applies.findLast(({ paths }) => paths.includes(pathOf(uri)))
       : applies.slice(-1).find(({ all }) => all);

@@ -96,7 +96,7 @@ export class ChangeDiffs {
     }
     const kind = kindOf(file);
     const state = `${TITLES[kind]}${session.copy ? ' in the Copy' : ''}${turn ? ' in One Turn' : ''}${rewind ? ' Since the Prompt' : ''}`;
-    const facts = file.from ? notesOf(file) : [state, ...file.notes];
+    const facts = file.from ? notesOf(file) : [state, ...(file.clash ? ['conflicts with yours'] : []), ...file.notes];
     const title = `${basename(file.path)} (${facts.join(', ').replace(/^r/, 'R')})`;
     const [left, right] = await this.sides(target, rewind);
     const options = { preserveFocus: rewind !== undefined };

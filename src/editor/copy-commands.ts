@@ -78,7 +78,11 @@ async function savePatch(parts: Parts, argument: unknown): Promise<void> {
       .replace(/^-|-$/g, '')
       .toLowerCase() || 'changes';
   const defaultUri = Uri.joinPath(uriOf(session.origins[0] ?? ''), `${name}.patch`);
-  const target = await window.showSaveDialog({ defaultUri, filters: { Patch: ['patch', 'diff'] } });
+  const target = await window.showSaveDialog({
+    title: 'Save Changes as Patch',
+    defaultUri,
+    filters: { Patch: ['patch', 'diff'] },
+  });
   if (!target) return;
   await workspace.fs.writeFile(target, patch);
   const lacking = (await session.changes.list()).flatMap(({ path, blocked }) => (blocked ? path : []));

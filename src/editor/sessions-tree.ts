@@ -118,13 +118,15 @@ export class SessionsTree implements TreeDataProvider<Row> {
     const problem = this.hitch.sessions.problems.get(session);
     const { text, icon, color = shown } = problem ? UNREADABLE : statusOf(session, this.attention.newsOf(session));
     const files = this.pending.of(session).length;
+    // Its race names the task.
+    const entry = this.hitch.races.get(session.summary.parent)?.entries.find((each) => each.session === session.id);
     const nature = session.copy ? 'isolated' : session.summary.readOnly && 'read-only';
     const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile, nature].filter(
       Boolean,
     );
     return {
       id: session.id,
-      label: session.title,
+      label: entry && session.title.startsWith(`${entry.name}: `) ? entry.name : session.title,
       description: facts.join(' · '),
       tooltip: [session.title, ...facts, ...(problem ? [problem] : [])].join('\n'),
       accessibilityInformation: { label: [session.title, ...facts].join(', ') },

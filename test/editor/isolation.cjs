@@ -9,7 +9,7 @@ test("an isolated session names the user's files, merges with unsaved text, and 
   write('other/dropped.txt', 'x\n');
   const session = await start({ isolated: true });
   write('late.txt', 'not in the copy\n');
-  await session.send('write ../real-second/apart.txt new');
+  await session.send(`node -e require('fs').writeFileSync('../real-second/apart.txt','new\\n')`);
   await session.send('write late.txt agent');
   await session.send('write other/dropped.txt one');
   assert.deepEqual(
@@ -33,7 +33,11 @@ test("an isolated session names the user's files, merges with unsaved text, and 
   assert.equal(read('apart.txt', 1), 'new\n');
   await session.undo(uri('apart.txt', 1));
   assert.equal(read('apart.txt', 1), 'old\n');
+  // As after a turn that failed.
+  await session.keep();
+  await session.send('say nothing');
   await session.undo();
+  assert.equal(read('apart.txt', 1), 'new\n');
 });
 
 test('a race resolves best first, and writes nothing until an entry is kept', async () => {

@@ -1,5 +1,5 @@
 // An isolated session and a check, as a user meets them.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { numbered } from '../support/project.mjs';
 import { activeTab, at, editorText, lens, model, press, read, sandbox, ui } from '../support/review.mjs';
@@ -27,7 +27,7 @@ it("applies a hunk from the diff against the user's file, and a conflict opens w
     'list.txt, modified, +3 −3, conflicts with yours',
   ]);
   await ui.changes().last().click();
-  await eventually(activeTab).toBe('list.txt (Changed in the Copy)');
+  await eventually(activeTab).toBe('list.txt (Changed in the Copy, conflicts with yours)');
   await ui.page.locator('.monaco-diff-editor').getByText('MINE').first().waitFor();
   await ui.shot('isolated-diff');
   await ui.titleButton('Keep Hunk').click();
@@ -62,8 +62,8 @@ it('takes an Apply back, lists what is done in its terminal, saves a patch, and 
   await ui.runCommand('Hitch: Delete Session...');
   expect(await dialog().innerText()).toContain('Its changes to 2 files have not been applied, and will be lost');
   await dialog().getByRole('button', { name: 'Save as Patch...' }).click();
-  await ui.input(at('renew.patch'), `${sandbox.root}/renew.patch`);
-  const patch = () => readFileSync(`${sandbox.root}/renew.patch`, 'utf8');
+  await ui.input(at('renew.patch'), at('renew.patch'));
+  const patch = () => read('renew.patch');
   await eventually(patch).toMatch(/a\/note\.txt[^]*-old\n\+new[^]*b\/where\.txt/);
   const copy = /^\+(\/.*)$/m.exec(patch())[1];
   expect([existsSync(copy), existsSync(at('where.txt'))]).toEqual([true, false]);

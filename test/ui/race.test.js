@@ -201,7 +201,7 @@ it('keeps the results through a reload and without the copies, and exports them'
   await ui.reload();
   board = await ui.webview('.race');
   await ui.runCommand('Preferences: Toggle between Light/Dark Themes');
-  await board.locator('body.vscode-light').waitFor();
+  await board.locator('.vscode-light .board').waitFor();
   await entry('claude').getByRole('button', { name: 'Undo Apply' }).waitFor();
   await ui.shot('race-light');
   expect(await violations()).toEqual([]);

@@ -54,6 +54,36 @@ const bytesOf = (project) =>
 const promptsOf = (session) => rows(session, 'prompt').map(({ text }) => text);
 
 describe('version 1', () => {
+  it("of a race has its results, and its winner's copy can be applied and taken out again", async () => {
+    const window = createWindow({ a: 'right\n', b: 'old\n', c: 'old\n' });
+    const { project } = window;
+    const [key, copy] = [folderKey(project.root), join(project.folders.copies, 'sample')];
+    const race = JSON.parse(fs.readFileSync(join(SAMPLE, 'race/race.json'), 'utf8'));
+    const dir = join(project.base, 'sessions', key, race.entries[0].session);
+    const put = (name, to) => fs.cpSync(join(SAMPLE, 'race', name), to, { recursive: true });
+    put('race.json', join(project.base, 'races', key, `${race.id}.json`));
+    put('session', dir);
+    put('folder', project.folders.get(project.root).dir);
+    put('copy', copy);
+    put('copy-folder', project.folders.get(join(copy, 'project')).dir);
+    for (const name of 'abc')
+      for (const root of [project.root, join(copy, 'project')]) fs.chmodSync(join(root, name), 0o644);
+    const here = (_, root, rest) => JSON.stringify(join(root === 'copy' ? copy : project.root, rest));
+    for (const name of ['journal.jsonl', 'summary.json']) {
+      change(join(dir, name), (text) => text.replace(/"\/(sample|copy)([^"]*)"/g, here));
+    }
+
+    const [session] = (await window.open()).childrenOf(race.id);
+    expect(window.races.get(race.id).entries).toMatchObject([
+      { name: 'good', won: true, applied: true, verdict: 'passed', usage: { costUsd: 0.25 } },
+      { name: 'wrong', verdict: 'failed', repairs: 1 },
+    ]);
+    expect([session.copy.stage, rows(session, 'end')[0].check.verdict]).toEqual(['ready', 'passed']);
+    expect(await session.keep()).toMatchObject({ ...clean, done: { length: 2 } });
+    expect(await session.unapply(session.isolated.applies()[0].op)).toMatchObject(clean);
+    expect(bytesOf(project)).toEqual({ a: 'old\n', b: 'new\n', c: 'new\n' });
+  });
+
   it('of a journal has its attachments, plans and diffs, and delivers its queue', async () => {
     const { session } = await open(QUEUED);
     expect(rows(session, 'prompt')[0].attachments).toMatchObject([{ kind: 'paste' }, { kind: 'lines', text: 'one' }]);

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { DEFAULT_LIMITS } from '../../src/changes/state';
 import { headersSchema, profileSchema } from '../../src/core/profile';
 import { HARNESSES } from '../../src/harnesses';
+import { isolationSchema, verifySchema } from '../../src/sessions/project';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const { commands, menus, submenus, configuration } = manifest.contributes;
@@ -48,6 +49,15 @@ it('describes profiles with the schema that checks them, as "npm run schema" wri
 it("describes the collector's headers with the schema that checks them", () => {
   const schema = z.toJSONSchema(headersSchema, { io: 'input', target: 'draft-7' });
   expect({ $schema: schema.$schema, ...configuration.properties['hitch.otlp.headers'] }).toMatchObject(schema);
+});
+
+it.each([
+  ['hitch.verify', verifySchema],
+  ['hitch.isolation', isolationSchema],
+])('describes %s with the schema that checks it, and takes it from no untrusted workspace', (key, source) => {
+  const schema = z.toJSONSchema(source, { io: 'input', target: 'draft-7' });
+  expect({ $schema: schema.$schema, ...configuration.properties[key] }).toMatchObject(schema);
+  expect(manifest.capabilities.untrustedWorkspaces.restrictedConfigurations).toContain(key);
 });
 
 it('keeps profiles and the collector out of workspace settings and of sync', () => {

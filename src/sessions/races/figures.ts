@@ -54,3 +54,22 @@ export function effortOf({ journal: { transcript } }: Session): Pick<Entry, 'ste
   const steps = transcript.items.filter((item) => item.kind === 'tool' && !item.call.fromHitch).length;
   return { steps, usage: transcript.meter.usage && { ...transcript.meter.usage } };
 }
+
+/** Stands still while the session waits for the user, whose pace is not the agent's. */
+export class WorkClock {
+  readonly dispose: () => void;
+  private ms = 0;
+  private since: number | undefined = performance.now();
+
+  constructor(session: Session) {
+    const watching = session.changed.on(() => {
+      this.ms = this.read();
+      this.since = session.phase === 'waiting' ? undefined : performance.now();
+    });
+    this.dispose = () => watching.dispose();
+  }
+
+  read(): number {
+    return Math.round(this.ms + (this.since === undefined ? 0 : performance.now() - this.since));
+  }
+}

@@ -10,7 +10,7 @@ import type { Verify } from '../project';
 import type { TurnResult } from '../result';
 import type { Session } from '../session';
 import type { Sessions } from '../sessions';
-import { changesOf, effortOf } from './figures';
+import { changesOf, effortOf, WorkClock } from './figures';
 import { judge } from './judge';
 
 const LOOK_MS = 500;
@@ -107,13 +107,14 @@ export class Race {
   private async play(entry: Entry, session: Session, prompt: string, verify: Verify): Promise<void> {
     if (this.stopping.signal.aborted || session.deleted) this.finish(entry, { status: 'stopped' });
     if (isOver(entry)) return;
-    Object.assign(entry, { state: 'running', startedAt: Date.now() });
+    Object.assign(entry, { state: 'running', durationMs: 0 });
+    const clock = new WorkClock(session);
     this.onChange(true);
     const inTurn = serial();
     let [filesChanged, looking] = [false, false];
     const look = async () => {
       looking = true;
-      Object.assign(entry, effortOf(session));
+      Object.assign(entry, effortOf(session), { durationMs: clock.read() });
       const due = filesChanged && !session.deleted;
       filesChanged = false;
       const report = (error: unknown) =>
@@ -129,16 +130,17 @@ export class Race {
     clearInterval(timer);
     watching.dispose();
     await inTurn(look);
+    clock.dispose();
     this.finish(entry, result);
     await session.rest();
   }
 
   private finish(entry: Entry, result: Partial<TurnResult> & Pick<TurnResult, 'status'>): void {
     if (isOver(entry)) return;
-    const { status, error, check, durationMs } = result;
+    const { status, error, check } = result;
     this.results.set(entry.session, { text: '', profile: entry.profile.name, answered: false, ...result });
     entry.state = status === 'stopped' && this.cut ? 'interrupted' : status;
-    Object.assign(entry, { durationMs, verdict: check?.verdict, repairs: check?.repairs });
+    Object.assign(entry, { verdict: check?.verdict, repairs: check?.repairs });
     if (error) entry.error = { kind: error.kind, message: error.message };
     this.onChange(true);
   }

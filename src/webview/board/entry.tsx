@@ -110,7 +110,9 @@ export function EntryCard({ entry, figures, race }: { entry: EntryView; figures:
             {rank ?? '·'}
           </span>
           {name}
-          <span class="quiet label">{[profile.harness, profile.model].filter(Boolean).join(' · ')}</span>
+          <span class="quiet label">
+            {[profile.harness !== profile.name && profile.harness, profile.model].filter(Boolean).join(' · ')}
+          </span>
           {applied && <span class="badge">Applied</span>}
         </h2>
         <span class={`state inline ${tone}`}>

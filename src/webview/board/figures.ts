@@ -14,7 +14,7 @@ export interface Figure {
 
 interface Measure {
   name: string;
-  of(entry: Entry, now: number): number | undefined;
+  of(entry: Entry): number | undefined;
   words(value: number, entry: Entry): string;
 }
 
@@ -24,23 +24,18 @@ const MEASURES: Measure[] = [
     of: ({ added, removed }) => added + removed,
     words: (_, { files, added, removed }) => (files > 0 ? `${plural(files, 'file')} +${added} −${removed}` : 'none'),
   },
-  {
-    name: 'Time',
-    of: ({ state, startedAt = 0, durationMs }, now) =>
-      state === 'running' ? Math.max(0, now - startedAt) : durationMs,
-    words: describeDuration,
-  },
+  { name: 'Time', of: ({ durationMs }) => durationMs, words: describeDuration },
   { name: 'Steps', of: ({ steps }) => steps, words: String },
   { name: 'Tokens', of: tokensOf, words: describeTokens },
   { name: 'Cost', of: ({ usage }) => usage?.costUsd, words: describeCost },
 ];
 
-export function figuresOf(entries: Entry[], now: number): Figure[][] {
-  const largest = MEASURES.map((measure) => Math.max(...entries.map((entry) => measure.of(entry, now) ?? 0)));
+export function figuresOf(entries: Entry[]): Figure[][] {
+  const largest = MEASURES.map((measure) => Math.max(...entries.map((entry) => measure.of(entry) ?? 0)));
   return entries.map((entry) =>
     MEASURES.map((measure, at) => {
-      const [{ name }, value] = [measure, measure.of(entry, now)];
-      if (entry.startedAt === undefined) return { name, text: '–' };
+      const [{ name }, value] = [measure, measure.of(entry)];
+      if (entry.durationMs === undefined) return { name, text: '–' };
       if (value === undefined) return { name, text: 'unknown' };
       return { name, text: measure.words(value, entry), share: value / (largest[at] || 1) };
     }),

@@ -1,7 +1,6 @@
 // Sets up a new race.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FormState, RacePlan } from '../../core/board';
-import { plural } from '../../core/plural';
 import { ENTRIES } from '../../core/standings';
 import { Icon, isEnter, Link } from '../controls';
 import { post, savedPlan, savePlan } from './host';
@@ -74,9 +73,7 @@ export function Form({ form, problem }: { form: FormState; problem?: string }) {
         <p class="hint inline">
           Runs in each copy, without asking. Entries that pass rank first.
           {others.map((command) => (
-            <Link title="Use this command" onClick={() => change({ verify: command })}>
-              {command}
-            </Link>
+            <Link onClick={() => change({ verify: command })}>Use {command}</Link>
           ))}
         </p>
       </div>
@@ -110,7 +107,7 @@ export function Form({ form, problem }: { form: FormState; problem?: string }) {
         <button type="button" class="button primary" disabled={Boolean(lacking)} onClick={start}>
           Start Race
         </button>
-        <span class="quiet">{lacking || `${plural(count, 'agent')} will each use their own tokens.`}</span>
+        <span class="quiet">{lacking || `Each of the ${count} entries spends its own tokens.`}</span>
       </p>
     </section>
   );

@@ -1,5 +1,4 @@
 // One race, while it runs and afterwards.
-import { useEffect, useState } from 'preact/hooks';
 import type { RaceAction, RaceView } from '../../core/board';
 import { plural } from '../../core/plural';
 import { isOver } from '../../core/standings';
@@ -26,15 +25,6 @@ function statusOf({ stage, copied, entries, judge }: RaceView): { icon: string; 
   }
 }
 
-function useNow(ticking: boolean): number {
-  const [, redraw] = useState({});
-  useEffect(() => {
-    const timer = ticking ? setInterval(() => redraw({}), 1000) : undefined;
-    return () => clearInterval(timer);
-  }, [ticking]);
-  return Date.now();
-}
-
 function Action({ action, children }: { action: RaceAction; children: string }) {
   return (
     <button key={action} type="button" class="button" onClick={singleClick(() => post({ type: 'race', action }))}>
@@ -45,7 +35,7 @@ function Action({ action, children }: { action: RaceAction; children: string }) 
 
 export function Race({ race }: { race: RaceView }) {
   const { prompt, verify, judge, stage, entries } = race;
-  const figures = figuresOf(entries, useNow(stage === 'running'));
+  const figures = figuresOf(entries);
   const { icon, text } = statusOf(race);
   const ended = stage === 'ended';
   const cost = judge?.costUsd === undefined ? '' : ` (${describeCost(judge.costUsd)})`;
