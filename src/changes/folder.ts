@@ -25,6 +25,8 @@ export class Folder {
   readonly ledger: Ledger;
   readonly latest: SnapshotFile;
   readonly rules: IgnoreRules;
+  /** Removed with its copy. Whoever is still reading it must neither see damage nor make it again. */
+  gone = false;
 
   constructor(
     readonly root: string,
@@ -46,6 +48,7 @@ export class Folder {
 
   /** Runs `work` with the ledger up to date, and nobody else writing to it or to the store. */
   locked<T>(work: () => T | Promise<T>): Promise<T> {
+    if (this.gone) return Promise.reject(new Error('This session was deleted.'));
     return withLock(join(this.dir, 'ledger'), async () => {
       await this.ledger.catchUp();
       this.ledger.closeLine();

@@ -44,9 +44,13 @@ export class Folders {
     return folder;
   }
 
-  /** For a copy that has been removed. */
+  /** For a copy that is about to be removed. */
   forget(dir: string): void {
-    for (const root of this.open.keys()) if (isInside(dir, root)) this.open.delete(root);
+    for (const [root, folder] of this.open) {
+      if (!isInside(dir, root)) continue;
+      folder.gone = true;
+      this.open.delete(root);
+    }
   }
 
   get claims(): string {

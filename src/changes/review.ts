@@ -75,8 +75,9 @@ export class Review {
       const files = await this.listAsStored(scope);
       if (!folder.needsMending) return files;
     } catch (error) {
-      if (!folder.needsMending) throw error;
+      if (!folder.needsMending && !folder.gone) throw error;
     }
+    if (folder.gone) return [];
     await folder.locked(() => folder.mend());
     return this.listAsStored(scope);
   }

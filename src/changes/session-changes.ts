@@ -59,6 +59,11 @@ export class SessionChanges {
     await this.recording?.checkpoint();
   }
 
+  /** Runs the user's check within the turn. A copy remembers what it wrote, which is no merit of the agent's. */
+  checking<T>(check: () => Promise<T>): Promise<T> {
+    return check();
+  }
+
   /** Needs the claim. */
   async recover(): Promise<void> {
     for (const { folder } of this.reviews) await Recorder.recover(folder);

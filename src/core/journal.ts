@@ -70,6 +70,8 @@ export interface Nature {
   parent?: string;
   /** Whatever the mode, all that would need an approval is refused. */
   readOnly?: boolean;
+  /** In place of the setting hitch.verify. */
+  verify?: { command: string; repairs: number; timeoutSeconds: number };
 }
 
 export interface ChangeCount {

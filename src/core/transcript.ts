@@ -89,7 +89,7 @@ export class Transcript {
     switch (record.type) {
       case 'created':
         [this.folders, this.createdAt, this.updatedAt] = [record.folders, record.at, record.at];
-        this.nature = { copy: record.copy, parent: record.parent, readOnly: record.readOnly };
+        this.nature = { copy: record.copy, parent: record.parent, readOnly: record.readOnly, verify: record.verify };
         break;
       case 'title':
         this.title = record.title;

@@ -1,12 +1,14 @@
 // Keep in an isolated session as the user meets it: what was applied, and the way through each kind of conflict.
-import { commands, Range, window, workspace } from 'vscode';
+import { commands, Range, TabInputText, window, workspace } from 'vscode';
+import { statFile } from '../changes/disk';
 import type { Selection } from '../changes/keep-undo';
 import type { Session } from '../sessions/session';
 import { unapply } from './copy-commands';
 import { reportFailures } from './outcomes';
 import type { Parts } from './parts';
 import { caughtUp } from './tools/files';
-import { uriOf } from './uris';
+import { pathOf, uriOf } from './uris';
+import { allTabs } from './versions';
 import { busy, nameFiles, say } from './words';
 
 const MAX_OPENED = 10;
@@ -18,6 +20,18 @@ async function openMarked(paths: string[]): Promise<void> {
     await caughtUp(document, new AbortController().signal);
     const at = document.positionAt(Math.max(0, document.getText().search(/^<{7} Yours$/m)));
     await window.showTextDocument(document, { selection: new Range(at, at), preview: false });
+  }
+}
+
+/** Left open, the copy's file would be taken for the user's own. */
+async function swapTabs({ hitch, pending }: Parts, applied: string[]): Promise<void> {
+  for (const tab of allTabs()) {
+    const path = tab.input instanceof TabInputText && pathOf(tab.input.uri);
+    if (!path || tab.isDirty || !applied.includes(path) || pending.at(path).length > 0) continue;
+    const [origin, { isActive, group }] = [hitch.sessions.originOf(path), tab];
+    await window.tabGroups.close(tab, true);
+    if (isActive && statFile(origin))
+      await window.showTextDocument(uriOf(origin), { viewColumn: group.viewColumn, preserveFocus: true });
   }
 }
 
@@ -47,6 +61,7 @@ export async function apply(parts: Parts, session: Session, selection: Selection
   const outcome = await busy('applying', session.keep({ conflicts: 'mark', ...selection }));
   const { done, conflicts, marked = [] } = outcome;
   await pending.refresh();
+  await swapTabs(parts, done);
   if (done.length > 0) say(`applied ${nameFiles(done)}. Undo Apply takes that back`);
   reportFailures('apply', outcome);
   if (conflicts.length > 0) hitch.background(offerOverwrite(parts, session, selection, conflicts));

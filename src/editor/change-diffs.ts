@@ -8,7 +8,7 @@ import { rewindScope } from '../sessions/rewind';
 import type { Hitch } from './hitch';
 import type { FileTarget, Pending, Target } from './pending';
 import type { Change } from './renamed';
-import { pathOf, REVIEW_SCHEME, uriOf } from './uris';
+import { pathOf, REVIEW_SCHEME, showsChanges, uriOf } from './uris';
 import { allTabs, Versions } from './versions';
 import { kindOf, nameFiles, notesOf } from './words';
 
@@ -84,7 +84,7 @@ export class ChangeDiffs {
   /** The file that the user is looking at, in a diff or not. */
   activePath(): string | undefined {
     const uri = window.activeTextEditor?.document.uri;
-    return this.activeDiff()?.path ?? (uri?.scheme === 'file' ? pathOf(uri) : undefined);
+    return this.activeDiff()?.path ?? (uri && showsChanges(uri) ? pathOf(uri) : undefined);
   }
 
   /** @param rewind shows what a rewind to this turn would take back, and leaves the focus where it is */

@@ -68,6 +68,7 @@ async function openTerminal(parts: Parts, argument: unknown): Promise<void> {
 async function savePatch(parts: Parts, argument: unknown): Promise<void> {
   const session = await sessionMeant(parts, argument, 'Choose the session whose changes to save');
   if (!session) return;
+  await session.saveCopy();
   await session.lookAtCopy();
   const patch = await busy('making a patch', patchFor(session));
   if (patch.length === 0)

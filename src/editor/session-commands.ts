@@ -71,8 +71,9 @@ export async function unappliedIn(sessions: Session[]): Promise<Session[]> {
   for (const session of sessions.filter(({ copy }) => copy)) {
     // In doubt there is some, and a copy that cannot be read can still be deleted.
     const files = await session
-      .lookAtCopy()
-      .then(() => session.changes.list())
+      .saveCopy()
+      .then(() => session.lookAtCopy())
+      .then(async () => [...(await session.changes.list()), ...((await session.copy?.sideWork()) ?? [])])
       .catch(() => undefined);
     if (files?.length !== 0) unapplied.push(session);
   }

@@ -15,7 +15,7 @@ const MAX_NAMED = 5;
 
 const FOR_THE_AGENT =
   "You work in a private copy of the user's project, with a git repository of its own and no remote. Stay inside it. " +
-  'The user applies your changes from here.';
+  'The user applies its files as you leave them, so do not stash, reset or switch branches.';
 
 /** The first step, which fixes the state that the agent starts from. Resolves to the files that could not be read. */
 export async function copyFiles({ editor, folders }: SessionHost, copy: Copy, progress: Progress): Promise<string[]> {

@@ -92,6 +92,8 @@ export async function secondOpinion(sessions: Sessions, author: Session, profile
   const result = await reviewer.send(request, { output, patienceMs: 0 });
   signal.removeEventListener('abort', stop);
   await reviewer.rest();
+  if (result.error?.kind === 'bad-output')
+    throw new FailureError({ ...result.error, message: 'It handed in no findings. Try another profile or model.' });
   if (result.error) throw new FailureError(result.error);
   if (result.status !== 'completed' || !sessions.get(author.id)) return undefined;
 

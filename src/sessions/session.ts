@@ -12,6 +12,7 @@ import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Countdown, Phase } from '../core/messages';
 import type { Model } from '../harnesses/harness';
+import { isInside } from '../runtime/paths';
 import type { SendOptions } from './conversation';
 import { COMPACT } from './delivery';
 import { createEngine, type Engine } from './engine';
@@ -244,6 +245,7 @@ export class Session {
   }
 
   async keep(selection?: Selection): Promise<Outcome> {
+    if (!selection?.hunk) await this.saveCopy();
     const outcome = await this.changes.keep(selection);
     this.filesChanged.fire();
     return outcome;
@@ -267,6 +269,15 @@ export class Session {
     if (!this.isolated || this.deleted) return;
     await this.isolated.checkpoint();
     this.filesChanged.fire();
+  }
+
+  /** What the user has typed into the copy's files is part of what Keep applies, and of what deleting it loses. */
+  async saveCopy(): Promise<void> {
+    const { editor } = this.host;
+    const unsaved = editor.unsavedFiles().filter((file) => this.copy && isInside(this.copy.layout.dir, file));
+    if (unsaved.length === 0) return;
+    await editor.save(unsaved);
+    await this.lookAtCopy();
   }
 
   /** Files only. `redo` in rewind.ts also brings back a conversation. */

@@ -126,13 +126,13 @@ export class Sessions {
   }
 
   /** The session is a draft, and leaves no trace, until it is prompted or persisted. */
-  create({ home, folders, settings, ephemeral, isolated, parent, readOnly }: NewSession): Session {
+  create({ home, folders, settings, ephemeral, isolated, ...nature }: NewSession): Session {
     const id = randomUUID();
     const dir = join(this.storage, ephemeral ? EPHEMERAL : folderKey(home), ephemeral ? `${process.pid}-${id}` : id);
     const journal = new Journal(dir, this.host.redactor, this.host.log, true);
     const copy = isolated ? newLayout(this.host.folders, folders, ephemeral) : undefined;
     const places = folders.map((folder) => (copy && inCopy(copy, folder)) ?? folder);
-    journal.add({ type: 'created', at: Date.now(), folders: places, copy, parent, readOnly });
+    journal.add({ type: 'created', at: Date.now(), folders: places, copy, ...nature });
     journal.add({ type: 'settings', settings });
     return this.add(home, new Session(this.host, id, dir, journal, ephemeral));
   }

@@ -12,6 +12,7 @@ import { blamingChoices } from './choices';
 import { Content } from './content';
 import { isCompact, looksLikeCommand } from './delivery';
 import { Gate } from './gate';
+import { warnOfGitWork } from './git-work';
 import { CARRY_ON, Handoffs } from './handoffs';
 import { Leg, type Shared, type Stage } from './leg';
 import { Route } from './route';
@@ -164,7 +165,7 @@ export class Turn {
       return end;
     while (end.status === 'completed') {
       shared.enter('checking');
-      const message = await verification.run(this.stopping.signal);
+      const message = await shared.changes.checking(() => verification.run(this.stopping.signal));
       if (this.stopped) return { status: 'stopped' };
       if (!message) break;
       const [profile, request] = [this.leg.profile?.name ?? this.settings.profile, { message, repair: true }];
@@ -225,6 +226,7 @@ export class Turn {
     // Only the end of the process ends the commands that it has detached, and they may be writing.
     if (this.stopped === 'stop' && agent.live?.ranCommands) await agent.close();
     await files.end();
+    if (this.stopped !== 'cut') await warnOfGitWork(this.options, this.id);
     const cut = this.stopped === 'cut' && end.status !== 'completed';
     const changed = end.status === 'completed' || cut ? undefined : await files.changed();
     const planned = this.leg.planning && this.mode === 'plan' && end.status === 'completed';

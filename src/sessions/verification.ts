@@ -24,7 +24,8 @@ export class Verification {
     given?: Verify,
   ) {
     try {
-      this.setting = given ?? verifyOf(options.host.project, options.origins[0] ?? '');
+      this.setting =
+        given ?? options.journal.transcript.nature.verify ?? verifyOf(options.host.project, options.origins[0] ?? '');
     } catch (error) {
       this.setting = { problem: messageOf(error) };
     }

@@ -110,3 +110,25 @@ it('suggests the command from the project, and shows its output and its verdict'
   await ui.log().getByRole('group', { name: 'Output' }).getByText('nearly').waitFor();
   await ui.shot('verified');
 });
+
+it("marks a copy's tab, applies what was typed there, and takes a key in the multi-file diff", async () => {
+  await ui.runCommand('View: Close All Editors');
+  await ui.newSession();
+  writeFiles(sandbox.workspace, { 'drift.txt': numbered(24) });
+  await isolatedTurn('Two', "sed -i 's/^line \\(3\\|12\\)$/AGENT \\1/' drift.txt; echo agent > typed.txt");
+  writeFiles(sandbox.workspace, { 'drift.txt': `top\n${numbered(24)}` });
+  await ui.button('Review').click();
+  await ui.page.locator('.multiDiffEntry .editor.modified .view-line', { hasText: /AGENT.12/ }).click();
+  await press('Alt+y');
+  await eventually(() => read('drift.txt')).toBe(`top\n${numbered(24, { 12: 'AGENT 12\n' })}`);
+
+  await ui.runCommand('View: Close All Editors');
+  await ui.rowAction(ui.changes().filter({ hasText: 'typed.txt' }), 'Open Changed File');
+  await eventually(activeTab).toBe('typed.txt (copy)');
+  await ui.page.locator('.view-line', { hasText: 'agent' }).click();
+  await press('End');
+  await ui.page.keyboard.type(' and I');
+  await ui.button('Keep All').click();
+  await eventually(() => existsSync(at('typed.txt')) && read('typed.txt')).toBe('agent and I\n');
+  await eventually(activeTab).toBe('typed.txt');
+});

@@ -27,7 +27,10 @@ const STABLE_MENUS = [
 it('uses only stable API, typed at the oldest VS Code that it runs on', () => {
   expect([...STABLE_MENUS, ...submenus.map(({ id }) => id)]).toEqual(expect.arrayContaining(Object.keys(menus)));
   expect(manifest).not.toHaveProperty('enabledApiProposals');
-  expect(manifest.contributes).not.toHaveProperty('configurationDefaults');
+  // No default changes for anything but Hitch's own files.
+  const { 'workbench.editor.customLabels.patterns': labels, ...others } = manifest.contributes.configurationDefaults;
+  const own = `**/${manifest.publisher}.${manifest.name}/copies/`;
+  expect([others, Object.keys(labels).filter((pattern) => !pattern.startsWith(own))]).toEqual([{}, []]);
   expect(manifest.devDependencies['@types/vscode']).toMatch(/^1\.106\./);
   expect(manifest.engines.vscode).toBe('^1.106.0');
 });

@@ -8,14 +8,23 @@ import * as z from 'zod';
 import type { CopyLayout } from '../../core/journal';
 import { isInside, realPath, relativePath } from '../../runtime/paths';
 import { isRunning } from '../../runtime/process';
+import { statFile } from '../disk';
 import { readIfThere } from '../repository';
 import type { Folders } from '../folders';
 import { Copier } from './copier';
 import { copyHistory } from './history';
 import { inCopy, layoutFor, originOf, OWN, repositoryTop } from './layout';
+import { sideWorkIn } from './side-work';
 import { surveyOf } from './survey';
 
-const stateSchema = z.object({ version: z.number(), stage: z.string().optional() });
+const stateSchema = z.object({
+  version: z.number(),
+  stage: z.string().optional(),
+  included: z.array(z.string()).optional(),
+});
+
+/** A folder of build output would fill the store. */
+const MAX_INCLUDED = 200;
 
 /** `copied`: it has the files and the history. `ready`: also what is ignored, and the set-up command has run. */
 type Stage = 'none' | 'copied' | 'ready';
@@ -61,6 +70,7 @@ export class Copy {
   /** The user's folders. */
   readonly origins: string[];
   private readonly stateFile: string;
+  private brought: string[] = [];
 
   /** @param roots the session's folders, in the copy */
   constructor(
@@ -76,13 +86,22 @@ export class Copy {
   get stage(): Stage {
     if (!this.layout.places.some(({ to }) => existsSync(to))) return 'none';
     // In doubt it holds work, and must not be made anew.
-    const stage = this.storedStage();
+    const stage = this.stored()?.stage;
     return stage === 'none' || stage === 'copied' ? stage : 'ready';
   }
 
   /** It was ready once, whatever has become of its files. */
   get wasMade(): boolean {
-    return this.storedStage() === 'ready';
+    return this.stored()?.stage === 'ready';
+  }
+
+  /** The ignored files that `include` has brought. They are reviewed, or a change to them would go with the copy. */
+  get included(): string[] {
+    return (this.stored()?.included ?? []).map((path) => join(this.layout.dir, path));
+  }
+
+  async sideWork(): Promise<string[]> {
+    return this.stage === 'ready' ? sideWorkIn(this.folders.git, this.layout) : [];
   }
 
   /**
@@ -120,24 +139,28 @@ export class Copy {
       else if (dependencies === 'copy') await copier.tree(realPath(from), to, isGit);
       else await this.link(from, to);
     }
+    const files = [...survey.included].map((from) => this.pathFor(from)).filter((path) => statFile(path));
+    this.brought = files.slice(0, MAX_INCLUDED).map((path) => relativePath(this.layout.dir, path));
     return copier.skipped;
   }
 
   async reach(stage: Stage): Promise<void> {
     await fs.mkdir(dirname(this.stateFile), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(this.stateFile, JSON.stringify({ version: 1, stage }), { fsync: false });
+    await writeFileAtomic(this.stateFile, JSON.stringify({ version: 1, stage, included: this.brought }), {
+      fsync: false,
+    });
   }
 
   /** Renamed first, so that a kill leaves no half of it under its name. */
   async remove(): Promise<void> {
     const { dir } = this.layout;
     const doomed = join(dirname(dir), `${process.pid}-gone-${basename(dir)}`);
+    this.folders.forget(dir);
     const renamed = await fs.rename(dir, doomed).then(
       () => doomed,
       () => dir,
     );
     await removeTree(renamed);
-    this.folders.forget(dir);
   }
 
   /** Without the files. The ledger stays, but nothing is compared with the old snapshot. */
@@ -147,7 +170,7 @@ export class Copy {
     for (const { to } of this.layout.places) await removeTree(to);
   }
 
-  private storedStage(): string | undefined {
+  private stored() {
     let state;
     try {
       state = stateSchema.parse(JSON.parse(readIfThere(this.stateFile)));
@@ -155,7 +178,7 @@ export class Copy {
       return undefined;
     }
     if (state.version > 1) throw new Error(`A newer version of Hitch has made ${this.layout.dir}. Update Hitch.`);
-    return state.stage;
+    return state;
   }
 
   private pathFor(origin: string): string {

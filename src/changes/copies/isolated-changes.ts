@@ -31,6 +31,7 @@ export class IsolatedChanges extends SessionChanges {
   applied = 0;
   /** Each pending file as it was last compared with the user's. */
   private readonly compared = new WeakMap<PendingFile, { stamp: string; file: PendingFile }>();
+  private readonly byChecks = new Set<string>();
 
   constructor(
     folders: Folders,
@@ -50,7 +51,28 @@ export class IsolatedChanges extends SessionChanges {
 
   override async record(turn: string, watcher?: Watcher): Promise<Recording> {
     await this.checkpoint();
-    return super.record(turn, watcher);
+    const recording = await super.record(turn, watcher);
+    await recording.cover(this.copy.included).catch(async (error: unknown) => {
+      await recording.end();
+      throw error;
+    });
+    return recording;
+  }
+
+  override async checking<T>(check: () => Promise<T>): Promise<T> {
+    const recorded = async () => {
+      await this.checkpoint().catch(() => undefined);
+      return this.changeKeys();
+    };
+    const before = await recorded();
+    const result = await check();
+    for (const key of (await recorded()).keys()) if (!before.has(key)) this.byChecks.add(key);
+    return result;
+  }
+
+  /** The files that something else than a check has changed, as far as this window has seen. */
+  worked(): Set<string> {
+    return new Set([...this.changeKeys()].flatMap(([key, path]) => (this.byChecks.has(key) ? [] : path)));
   }
 
   override async list(scope?: Scope): Promise<PendingFile[]> {
@@ -137,6 +159,17 @@ export class IsolatedChanges extends SessionChanges {
   /** What was not applied is gone with the copy. */
   override release(): Promise<void> {
     return this.copy.remove();
+  }
+
+  /** The path of each recorded change. */
+  private changeKeys(): Map<string, string> {
+    const keys = new Map<string, string>();
+    for (const { folder } of this.reviews) {
+      for (const record of folder.ledger.records) {
+        if (record.type === 'change') keys.set(`${record.id} ${folder.root}`, folder.absolute(record.path));
+      }
+    }
+    return keys;
   }
 
   private originFolder({ folder }: Review): Folder {

@@ -120,8 +120,18 @@ export class Board {
         return commands.executeCommand('hitch.compareEntries', ...request.sessions);
       case 'entry':
         if (request.action === 'stop') return this.hitch.races.running(race ?? '')?.stop(request.session);
+        if (request.action === 'apply' && !(await this.mayApply(request.session))) return;
         return commands.executeCommand(ENTRY_COMMANDS[request.action], request.session);
     }
+  }
+
+  /** Two answers to one task seldom belong in the same files. */
+  private async mayApply(id: string): Promise<boolean> {
+    const other = this.hitch.races.get(this.shown)?.entries.find(({ applied, session }) => applied && session !== id);
+    if (!other) return true;
+    const detail = 'This one would be merged on top of it. To replace it, use its Undo Apply first.';
+    const text = `The work of ${other.name} is in your files already.`;
+    return (await window.showWarningMessage(text, { modal: true, detail }, 'Apply Both')) !== undefined;
   }
 
   private start(plan: RacePlan): void {

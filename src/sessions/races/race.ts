@@ -6,7 +6,7 @@ import type { Entry, RaceRecord } from '../../core/race';
 import { limited, serial } from '../../core/serial';
 import { isOver, ranked, tiedForFirst } from '../../core/standings';
 import { copyFiles } from '../isolation';
-import type { Verify } from '../project';
+import { isolationOf, type Verify } from '../project';
 import type { TurnResult } from '../result';
 import type { Session } from '../session';
 import type { Sessions } from '../sessions';
@@ -91,7 +91,11 @@ export class Race {
         await session.making(async (copy) => {
           if (first?.stage === 'copied') await copy.make(progress, first);
           // The user may have deleted that session, or prompted it, while it was being read.
-          if (first?.stage !== 'copied') await copyFiles(this.sessions.host, (first = copy), progress);
+          if (first?.stage === 'copied') return;
+          const { host } = this.sessions;
+          await copyFiles(host, (first = copy), progress);
+          await copy.bring({ ...isolationOf(host.project, copy.origins[0] ?? ''), dependencies: 'skip' }, progress);
+          await copy.reach('copied');
         });
       } catch (error) {
         const failure = failureOf(error);

@@ -9,7 +9,7 @@ import { RACE_FORMAT, type Entry, type RaceRecord } from '../../core/race';
 import { ENTRIES } from '../../core/standings';
 import { titleOf } from '../../core/wording';
 import { folderKey } from '../../runtime/paths';
-import { verifyOf } from '../project';
+import { isolationOf, verifyOf } from '../project';
 import type { Session } from '../session';
 import type { Sessions } from '../sessions';
 import { Race, type Finisher } from './race';
@@ -89,6 +89,7 @@ export class Races {
     requireSound(plan);
     const exact = plan.profiles.map((name) => exactProfile(profiles.get(name)));
     if (plan.judge) profiles.get(plan.judge);
+    isolationOf(project, place.folders[0] ?? '');
     const setting = verifyOf(project, place.folders[0] ?? '');
     const verify = { ...setting, command: (plan.verify ?? setting.command).trim() };
 
@@ -97,7 +98,8 @@ export class Races {
     exact.forEach((profile, at) => {
       const same = (names: string[]) => names.filter((name) => name === profile.name).length;
       const name = same(plan.profiles) > 1 ? `${profile.name} #${same(plan.profiles.slice(0, at + 1))}` : profile.name;
-      const session = sessions.create({ ...place, settings: { profile: profile.name }, isolated: true, parent: id });
+      const nature = { isolated: true, parent: id, ...(verify.command && { verify }) };
+      const session = sessions.create({ ...place, settings: { profile: profile.name }, ...nature });
       session.rename(`${name}: ${titleOf(plan.prompt)}`);
       const figures = { files: 0, added: 0, removed: 0, testsTouched: [], steps: 0 };
       runners.set({ name, session: session.id, profile, state: 'waiting', ...figures }, session);

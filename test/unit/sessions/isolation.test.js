@@ -149,3 +149,64 @@ it('leaves no copy of an ephemeral session', async () => {
   await window.reload();
   expect([fs.readdirSync(window.project.folders.copies), window.project.read('a')]).toEqual([[], 'old\n']);
 });
+
+/** A prompt that has the load agent run this shell line. */
+function shell({ project }, line) {
+  const file = join(project.base, `step-${fs.readdirSync(project.base).length}.cjs`);
+  fs.writeFileSync(file, `require('child_process').execSync(${JSON.stringify(line)})`);
+  return `node ${file}`;
+}
+const GIT = 'git -c user.name=Test -c user.email=test@example.invalid';
+const warnings = (session) => rows(session, 'notice').map(({ text }) => text);
+
+it("applies what the user has typed into the copy's file", async () => {
+  const window = createWindow({ a: 'old\n' });
+  const session = await isolated(window);
+  await session.send('write a new');
+  window.project.unsaved.set(inCopy(session, 'a'), 'new\nand mine\n');
+  await session.keep({ files: [inCopy(session, 'a')] });
+  expect([window.project.read('a'), await pending(session)]).toEqual(['new\nand mine\n', []]);
+});
+
+it("reviews a command's change to an included file", async () => {
+  const window = createWindow({ '.gitignore': '.env\n', '.env': 'A=1\n' });
+  window.settings.isolation = { include: ['.env'] };
+  const session = await isolated(window);
+  await session.send(shell(window, 'echo B=2 >> .env'));
+  const again = (await window.reload()).get(session.id);
+  await again.keep();
+  await again.send(shell(window, 'echo C=3 >> .env'));
+  await again.keep();
+  expect(window.project.read('.env')).toBe('A=1\nB=2\nC=3\n');
+});
+
+it('warns of work on another branch, and of a stash that took away work of the user', async () => {
+  const window = createWindow({ a: 'old\n' });
+  window.project.commit();
+  window.project.git('checkout', '-qb', 'users');
+  window.project.git('commit', '-qm', 'own', '--allow-empty');
+  window.project.git('checkout', '-q', 'main');
+  window.project.write('mine', 'uncommitted\n');
+  const session = await isolated(window);
+  await session.send(shell(window, `echo x > b && git add b && ${GIT} commit -qm b`));
+  expect([warnings(session), await session.copy.sideWork()]).toEqual([[], []]);
+  await session.send(
+    shell(window, `git checkout -qb feat && ${GIT} commit -qm f --allow-empty && git checkout -q main`),
+  );
+  expect(warnings(session)).toEqual([expect.stringContaining('not in its files: feat.')]);
+  await session.send(shell(window, `${GIT} stash -u`));
+  expect(warnings(session).slice(1).join()).toMatch(/feat, stash[^]*changed 1 file[^]*your own work/);
+});
+
+it('sees no damage in a copy that is removed while it is being listed', async () => {
+  const window = createWindow({ a: 'old\n' });
+  const session = await isolated(window);
+  await session.send('write a new');
+  await pending(session);
+  await window.sessions.delete(session);
+  expect([await pending(session), fs.readdirSync(window.project.folders.copies), window.log.join()]).toEqual([
+    [],
+    [],
+    expect.not.stringContaining('cut short'),
+  ]);
+});

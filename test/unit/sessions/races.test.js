@@ -204,3 +204,49 @@ describe('the standings', () => {
     expect(tiedForFirst({ entries: entries.slice(1), verify })).toEqual([]);
   });
 });
+
+it("counts what the check wrote for nobody, and keeps the race's check for later turns", async () => {
+  const { team, start } = await setUp({ none: ['write answer other'], real: ['write answer right'] });
+  team.settings.verify = { repairs: 0 };
+  const verify =
+    'echo log > report; echo "# formatted" > tests/answer.sh; grep -q right answe? || echo wrong | tee answe?';
+  const [real, none] = await start({ verify }).finishers;
+  expect([real.entry, none.entry]).toMatchObject([
+    { name: 'real', won: true, files: 1, testsTouched: [] },
+    { name: 'none', won: false, files: 0 },
+  ]);
+  team.script('real', 'write more x');
+  expect((await real.session.send('Go on')).check).toMatchObject({ verdict: 'passed', command: verify });
+});
+
+it.each([
+  ['run.sh', 'true', ['run.sh']],
+  ['.npmrc', 'script-shell=true', ['.npmrc']],
+  ['cart.test.js', 'one(); two();', []],
+  ['cart.test.js', 'two();', ['cart.test.js']],
+])('behind a package script, flags %s with %s as %j', async (name, text, flagged) => {
+  const { team, start } = await setUp({ a: [`write ${name} ${text}`] });
+  team.project.write('package.json', '{"scripts":{"test":"npm run unit","unit":"sh ./run.sh"}}');
+  team.project.write('run.sh', 'false\n');
+  team.project.write('cart.test.js', 'one();');
+  const [{ entry }] = await start({ profiles: ['a', 'a'], verify: 'true || npm test' }).finishers;
+  expect(entry.testsTouched).toEqual(flagged);
+});
+
+it('gives all entries one state of an included file, and does not start with a wrong hitch.isolation', async () => {
+  const { team, start } = await setUp({ a: ['run ls'] });
+  team.project.write('.gitignore', '.env\n');
+  team.project.write('.env', '1');
+  team.settings.isolation = { include: '.env' };
+  expect(() => start({ profiles: ['a', 'a'] })).toThrow('hitch.isolation is wrong');
+  team.settings.isolation = { include: ['.env'] };
+  const { id, finishers } = start({ profiles: ['a', 'a'], atOnce: 1 });
+  const entries = team.sessions.childrenOf(id);
+  await asked(entries[0]);
+  team.project.write('.env', '2');
+  await entries[0].stop();
+  await asked(entries[1]);
+  await entries[1].stop();
+  await finishers;
+  expect(entries.map(({ summary }) => fs.readFileSync(join(summary.folders[0], '.env'), 'utf8'))).toEqual(['1', '1']);
+});
