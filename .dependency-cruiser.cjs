@@ -68,7 +68,7 @@ module.exports = {
       'adapter-internals',
       'Outside harnesses/, use the registry and the contract.',
       { pathNot: inSrc('harnesses') },
-      { path: inSrc('harnesses'), pathNot: '^src/harnesses/(index|harness)\\.ts$' },
+      { path: inSrc('harnesses'), pathNot: '^src/harnesses/(index|harness|far/server)\\.ts$' },
     ),
     forbid('tests-in-product', 'The product stands alone.', {}, { path: '^(test|scripts|demo)/' }),
     forbid('unresolved', 'The import leads nowhere.', {}, { couldNotResolve: true, pathNot: '^vscode$' }),

@@ -8,6 +8,7 @@ import { runVitest } from './lib/vitest.mjs';
 import { findChromium } from './tools/chromium.mjs';
 import { installClis, installLatestClis } from './tools/clis.mjs';
 import { findCodeServer } from './tools/code-server.mjs';
+import { ENGINES_NOTE, installEngines } from './tools/engines.mjs';
 import { CACHE } from './tools/sources.mjs';
 import { fetchVsCode } from './tools/vscode.mjs';
 
@@ -29,6 +30,7 @@ const CHECKS = Object.entries({
 }).map(([name, command]) => ({ name, run: () => run(command) }));
 
 const clis = once(installClis);
+const engines = once(installEngines);
 const vsix = once(buildPackage);
 const browserEditor = once(() => findCodeServer().then(findChromium));
 const anyEditor = async () => (await fetchVsCode()) ?? browserEditor();
@@ -36,13 +38,14 @@ const anyEditor = async () => (await fetchVsCode()) ?? browserEditor();
 /** What each layer needs. It is fetched first, because the tests have no network. */
 const LAYERS = {
   unit: [],
-  conformance: [clis],
+  conformance: [clis, engines],
   editor: [vsix, clis, anyEditor],
-  ui: [vsix, clis, browserEditor],
+  ui: [vsix, clis, engines, browserEditor],
 };
 
 async function runLayers(names, before = []) {
-  const { prefix, note } = await offlineWrapper();
+  const { prefix, note: offline } = await offlineWrapper();
+  const note = offline + ENGINES_NOTE;
   const layers = names.map((name) => ({
     name: `${name} tests`,
     // An editor often waits, and leaves time for the other layers.

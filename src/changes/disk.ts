@@ -33,7 +33,7 @@ export function stampAt(path: string): string {
   }
 }
 
-export const isFileOrLink = (stats: fs.Stats): boolean => stats.isFile() || stats.isSymbolicLink();
+export const isFileOrLink = (stats: fs.Stats | fs.Dirent): boolean => stats.isFile() || stats.isSymbolicLink();
 
 /** The file or link of exactly this path: not one reached through a linked folder, nor one in other letter case. */
 export function statFile(path: string): fs.Stats | undefined {

@@ -11,6 +11,8 @@ import { foldersOf, removeEmptyFolders } from './turn-folders';
 import { emptyOutcome, Writer, type Buffers, type Outcome, type PlannedWrite } from './writer';
 
 export interface Selection extends Scope {
+  /** Of a delegated session: what is applied becomes a change of its parent. */
+  adopt?: true;
   /** Absolute paths. By default all of the session's files. */
   files?: string[];
   /** Only the hunk that has these parts. Parts, unlike line numbers, still name it after the file has changed. */

@@ -2,7 +2,7 @@
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
 import { History, type Run } from './history';
-import { isWhole, type Applied, type LedgerRecord, type TurnRef, type Write } from './records';
+import { isAdoption, isWhole, type Applied, type LedgerRecord, type TurnRef, type Write } from './records';
 
 const LEDGER = { format: 'hitch-ledger', version: 1 };
 
@@ -170,7 +170,7 @@ export class Ledger {
         break;
       case 'applied':
       case 'unapplied':
-        this.noteApplied(record);
+        if (!isAdoption(record.op)) this.noteApplied(record);
         break;
       case 'unmark':
         this.sessions.get(record.session)?.unmark(record);

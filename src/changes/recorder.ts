@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeCoverage } from './coverage';
 import type { Folder } from './folder';
 import { isAtOrBelow, moveEntries, pathAfter, type Move } from './moves';
-import type { Change, LedgerRecord, TurnRef, Write } from './records';
+import { isAdoption, type Change, type LedgerRecord, type TurnRef, type Write } from './records';
 import type { Reflogs, Repository } from './repository';
 import { scan, scanNamed, type ScanOptions } from './scan';
 import { changedPaths, stateIn, type Entry, type Snapshot } from './snapshot';
@@ -217,7 +217,7 @@ export class Recorder {
     let moved: Map<string, Entry> | undefined;
     let writes: (Change | Write)[] = [];
     for (const record of ledger.records.slice(latest.cursor)) {
-      if (record.type === 'change' || record.type === 'write') writes.push(record);
+      if (record.type === 'change' || (record.type === 'write' && !isAdoption(record.op))) writes.push(record);
       if (record.type !== 'move') continue;
       moveEntries(record, (moved ??= new Map(latest.snapshot)));
       writes = writes.flatMap((write) =>

@@ -50,6 +50,12 @@ export interface Applied {
   all?: true;
 }
 
+const ADOPTION = 'adopt-';
+
+/** The `op` of a Keep whose writes count as changes of the session that works in the folder. */
+export const adoption = (op: string): string => ADOPTION + op;
+export const isAdoption = (op: string): boolean => op.startsWith(ADOPTION);
+
 export interface Mark {
   type: 'mark';
   /** Shared by all that one Keep or Undo did. */

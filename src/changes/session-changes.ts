@@ -59,6 +59,12 @@ export class SessionChanges {
     await this.recording?.checkpoint();
   }
 
+  /** Before Hitch writes these files for the running turn. @throws if there is none */
+  async cover(files: string[]): Promise<void> {
+    if (!this.recording) throw new Error('Your turn has ended.');
+    await this.recording.cover(files);
+  }
+
   /** Runs the user's check within the turn. A copy remembers what it wrote, which is no merit of the agent's. */
   checking<T>(check: () => Promise<T>): Promise<T> {
     return check();

@@ -10,6 +10,8 @@ export type FailureKind =
   | 'bad-profile'
   | 'bad-output'
   | 'bad-setting'
+  | 'environment'
+  | 'hook'
   | 'untrusted';
 
 /** A way out of a failure. The chat shows each as a button. */
@@ -18,7 +20,7 @@ export type Fix =
   | { action: 'use-existing-setup'; profile: string }
   | { action: 'set-secret'; name: string }
   | { action: 'choose-model' | 'choose-effort' }
-  | { action: 'edit-verify' | 'edit-isolation' }
+  | { action: 'edit-verify' | 'edit-isolation' | 'isolate' }
   | { action: 'edit-profiles' | 'install-git' | 'open-folder' | 'trust' | 'show-log' };
 
 /** The message names the cause and the fix, in words fit for the user. */
@@ -64,6 +66,7 @@ const FIX_LABELS: Record<Fix['action'], string> = {
   'edit-profiles': 'Edit Profiles',
   'edit-verify': 'Edit Setting',
   'edit-isolation': 'Edit Setting',
+  isolate: 'Run Isolated',
   'install-git': 'Download Git',
   'open-folder': 'Open Folder',
   trust: 'Manage Workspace Trust',

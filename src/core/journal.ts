@@ -70,6 +70,8 @@ export interface Nature {
   parent?: string;
   /** Whatever the mode, all that would need an approval is refused. */
   readOnly?: boolean;
+  /** Its parent's agent started it. `guards` are the folders of all above it, which it must not edit. */
+  delegated?: { name: string; depth: number; guards: string[] };
   /** In place of the setting hitch.verify. */
   verify?: { command: string; repairs: number; timeoutSeconds: number };
 }

@@ -9,8 +9,12 @@ import type { Meter } from './meter';
 import type { Mode } from './mode';
 import type { RowRequest } from './row-actions';
 
-/** `queued`: another turn has the folder. `copying`: for an isolated session. `waiting`: for the user's answer. */
-export type Phase = 'idle' | 'queued' | 'copying' | 'starting' | 'working' | 'checking' | 'waiting' | 'stopping';
+/**
+ * `queued`: another turn has the folder. `copying`: for an isolated session. `waiting`: for the user's answer.
+ * `sleeping`: the agent has asked to wait.
+ */
+export type Phase =
+  'idle' | 'queued' | 'copying' | 'starting' | 'working' | 'checking' | 'waiting' | 'sleeping' | 'stopping';
 
 /** The last turn ended at a limit, and Hitch will run it again by itself. The phase is `idle` meanwhile. */
 export interface Countdown {
@@ -26,6 +30,8 @@ export interface ChatState {
   /** The session's id. Absent without a folder. */
   session?: string;
   phase: Phase;
+  /** What the agent waits for, and its own line about what it is doing. */
+  status?: string;
   /** While `queued`: the session whose turn has the folder, if it runs in this window. */
   waitsFor?: { id: string; title: string };
   /** While `queued`: the prompt could go on in a copy at once. */

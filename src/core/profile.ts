@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { environmentProblem, environmentSchema } from './environment';
 import { FailureError } from './failure';
 import { MODES } from './mode';
 
@@ -89,6 +90,12 @@ export const profileSchema = (harnesses: readonly string[]) =>
           .boolean()
           .optional()
           .describe("false takes away Hitch's tools for the editor's diagnostics, selection and symbols."),
+        agents: z
+          .boolean()
+          .optional()
+          .describe(
+            'true lets the agent delegate to other profiles, wait, take locks and set a status. Off by default.',
+          ),
       })
       .optional()
       .describe('The tools that the agent has.'),
@@ -102,6 +109,14 @@ export const profileSchema = (harnesses: readonly string[]) =>
       })
       .optional()
       .describe('Both stand still while the agent waits for your answer.'),
+    environment: environmentSchema.optional().describe('Where the agent runs. By default here, as you.'),
+    hooks: z
+      .strictObject({
+        before: z.array(name).optional().describe('Shell lines to run before each turn. One that fails stops it.'),
+        after: z.array(name).optional().describe('Shell lines to run after each turn. One that fails is reported.'),
+      })
+      .optional()
+      .describe("They run in the profile's environment, in the session's folder."),
   });
 
 export type Secret = z.infer<typeof secretSchema>;
@@ -171,6 +186,8 @@ export function parseProfile(name: string, value: unknown, harnesses: readonly s
   if (result.data.account && result.data.home === 'user') {
     throw badProfile(name, '"account" is a private home of its own, so it cannot go with "home": "user"');
   }
+  const misplaced = environmentProblem(result.data.environment);
+  if (misplaced) throw badProfile(name, misplaced);
   if (result.data.fallback?.includes(name)) throw badProfile(name, '"fallback" must name other profiles, not itself');
   return { ...result.data, name };
 }

@@ -87,10 +87,12 @@ export class Transcript {
 
   private applyToSession(record: JournalRecord): void {
     switch (record.type) {
-      case 'created':
-        [this.folders, this.createdAt, this.updatedAt] = [record.folders, record.at, record.at];
-        this.nature = { copy: record.copy, parent: record.parent, readOnly: record.readOnly, verify: record.verify };
+      case 'created': {
+        const { folders, at, copy, parent, readOnly, delegated, verify } = record;
+        [this.folders, this.createdAt, this.updatedAt] = [folders, at, at];
+        this.nature = { copy, parent, readOnly, delegated, verify };
         break;
+      }
       case 'title':
         this.title = record.title;
         break;

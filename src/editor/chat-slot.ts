@@ -2,9 +2,11 @@
 import { workspace } from 'vscode';
 import { Emitter } from '../core/emitter';
 import type { ChatState } from '../core/messages';
+import { stricter } from '../core/mode';
 import { waitingPrompt } from '../sessions/fork';
 import { NO_AGENT, type KnownAgent } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
+import { needsCopy } from '../sessions/site';
 import { UNTRUSTED } from '../sessions/turn';
 import { NO_FOLDER, type Hitch } from './hitch';
 import { countOf, type Pending } from './pending';
@@ -77,6 +79,7 @@ export class Slot {
       session: session?.id,
       phase: session?.phase ?? 'idle',
       waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
+      status: session?.status,
       canIsolate: session && waitingPrompt(session) && true,
       copy: session?.isolated && {
         ready: session.phase !== 'copying' && !session.isDraft,
@@ -89,7 +92,7 @@ export class Slot {
       countdown: session?.countdown,
       model: settings?.model ?? profile?.model,
       effort: settings?.effort ?? profile?.effort,
-      mode: settings?.mode ?? profile?.mode ?? 'edit',
+      mode: stricter(settings?.mode ?? profile?.mode ?? 'edit', session?.ceiling() ?? 'auto'),
       problem: !session ? NO_FOLDER : !workspace.isTrusted ? UNTRUSTED : (choice?.problem ?? noAgent),
       agents,
       changes: countOf(this.pending.of(session)),
@@ -103,5 +106,8 @@ export class Slot {
     if (!this.session || profile === this.session.settings.profile) return;
     // A model and its effort belong to their profile. A mode means the same everywhere, so the user's choice stays.
     this.session.configure({ profile, mode: this.session.settings.mode });
+    const choice = this.hitch.host.profiles.choice(profile);
+    if (this.session.isDraft && !this.session.copy && choice && !choice.problem && needsCopy(choice.profile))
+      this.startNew(true);
   }
 }

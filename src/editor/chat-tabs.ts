@@ -18,7 +18,7 @@ function labelOf(session: Session | undefined): string {
     letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH).join('').trimEnd()}…` : letters.join('');
   const phase = session?.phase ?? 'idle';
   if (phase === 'idle') return title;
-  return `${title} (${phase === 'waiting' ? 'needs your answer' : phase === 'queued' ? 'waiting' : 'working'})`;
+  return `${title} (${phase === 'waiting' ? 'needs your answer' : phase === 'queued' || phase === 'sleeping' ? 'waiting' : 'working'})`;
 }
 
 export class ChatTabs {

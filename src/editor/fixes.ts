@@ -31,6 +31,8 @@ export async function applyFix(hitch: Hitch, fix: Fix, session: Session | undefi
     case 'edit-verify':
     case 'edit-isolation':
       return revealSetting(fix.action === 'edit-verify' ? 'verify' : 'isolation', session?.origins[0]);
+    case 'isolate':
+      return commands.executeCommand('hitch.runIsolated', { session });
     case 'install-git':
       return env.openExternal(Uri.parse('https://git-scm.com/downloads'));
     case 'open-folder':

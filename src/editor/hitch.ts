@@ -1,4 +1,5 @@
 // The services of one window. It owns every disposable.
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { window, workspace, type Disposable, type ExtensionContext, type LogOutputChannel, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
@@ -8,6 +9,8 @@ import { messageOf } from '../core/failure';
 import { Logbook } from '../core/logbook';
 import type { ChatState } from '../core/messages';
 import { Redactor } from '../core/redact';
+import { ownEnv } from '../runtime/environment';
+import { Links } from '../runtime/environments/links';
 import { isInside, realPath } from '../runtime/paths';
 import { logActivity } from '../sessions/activity';
 import { Attachments } from '../sessions/attachments';
@@ -56,10 +59,10 @@ export class Hitch {
     this.output = window.createOutputChannel('Hitch', { log: true });
     this.logbook = new Logbook(this.output, redactor);
     const { log } = this.logbook;
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined),
-    );
-    const harnesses = { homes: join(storage, 'homes'), env, log };
+    const env = ownEnv();
+    const program = () => readFile(context.asAbsolutePath(join('dist', 'extension.js')));
+    const links = new Links({ env, log, storage: join(storage, 'images'), program });
+    const harnesses = { homes: join(storage, 'homes'), env, log, links };
     const git = new Git(env, () => settings.gitPrograms());
     const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits, storage);
     const secret = async (name: string) => context.secrets.get(secretKey(name));
@@ -72,7 +75,7 @@ export class Hitch {
       attachments,
       folders,
       profiles,
-      project: settings.project,
+      project: (folder) => settings.project(this.sessions.originOf(folder)),
       rests: new Rests(join(storage, 'rests.json'), profiles, log),
       harnesses,
       redactor,

@@ -26,16 +26,18 @@ const BUSY: Record<Exclude<Phase, 'idle'>, { text: string; icon: string; color?:
   checking: { text: 'being checked', icon: 'loading~spin' },
   working: { text: 'working', icon: 'loading~spin' },
   waiting: { text: 'needs your answer', icon: 'bell-dot', color: 'list.warningForeground' },
+  sleeping: { text: 'waiting', icon: 'watch' },
   stopping: { text: 'stopping', icon: 'loading~spin' },
 };
 
 const UNREADABLE = { text: 'cannot be opened', icon: 'warning', color: 'list.warningForeground' };
 
 export function statusOf(
-  { phase, summary, countdown }: Session,
+  { phase, summary, countdown, status }: Session,
   news?: News,
 ): { text: string; icon: string; color?: string } {
-  if (phase !== 'idle') return BUSY[phase];
+  if (phase !== 'idle')
+    return { ...BUSY[phase], ...(status && phase !== 'waiting' && phase !== 'stopping' && { text: status }) };
   if (countdown) return { text: `retrying at ${describeTime(countdown.until)}`, icon: 'watch' };
   const age = ageOf(summary.updatedAt);
   if (news === 'failed') return { text: `unread · failed ${age}`, icon: 'error', color: 'list.errorForeground' };
@@ -95,7 +97,9 @@ export class SessionsTree implements TreeDataProvider<Row> {
   }
 
   getTreeItem(row: Row): TreeItem {
-    return { ...('race' in row ? this.raceItem(row.race) : this.sessionItem(row)), collapsibleState: foldOf(row) };
+    const item = 'race' in row ? this.raceItem(row.race) : this.sessionItem(row);
+    // Under its old id, a row that gets its first child would stay folded.
+    return { ...item, id: `${item.id} ${foldOf(row)}`, collapsibleState: foldOf(row) };
   }
 
   private raceItem(id: string): TreeItem {
@@ -120,7 +124,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
     const files = this.pending.of(session).length;
     // Its race names the task.
     const entry = this.hitch.races.get(session.summary.parent)?.entries.find((each) => each.session === session.id);
-    const nature = session.copy ? 'isolated' : session.summary.readOnly && 'read-only';
+    const nature = session.summary.readOnly ? 'read-only' : session.copy && 'isolated';
     const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile, nature].filter(
       Boolean,
     );

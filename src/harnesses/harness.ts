@@ -49,7 +49,7 @@ export interface Connection {
   /** The model's window in tokens, if the harness knows it before the first prompt. Makes no model call, never rejects. */
   contextSize?(): Promise<number | undefined>;
   /** Whether "/name" is one of the harness's own commands, or may be. Such a prompt is sent without context. */
-  isCommand?(name: string): boolean;
+  isCommand?(name: string): boolean | Promise<boolean>;
   /** Call only between turns. A `turn-start` follows, then a `turn-end` or `closed`, whatever goes wrong. */
   prompt(prompt: Prompt): void;
   /** Its commands and skills, each of which `isCommand`. Makes no model call. */

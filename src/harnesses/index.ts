@@ -1,5 +1,6 @@
 // The registry, and the one way in for code outside this folder.
 import { stat } from 'node:fs/promises';
+import { farOf } from '../core/environment';
 import { FailureError, failureOf } from '../core/failure';
 import { forEphemeral } from '../core/log';
 import { badProfile, type Profile, type ResolvedProfile } from '../core/profile';
@@ -13,6 +14,7 @@ import { acp } from './acp';
 import { claudeCode } from './claude-code';
 import { codex } from './codex';
 import { requireHonoured, withPaths } from './exact';
+import { askFar, connectFar, type Options } from './far/client';
 import { gemini } from './gemini';
 import { grok } from './grok';
 import type { Connection, Harness, Installation, Launch, Login, Model, TerminalCommand } from './harness';
@@ -24,6 +26,7 @@ import { withAddress } from './provider-failure';
 import { sweepScratch } from './scratch';
 
 export type { Copy, Host };
+export type AgentSite = NonNullable<Options['site']>;
 
 /** The first that is installed is the default, so a new one goes after the others. */
 export const HARNESSES: readonly Harness[] = [claudeCode, opencode, codex, kimi, grok, pi, gemini, acp];
@@ -48,12 +51,14 @@ export async function isInstalled(harness: Harness, host: Host): Promise<boolean
 }
 
 /** The copy that this profile runs, or those without a `command`. @throws FailureError if it is missing or too old */
-export function installedCopy(
+export async function installedCopy(
   harness: Harness,
   host: Host,
   profile?: ResolvedProfile,
   signal?: AbortSignal,
 ): Promise<Copy> {
+  const far = profile && farOf(profile);
+  if (far) return (await askFar<Copy>(host, far, 'copy', profile, signal)).answer;
   return locate(harness, host, profile ?? { name: harness.id, env: {} }, { cwd: userHome(childEnv(host.env)), signal });
 }
 
@@ -65,11 +70,10 @@ export function checkProfile(profile: Profile): void {
 }
 
 /** Starts the profile's harness, up to where it can take a prompt. @throws FailureError */
-export async function connect(
-  host: Host,
-  options: Pick<Launch, 'profile' | 'folders' | 'resume' | 'forkAt' | 'ephemeral' | 'signal' | 'emit'>,
-): Promise<Connection> {
+export async function connect(host: Host, options: Options): Promise<Connection> {
   const { profile, folders } = options;
+  const far = farOf(profile);
+  if (far) return connectFar(host, far, options);
   const harness = harnessOf(profile);
   // A signal of its own, so that neither the timer nor the caller's signal reaches a connection that has started.
   const starting = new AbortController();
@@ -120,7 +124,8 @@ export async function modelsOf(
 ): Promise<Model[]> {
   const { apis } = harnessOf(profile).capabilities;
   const { baseUrl, apiKey, api = apis.length === 1 ? apis[0] : undefined } = profile.provider ?? {};
-  if (!baseUrl || apis.length === 0) return ofCli;
+  // An environment has asked the server itself, where its address means something.
+  if (!baseUrl || apis.length === 0 || farOf(profile)) return ofCli;
   const served = serverModels({ baseUrl, apiKey, api }, signal).catch(() => []);
   const [ids, known] = await Promise.all([served, ofCli.catch(() => [])]);
   if (ids.length === 0) return ofCli;
@@ -128,7 +133,9 @@ export async function modelsOf(
 }
 
 /** Starts the CLI in an empty folder, asks it, and ends it. Makes no model call. @throws FailureError */
-export function inspect(host: Host, profile: ResolvedProfile, signal: AbortSignal): Promise<Report> {
+export async function inspect(host: Host, profile: ResolvedProfile, signal: AbortSignal): Promise<Report> {
+  const far = farOf(profile);
+  if (far) return (await askFar<Report>(host, far, 'inspect', bare(profile), signal)).answer;
   return inScratchFolder(async (folder) => {
     let connection: Connection | undefined;
     const close = () => void connection?.close();
@@ -154,7 +161,14 @@ export function inspect(host: Host, profile: ResolvedProfile, signal: AbortSigna
 
 /** Undefined if the harness has no sign-in command. @throws FailureError if it is not installed. */
 export async function signInCommand(host: Host, profile: ResolvedProfile): Promise<TerminalCommand | undefined> {
-  const harness = harnessOf(profile);
+  const [harness, far] = [harnessOf(profile), farOf(profile)];
+  if (far) {
+    const { link, answer } = await askFar<TerminalCommand | undefined>(host, far, 'signIn', bare(profile));
+    const variables = Object.entries(answer?.env ?? {}).map(([name, value]) => `${name}=${value}`);
+    return (
+      answer && { ...answer, command: link.engine.terminal(['env', ...variables, ...answer.command]), env: link.env }
+    );
+  }
   return harness.signIn?.(await prepare(harness, host, bare(profile), { cwd: userHome(childEnv(host.env)) }));
 }
 

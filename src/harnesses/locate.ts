@@ -8,6 +8,7 @@ import type { Log } from '../core/log';
 import { badProfile, type ResolvedProfile } from '../core/profile';
 import { findProgram, findPrograms, forgetPrograms, type Found, type Place } from '../runtime/discovery';
 import { childEnv, expandHome, type Env } from '../runtime/environment';
+import type { Links } from '../runtime/environments/links';
 import { ensureHome } from '../runtime/homes';
 import { inScratchFolder } from '../runtime/scratch';
 import { askVersion, cachedVersion } from '../runtime/version';
@@ -19,6 +20,7 @@ export interface Host {
   /** The extension host's environment. */
   env: Record<string, string>;
   log: Log;
+  links: Links;
 }
 
 export interface Copy extends Pick<Installation, 'command' | 'env'> {

@@ -12,6 +12,9 @@ const entriesOf = (env: Env) =>
     ([name, value]) => [process.platform === 'win32' ? name.toUpperCase() : name, value] as const,
   );
 
+export const ownEnv = (): Env =>
+  Object.fromEntries(Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined));
+
 /** The extension host's environment without what belongs to the host itself, and with a profile's own on top. */
 export function childEnv(host: Env, own: Env = {}): Env {
   return Object.fromEntries([...entriesOf(host).filter(([name]) => !HOST_ONLY.test(name)), ...entriesOf(own)]);

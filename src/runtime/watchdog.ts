@@ -7,27 +7,43 @@ import type { Writable } from 'node:stream';
 import type { Log } from '../core/log';
 import { trackTree, type ProcessTree, type TreeRoot } from './process-tree';
 
+interface CleanUp {
+  command: [string, ...string[]];
+  env: Record<string, string>;
+}
+
 /** The watchdog's program. Each line lists all trees. It runs from its source text: it can use only its argument. */
 function watch(track: typeof trackTree): void {
   let trees = new Map<string, ProcessTree>();
   const lines = process.getBuiltinModule('node:readline').createInterface({ input: process.stdin });
+  let cleanUps: CleanUp[] = [];
   lines.on('line', (line) => {
-    const roots = JSON.parse(line) as TreeRoot[];
+    const { roots, ...rest } = JSON.parse(line) as { roots: TreeRoot[]; cleanUps: CleanUp[] };
+    cleanUps = rest.cleanUps;
     const keyed = roots.map((root) => [JSON.stringify(root), root] as const);
     trees = new Map(keyed.map(([key, root]) => [key, trees.get(key) ?? track(root)]));
   });
   lines.on('close', () => {
     for (const tree of trees.values()) void tree.end(1500);
+    for (const {
+      command: [program, ...args],
+      env,
+    } of cleanUps) {
+      process
+        .getBuiltinModule('node:child_process')
+        .execFile(program, args, { env, windowsHide: true }, () => undefined);
+    }
   });
 }
 
 /** By mark. */
 const guarded = new Map<string, TreeRoot>();
+const cleanUps = new Set<CleanUp>();
 let pipe: Writable | undefined;
 /** Before the next watchdog. It grows, in case none can run. */
 let pauseMs = 250;
 
-const sendList = () => pipe?.write(`${JSON.stringify([...guarded.values()])}\n`);
+const sendList = () => pipe?.write(`${JSON.stringify({ roots: [...guarded.values()], cleanUps: [...cleanUps] })}\n`);
 
 function startWatchdog(log: Log): void {
   if (pipe) return;
@@ -45,7 +61,7 @@ function startWatchdog(log: Log): void {
     if (pipe !== stdin) return;
     pipe = undefined;
     log.warn(`The watchdog has gone (${String(why)}). Another is started while an agent runs.`);
-    setTimeout(() => guarded.size > 0 && startWatchdog(log), pauseMs).unref();
+    setTimeout(() => guarded.size + cleanUps.size > 0 && startWatchdog(log), pauseMs).unref();
     pauseMs = Math.min(pauseMs * 2, 60_000);
   };
   watchdog.on('error', lost).on('exit', (code, signal) => lost(signal ?? code));
@@ -64,6 +80,15 @@ export function guard(root: TreeRoot, log: Log): void {
   startWatchdog(log);
   guarded.set(root.mark, root);
   sendList();
+}
+
+/** Has the command run if this process dies, until the result is called. For what is no process of ours: a container. */
+export function guardCleanUp(command: CleanUp['command'], env: CleanUp['env'], log: Log): () => void {
+  const cleanUp = { command, env };
+  startWatchdog(log);
+  cleanUps.add(cleanUp);
+  sendList();
+  return () => void (cleanUps.delete(cleanUp) && sendList());
 }
 
 export function release(mark: string): void {

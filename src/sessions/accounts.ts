@@ -1,4 +1,5 @@
 // Profiles grouped by who pays for them. Those of one group get the same answers from their CLI.
+import { farOf } from '../core/environment';
 import type { Profile } from '../core/profile';
 import { harnessById } from '../harnesses';
 import type { ProfileChoice } from './profiles';
@@ -15,10 +16,20 @@ export interface Account {
 }
 
 /** The environment counts because a key in it may go before the login. */
-const keyOf = ({ harness, command, home, account, provider, model, env }: Profile) =>
-  JSON.stringify([harness, command, home === 'user', account, provider, provider && model, env]);
+const keyOf = ({ harness, command, home, account, provider, model, env, environment }: Profile) =>
+  JSON.stringify([
+    harness,
+    command,
+    home === 'user',
+    account,
+    provider,
+    provider && model,
+    env,
+    farOf({ environment }),
+  ]);
 
-function labelOf({ name, harness, home, account, provider }: Profile): string {
+function labelOf({ name, harness, home, account, provider, environment }: Profile): string {
+  if (farOf({ environment })) return name;
   if (provider) return provider.baseUrl ? new URL(provider.baseUrl).host : 'API key';
   if (!harnessById(harness)?.program) return name;
   return account ?? (home === 'user' ? 'Existing setup' : 'Default');

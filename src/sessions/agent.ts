@@ -2,7 +2,7 @@
 import type { Event, ToolKind } from '../core/events';
 import type { Thread } from '../core/journal';
 import type { ResolvedProfile } from '../core/profile';
-import { connect } from '../harnesses';
+import { connect, type AgentSite } from '../harnesses';
 import type { Connection } from '../harnesses/harness';
 import { unlessAborted } from '../runtime/time';
 import { requireConsent, type Confirm } from './consent';
@@ -35,6 +35,7 @@ const NOT_AT_LAUNCH = {
   mode: undefined,
   fallback: undefined,
   timeouts: undefined,
+  hooks: undefined,
 };
 
 const MAY_START_PROCESSES = new Set<ToolKind>(['command', 'agent', 'other']);
@@ -64,9 +65,9 @@ export class Agent {
   ) {}
 
   /** @param confirm asks the user, if a start needs their consent @throws FailureError */
-  open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
+  open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm, site?: AgentSite): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
-    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm));
+    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm, site));
     this.opening = opened.catch(() => undefined);
     return opened;
   }
@@ -99,7 +100,12 @@ export class Agent {
     await live?.connection.close();
   }
 
-  private async reuseOrStart(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm): Promise<Live> {
+  private async reuseOrStart(
+    profile: ResolvedProfile,
+    signal: AbortSignal,
+    confirm?: Confirm,
+    site?: AgentSite,
+  ): Promise<Live> {
     signal.throwIfAborted();
     const { live } = this;
     const { tools, journal } = this.options;
@@ -119,7 +125,7 @@ export class Agent {
     await this.drop();
     await requireConsent(this.options.host, profile, folders, confirm);
     try {
-      return await this.start(await tools.grant(profile), signal);
+      return await this.start(await tools.grant(profile), signal, site);
     } catch (error) {
       tools.revoke();
       throw error;
@@ -141,7 +147,7 @@ export class Agent {
     return live;
   }
 
-  private async start(profile: ResolvedProfile, signal: AbortSignal): Promise<Live> {
+  private async start(profile: ResolvedProfile, signal: AbortSignal, site?: AgentSite): Promise<Live> {
     const { threads, turns, folders, epoch } = this.options.journal.transcript;
     const thread = [threads.thread, ...(threads.parked ?? [])].find((each) => isThreadOf(profile, each));
     const lastTurn = turns.at(-1)?.id;
@@ -170,7 +176,7 @@ export class Agent {
     signal.throwIfAborted();
     signal.addEventListener('abort', giveUp);
     try {
-      const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, forkAt, emit };
+      const options = { profile, folders: [cwd, ...others] as [string, ...string[]], resume, forkAt, emit, site };
       const connection = await connect(this.options.host.harnesses, {
         ...options,
         ephemeral: this.options.ephemeral,

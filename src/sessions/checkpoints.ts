@@ -1,5 +1,4 @@
 // Snapshots during a turn, so that changes show as tools finish. However many finish, scanning takes a small share of the time.
-import type { Recording } from '../changes/folders';
 import { messageOf } from '../core/failure';
 import type { Log } from '../core/log';
 
@@ -14,7 +13,7 @@ export class Checkpoints {
   private pause = MIN_PAUSE_MS;
 
   constructor(
-    private readonly recording: Promise<Recording>,
+    private readonly checkpoint: () => Promise<void>,
     private readonly log: Log,
     private readonly onTaken: () => void,
   ) {}
@@ -34,9 +33,8 @@ export class Checkpoints {
   private async take(): Promise<void> {
     [this.timer, this.wanted] = [undefined, false];
     try {
-      const recording = await this.recording;
       const start = performance.now();
-      await recording.checkpoint();
+      await this.checkpoint();
       this.pause = Math.max(MIN_PAUSE_MS, (performance.now() - start) * PAUSE_PER_SCAN);
       this.onTaken();
     } catch (error) {

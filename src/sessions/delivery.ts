@@ -41,9 +41,9 @@ export const looksLikeCommand = (message: Message): boolean => commandIn(message
 
 export const isCompact = ({ text }: Message): boolean => text.trim() === `/${COMPACT.name}`;
 
-export function isCommand(message: Message, { connection }: Live): boolean {
+export async function isCommand(message: Message, { connection }: Live): Promise<boolean> {
   const name = commandIn(message);
-  return name !== undefined && (connection.isCommand?.(name) ?? false);
+  return name !== undefined && ((await connection.isCommand?.(name)) ?? false);
 }
 
 /** The user attaches their own files, and an isolated agent must be pointed at its copies of them. */
@@ -111,12 +111,18 @@ export async function briefFor({ journal, changes }: Place, live: Live, history:
 }
 
 /** Says what went with the prompt that the agent is told only once. */
-export function deliver({ journal, agent }: Place, live: Live, prompt: Prompt, brief?: Brief): Told {
+export function deliver(
+  { journal, agent }: Place,
+  live: Live,
+  prompt: Prompt,
+  asCommand: boolean,
+  brief?: Brief,
+): Told {
   const { connection } = live;
   const notice = (text: string) => journal.add({ type: 'notice', level: 'info', text });
   if (isCompact(prompt) && connection.compact) return void connection.compact();
   const { transcript } = journal;
-  if (isCommand(prompt, live)) {
+  if (asCommand) {
     // A summary has to wait for a prompt that can carry it.
     if (!brief) agent.informed(live);
     if (prompt.context.length > 0 || prompt.images)

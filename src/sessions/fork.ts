@@ -45,7 +45,7 @@ export async function fork(sessions: Sessions, session: Session, turn?: string, 
   const items = history.items.map((item) => inherited(item, moved));
   // A harness's own conversation belongs to the folder that it was held in.
   const checkpoints = history.checkpoints.map(({ turn, index }) => ({ turn, index }));
-  created.journal.add({ type: 'history', ...(isolated ? { checkpoints } : history), items });
+  created.journal.add({ type: 'history', ...(created.copy ? { checkpoints } : history), items });
   for (const text of news.notes) created.journal.add({ type: 'note', text });
   for (const type of ['diverged', 'undone', 'redone'] as const) {
     const paths = type === 'diverged' ? [...news.diverged, ...later, ...leftBehind] : news[type];
@@ -61,6 +61,14 @@ export async function fork(sessions: Sessions, session: Session, turn?: string, 
   return created;
 }
 
+/** The prompt of the last turn, if its profile's environment could not reach the folder. */
+function unreachablePrompt({ phase, copy, journal }: Session) {
+  const { items } = journal.transcript;
+  const end = phase === 'idle' && !copy ? items.findLast((item) => item.kind === 'end')?.end : undefined;
+  const wantsCopy = end?.status === 'failed' && end.error.fixes?.some(({ action }) => action === 'isolate');
+  return wantsCopy ? items.findLast((item) => item.kind === 'prompt') : undefined;
+}
+
 /** The prompt of a turn that waits for another's to leave the folder. */
 export function waitingPrompt({ phase, gate, journal, copy, ephemeral, summary }: Session) {
   if (phase !== 'queued' || !gate || copy || ephemeral || summary.readOnly) return undefined;
@@ -74,7 +82,7 @@ export function waitingPrompt({ phase, gate, journal, copy, ephemeral, summary }
  * `isEmpty`: the old session holds nothing else.
  */
 export async function moveToCopy(sessions: Sessions, session: Session) {
-  const prompt = waitingPrompt(session);
+  const prompt = waitingPrompt(session) ?? unreachablePrompt(session);
   if (!prompt) return undefined;
   const { journal } = session;
   const created = await session.betweenTurns(() => fork(sessions, session, prompt.turn, true));

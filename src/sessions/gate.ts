@@ -38,7 +38,9 @@ export interface GateOptions {
   journal: Journal;
   tools: ToolAccess;
   /** Nothing may be allowed before the turn's first snapshot is taken. */
-  recording: Promise<Recording>;
+  recording(): Promise<Recording>;
+  /** Makes these files here what they are in the agent's environment, and the other way round. */
+  sync(files: string[]): Promise<void>;
   connection(): Connection | undefined;
   /** Whether the harness passes the reason for a rejection on to the model. */
   carriesReasons(): boolean | 'edits';
@@ -86,7 +88,7 @@ export class Gate {
     const { folders, nature } = this.options.journal.transcript;
     this.wanted.add(id);
     try {
-      const recording = await this.options.recording;
+      const recording = await this.options.recording();
       const isOurs = this.options.tools.owns(action);
       const forbidden = !isOurs && forbids(nature, action, folders);
       if (forbidden) return this.reply(id, forbidden);
@@ -96,7 +98,9 @@ export class Gate {
         this.options.show({ type: 'text', id: `plan ${id}`, delta: action.text });
       if (verdict === 'refuse') return this.reply(id, action.kind === 'plan' ? REASONS.planShown : REASONS.plan);
       const files = action.kind === 'edit' ? action.edits.map(({ path }) => realPath(path)) : [];
-      if (await this.saveTyping(files)) return this.refuseAsStale(id, files);
+      const typed = await this.saveTyping(files);
+      if (files.length > 0) await this.options.sync(files);
+      if (typed) return this.refuseAsStale(id, files);
       if (action.kind === 'edit') for (const file of garbledBy(action.edits)) this.warnOfEncoding(file);
       const grant = grantFor(action, folders);
       if (verdict === 'allow' || this.isGranted(grant?.keys)) {
@@ -134,8 +138,9 @@ export class Gate {
     const files = approval.previews.map(({ path }) => path);
     try {
       if (decision.allow) {
-        await (await this.options.recording).cover(files);
+        await (await this.options.recording()).cover(files);
         outcome = (await this.saveTyping(files, false)) || approval.previews.some(isStale) ? 'stale' : 'allowed';
+        if (outcome === 'stale') await this.options.sync(files);
       }
     } finally {
       // The turn may have been stopped meanwhile.

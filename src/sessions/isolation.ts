@@ -1,14 +1,17 @@
-// Gets an isolated session's copy ready for its first turn, where the user can watch that and stop it.
+// Gets the files ready where an agent is to work: an isolated session's copy, and its mirror in an environment. The
+// user can watch that, and stop it.
 import type { Copy, Progress } from '../changes/copies/copy';
 import { FailureError, failureOf, messageOf } from '../core/failure';
 import { plural } from '../core/plural';
+import type { ResolvedProfile } from '../core/profile';
 import { isInside } from '../runtime/paths';
 import type { Content } from './content';
 import type { SessionHost } from './host';
-import type { Journal } from './journal';
 import { OwnStep, runShown } from './own-step';
 import { shownPath } from './policy';
 import { isolationOf } from './project';
+import { Site } from './site';
+import type { TurnOptions } from './turn-options';
 
 const REPORT_MS = 500;
 const MAX_NAMED = 5;
@@ -24,49 +27,68 @@ export async function copyFiles({ editor, folders }: SessionHost, copy: Copy, pr
   return copy.make(progress);
 }
 
-interface Options {
-  host: SessionHost;
-  journal: Journal;
+interface Options extends TurnOptions {
   content: Content;
   signal: AbortSignal;
+  onCopy(): void;
 }
 
-async function fill(copy: Copy, { host, journal, content, signal }: Options): Promise<void> {
-  const [origin = ''] = copy.origins;
-  const settings = isolationOf(host.project, origin);
-  const step = new OwnStep(content, 'Make a private copy');
-  const skipped: string[] = [];
-  const showing = async (what: string, work: (progress: Progress) => Promise<string[]>) => {
-    let [count, shownAt] = [0, Date.now()];
-    const show = (end = '') => step.print(`\r${what}: ${plural(count, 'file')}${end}`);
-    const onCopied = (copied: number) => {
-      count = copied;
-      if (Date.now() - shownAt < REPORT_MS) return;
-      shownAt = Date.now();
-      show();
-    };
-    skipped.push(...(await work({ signal, onCopied })));
-    if (count > 0) show('\n');
-  };
+type Counting = <T>(what: string, work: (progress: Progress) => Promise<T>) => Promise<T>;
+
+/** A row in the chat, with a line that counts the files for each part of the work. */
+async function copying(
+  title: string,
+  { content, signal, ...options }: Options,
+  work: (counting: Counting) => Promise<void>,
+) {
+  options.onCopy();
+  const step = new OwnStep(content, title);
   try {
-    if (copy.stage === 'none') await showing('Files and history', (progress) => copyFiles(host, copy, progress));
-    await showing('Dependencies and ignored files', (progress) => copy.bring(settings, progress));
+    await work(async (what, part) => {
+      let [count, shownAt] = [0, Date.now()];
+      const show = (end = '') => step.print(`\r${what}: ${plural(count, 'file')}${end}`);
+      const onCopied = (copied: number) => {
+        count = copied;
+        if (Date.now() - shownAt < REPORT_MS) return;
+        shownAt = Date.now();
+        show();
+      };
+      const result = await part({ signal, onCopied });
+      if (count > 0) show('\n');
+      return result;
+    });
     step.end('completed');
   } catch (error) {
     step.end(signal.aborted ? 'cancelled' : 'failed');
     const failure = failureOf(error);
     throw new FailureError({ ...failure, message: `The private copy could not be made. ${failure.message}` });
   }
-  if (skipped.length > 0) {
-    const names = skipped.slice(0, MAX_NAMED).map((path) => shownPath(copy.origins, path));
-    const text = `The copy lacks ${plural(skipped.length, 'file')} that could not be read: ${names.join(', ')}`;
-    journal.add({ type: 'notice', level: 'warning', text: text + (skipped.length > MAX_NAMED ? ', …' : '.') });
-  }
+}
 
-  const line = settings.setup;
-  if (!line) return;
-  const [cwd = ''] = journal.transcript.folders;
-  const { code } = await runShown(host, content, { title: 'Set up', line, cwd }, signal);
+async function fill(copy: Copy, options: Options): Promise<void> {
+  const { host, journal, origins } = options;
+  if (copy.wasMade) {
+    const text = `This session's copy has gone from ${copy.layout.dir}. Hitch makes a new one from your files.`;
+    journal.add({ type: 'notice', level: 'warning', text });
+  }
+  const settings = isolationOf(host.project, origins[0] ?? '');
+  let skipped: string[] = [];
+  await copying('Make a private copy', options, async (counting) => {
+    if (copy.stage === 'none')
+      skipped = await counting('Files and history', (progress) => copyFiles(host, copy, progress));
+    skipped = skipped.concat(
+      await counting('Dependencies and ignored files', (progress) => copy.bring(settings, progress)),
+    );
+  });
+  if (skipped.length === 0) return;
+  const names = skipped.slice(0, MAX_NAMED).map((path) => shownPath(origins, path));
+  const text = `The copy lacks ${plural(skipped.length, 'file')} that could not be read: ${names.join(', ')}`;
+  journal.add({ type: 'notice', level: 'warning', text: text + (skipped.length > MAX_NAMED ? ', …' : '.') });
+}
+
+async function setUp(site: Site, { host, origins, content, signal }: Options): Promise<void> {
+  const { setup: line } = isolationOf(host.project, origins[0] ?? '');
+  const { code } = line ? await runShown(site, content, { title: 'Set up', line }, signal) : { code: 0 };
   signal.throwIfAborted();
   if (code === 0) return;
   throw new FailureError({
@@ -76,19 +98,32 @@ async function fill(copy: Copy, { host, journal, content, signal }: Options): Pr
   });
 }
 
-/** A copy that fails or is stopped is not kept, so the next try begins from the user's files as they are then. */
-export async function prepareCopy(copy: Copy, options: Options): Promise<void> {
-  const { host, journal } = options;
-  if (copy.wasMade) {
-    const text = `This session's copy has gone from ${copy.layout.dir}. Hitch makes a new one from your files.`;
-    journal.add({ type: 'notice', level: 'warning', text });
-  }
+/** A new copy that fails or is stopped is not kept, so the next try begins from the user's files as they are then. */
+export async function openSite(options: Options, profile: ResolvedProfile): Promise<Site> {
+  const { host, journal, copy, changes, signal } = options;
+  const fresh = copy && copy.stage !== 'ready' ? copy : undefined;
+  let site: Site | undefined;
   try {
-    await fill(copy, options);
+    if (fresh) await fill(fresh, options);
+    const { folders } = journal.transcript;
+    const opened = (site = await Site.open(
+      { ...options, folders, checkpoint: () => changes.checkpoint() },
+      profile,
+      signal,
+    ));
+    const isEmpty = opened.isEmpty;
+    if (isEmpty) {
+      const send = (counting: Counting) => counting('Sent', (progress) => opened.send(progress));
+      await copying(`Send the copy to ${opened.link?.name}`, options, send);
+    }
+    if (fresh ?? isEmpty) await setUp(opened, options);
+    if (isEmpty) await opened.sync().then(() => opened.seal());
+    if (fresh) await fresh.reach('ready');
+    if (fresh) journal.add({ type: 'note', text: FOR_THE_AGENT });
+    return opened;
   } catch (error) {
-    await copy.empty().catch((error) => host.log.warn(`Half a copy could not be removed: ${messageOf(error)}`));
+    await site?.close();
+    await fresh?.empty().catch((error) => host.log.warn(`Half a copy could not be removed: ${messageOf(error)}`));
     throw error;
   }
-  await copy.reach('ready');
-  journal.add({ type: 'note', text: FOR_THE_AGENT });
 }

@@ -17,6 +17,7 @@ import { Reminder } from './reminder';
 import type { Timeouts } from './timeouts';
 import type { Request, TurnOptions } from './turn-options';
 import type { TurnFiles } from './turn-files';
+import type { TurnSite } from './turn-site';
 
 /** How long a harness gets to end its turn when asked to, before its process is ended. */
 const GRACE_MS = 4000;
@@ -28,10 +29,11 @@ export interface Shared extends TurnOptions {
   gate: Gate;
   content: Content;
   files: TurnFiles;
+  place: TurnSite;
   timeouts: Timeouts;
   hasFallback: boolean;
   mode(): Mode;
-  enter(stage: Stage): void;
+  enter: (stage: Stage) => void;
 }
 
 export class Leg {
@@ -145,7 +147,7 @@ export class Leg {
   async steer(message: Message, isStarting: boolean, isWorking: () => boolean): Promise<boolean> {
     if (isStarting) await this.underWay.promise;
     const { live } = this.shared.agent;
-    if (!live?.connection.steer || isCompact(message) || isCommand(message, live)) return false;
+    if (!live?.connection.steer || isCompact(message) || (await isCommand(message, live))) return false;
     const prompt = await promptOf(this.shared, message);
     // Behind an open request the message would only wait.
     if (!this.listening || this.verdict || !isWorking() || !(await live.connection.steer(prompt))) return false;
@@ -173,27 +175,36 @@ export class Leg {
   }
 
   private async begin(resolve: () => Promise<ResolvedProfile>): Promise<ResolvedProfile> {
-    const { agent, files, gate, journal } = this.shared;
+    const { agent, files, place, gate, journal } = this.shared;
     const { request } = this;
     const { signal } = this.breaking;
     const history = journal.transcript.items.slice();
     const profile = (this.profile = await resolve());
-    await files.prepare(signal, () => this.shared.enter('copying'));
+    const { forAgent } = await place.arrive(profile, signal, () => this.shared.enter('copying'));
     await files.claim(signal, () => this.shared.enter('queued'));
     this.shared.enter('starting');
     // The harness starts while the snapshot is taken. It writes nothing before it has the prompt.
     const confirm: Confirm = async (asked) => this.listening && !signal.aborted && gate.confirm(asked);
-    const opening = request && agent.open(profile, signal, confirm);
+    const open = () => agent.open(profile, signal, confirm, forAgent);
+    // A hook may be what lets it start.
+    const opening = request && !profile.hooks?.before?.length ? open() : undefined;
     opening?.catch(() => undefined);
     await files.record(signal, request !== undefined);
-    if (request && opening) await this.send(request, await opening, history);
+    await place.begin(signal, request !== undefined);
+    if (request) await this.send(request, await (opening ?? open()), history);
     return profile;
   }
 
-  private async send({ message, told = [], output, repair }: Request, live: Live, history: Item[]): Promise<void> {
+  private async send({ message, told = [], output, followUp }: Request, live: Live, history: Item[]): Promise<void> {
     const { shared } = this;
-    const prompt = await promptAfter(shared, repair ? [] : history, message, output ? [...told, output.request] : told);
+    const prompt = await promptAfter(
+      shared,
+      followUp ? [] : history,
+      message,
+      output ? [...told, output.request] : told,
+    );
     const brief = isCompact(message) ? undefined : await briefFor(shared, live, history);
+    const asCommand = await isCommand(message, live);
     await this.ownTurn?.promise;
     this.breaking.signal.throwIfAborted();
     if (!this.listening) return;
@@ -202,8 +213,8 @@ export class Leg {
       return this.end(output ? { status: 'failed', error: output.failure } : { status: 'completed' });
     }
     this.prompted = true;
-    this.planning = shared.mode() === 'plan' && !isCompact(message) && !isCommand(message, live);
-    this.told = deliver(shared, live, prompt, brief);
+    this.planning = shared.mode() === 'plan' && !isCompact(message) && !asCommand;
+    this.told = deliver(shared, live, prompt, asCommand, brief);
   }
 
   /** Some harnesses drop a prompt that they could not answer, and with it all that Hitch had added. */
@@ -216,7 +227,8 @@ export class Leg {
   }
 
   private complete(): void {
-    const end = this.reminder.verdict();
+    // An agent that waits hands in its result afterwards.
+    const end = this.shared.tools.team?.wanted ? ({ status: 'completed' } as const) : this.reminder.verdict();
     if (end) this.end(end);
   }
 

@@ -1,6 +1,7 @@
 // What a session's harness has on offer, which only a running one can say.
 import type { Copy } from '../changes/copies/copy';
 import type { SlashCommand } from '../core/attachments';
+import { farOf } from '../core/environment';
 import { FailureError } from '../core/failure';
 import type { Settings } from '../core/journal';
 import { inspect, modelsOf } from '../harnesses';
@@ -26,6 +27,8 @@ async function reach(host: SessionHost, conversation: Conversation, asker: Asker
   const profile = await host.profiles.resolve({ profile: settings.profile });
   const running = agent.live?.profile.name === profile.name ? agent.live : undefined;
   if (conversation.phase !== 'idle') return { profile, live: running && Promise.resolve(running) };
+  // Only a turn gets the files to where the agent runs.
+  if (farOf(profile)) return { profile, live: running && Promise.resolve(running) };
   if (copy && copy.stage !== 'ready') return { profile };
   if (await missingConsent(host, profile, summary.folders)) return { profile };
   const { model, effort } = running?.profile ?? profile;

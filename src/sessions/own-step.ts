@@ -1,9 +1,9 @@
 // What Hitch itself does in a turn, such as a check, is shown like one of the agent's commands.
 import { randomUUID } from 'node:crypto';
 import type { ToolStatus } from '../core/events';
-import { runLine, type ShellOptions, type ShellResult } from '../runtime/shell';
+import type { ShellResult } from '../runtime/shell';
 import type { Content } from './content';
-import type { SessionHost } from './host';
+import type { Line, Site } from './site';
 
 export class OwnStep {
   private readonly id = randomUUID();
@@ -25,14 +25,11 @@ export class OwnStep {
   }
 }
 
-type Line = Pick<ShellOptions, 'line' | 'cwd' | 'timeoutMs'> &
-  Partial<Pick<ShellOptions, 'onOutput'>> & { title: string };
-
-/** Runs a line of the user's settings, with its output live in the chat. */
+/** Runs a line of the user's settings, with its output live in the chat. @throws FailureError if the link is lost */
 export async function runShown(
-  { harnesses, log }: SessionHost,
+  site: Site,
   content: Content,
-  { title, onOutput, ...line }: Line,
+  { title, onOutput, ...line }: Omit<Line, 'name' | 'onOutput'> & { title: string; onOutput?: (text: string) => void },
   signal: AbortSignal,
 ): Promise<ShellResult> {
   const step = new OwnStep(content, title, line.line);
@@ -40,7 +37,7 @@ export async function runShown(
     step.print(text);
     onOutput?.(text);
   };
-  const result = await runLine({ ...line, name: `"${title}"`, env: harnesses.env, log, onOutput: show }, signal);
+  const result = await site.run({ ...line, name: `"${title}"`, onOutput: show }, signal);
   step.end(result.end === 'stopped' ? 'cancelled' : result.code === 0 ? 'completed' : 'failed', result.code);
   return result;
 }

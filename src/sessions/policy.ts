@@ -29,13 +29,22 @@ export function judge(mode: Mode, action: Action, folders: readonly string[]): V
 }
 
 /** Why a session of this nature may not do it in any mode, in words for the agent. */
-export function forbids({ copy, readOnly }: Nature, action: Action, folders: readonly string[]): string | undefined {
+export function forbids(
+  { copy, readOnly, delegated }: Nature,
+  action: Action,
+  folders: readonly string[],
+): string | undefined {
   if (readOnly && judge('ask', action, folders) !== 'allow') {
     return 'This session is read-only: you can read the files of the project, but not change them or run commands.';
   }
   if (!copy || action.kind !== 'edit') return undefined;
   const [own] = action.edits.flatMap(({ path }) => inCopy(copy, realPath(path)) ?? []);
-  return own && `That file is the user's own. You work in a private copy, where it is ${own}.`;
+  if (own) return `That file is the user's own. You work in a private copy, where it is ${own}.`;
+  const isGuarded = (path: string) =>
+    !isInside(copy.dir, path) && delegated?.guards.some((each) => isInside(each, path));
+  return action.edits.some(({ path }) => isGuarded(realPath(path)))
+    ? 'That file is not yours. Stay in your copy.'
+    : undefined;
 }
 
 /** What "Allow for this session" covers for an action: its keys, and words for the user. Never more than was shown. */

@@ -27,6 +27,7 @@ export class Queue {
     // Another window may have queued one too.
     this.journal.refresh();
     this.store([...this.messages, { ...message, id: randomUUID() }]);
+    this.advance();
   }
 
   edit(id: string, text: string, held = false): void {
@@ -70,9 +71,10 @@ export class Queue {
     this.flowing = false;
   }
 
-  /** Call whenever the conversation may have become idle. */
+  /** Call whenever the conversation may have become idle, or begun to wait. */
   advance(): void {
     const [next] = this.messages;
+    if (next && this.conversation.phase === 'sleeping' && !this.held.has(next.id)) return void this.sendNow(next.id);
     if (!next || !this.flowing || this.conversation.phase !== 'idle') return;
     if (this.leaving.size === 0 && !this.held.has(next.id)) void this.deliver(next);
   }

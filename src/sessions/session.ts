@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { Copy } from '../changes/copies/copy';
 import { IsolatedChanges } from '../changes/copies/isolated-changes';
+import { originOf } from '../changes/copies/layout';
 import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
 import { emptyOutcome, type Outcome } from '../changes/writer';
@@ -11,6 +12,8 @@ import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
 import type { Countdown, Phase } from '../core/messages';
+import { stricter, type Mode } from '../core/mode';
+import type { ResolvedProfile } from '../core/profile';
 import type { Model } from '../harnesses/harness';
 import { isInside } from '../runtime/paths';
 import type { SendOptions } from './conversation';
@@ -24,6 +27,7 @@ import { commandsOnOffer, modelsOnOffer } from './offers';
 import type { Queue } from './queue';
 import type { TurnResult } from './result';
 import { standInFor, type Resting } from './route';
+import { removeMirrors } from './site';
 import { summaryOf, writeSummary, type Summary } from './summary';
 import { ToolAccess } from './tool-access';
 import { noteRedo, noteUndo } from './undo-notes';
@@ -38,12 +42,16 @@ export class Session {
   readonly text = new Emitter<string>();
   /** A turn has ended, whoever began it. */
   readonly ended = new Emitter<TurnResult>();
+  /** The user has pressed Stop, or it is being closed. */
+  readonly stopped = new Emitter();
   readonly changes: SessionChanges;
   /** The same as `changes`, if the session works in a copy. */
   readonly isolated: IsolatedChanges | undefined;
   readonly tools: ToolAccess;
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
+  /** The loosest mode that it may work in. */
+  ceiling = (): Mode => 'auto';
   summary: Summary;
   deleted = false;
   private loaded: Engine | undefined;
@@ -89,6 +97,28 @@ export class Session {
 
   get phase(): Phase {
     return this.loaded?.conversation.phase ?? 'idle';
+  }
+
+  /** The mode that it works in now. */
+  get mode(): Mode {
+    const { mode, profile } = this.settings;
+    const choice = this.host.profiles.choice(profile);
+    const chosen = mode ?? (choice && !choice.problem ? choice.profile.mode : 'ask');
+    return this.loaded?.conversation.turn?.mode ?? stricter(chosen, this.ceiling());
+  }
+
+  /** The one that has the running turn. */
+  get turnProfile(): ResolvedProfile | undefined {
+    return this.loaded?.conversation.turn?.profile;
+  }
+
+  /** What it waits for, or else the agent's own line. */
+  get status(): string | undefined {
+    const { wanted, status } = this.tools.team ?? {};
+    return (
+      [this.phase === 'sleeping' && wanted && `waiting for ${wanted.what}`, status].filter(Boolean).join(' · ') ||
+      undefined
+    );
   }
 
   get countdown(): Countdown | undefined {
@@ -216,7 +246,7 @@ export class Session {
 
   async stop(): Promise<void> {
     this.pause();
-    await this.loaded?.conversation.stop();
+    await Promise.all([this.loaded?.conversation.stop(), this.tools.team?.stopChildren()]);
     // What an earlier turn left running in the background.
     if (this.loaded?.conversation.agent.live?.ranCommands) await this.rest();
   }
@@ -257,6 +287,22 @@ export class Session {
     const outcome = await this.changes.undo(options, op);
     noteUndo(this.journal, op, outcome, rewind !== undefined);
     return this.written(outcome);
+  }
+
+  /** During a turn: merges a delegated session's changes into this one's files, as work of that turn. */
+  async adopt(child: Session): Promise<Outcome> {
+    const layout = child.copy?.layout;
+    const files = (await child.changes.list()).flatMap(({ path }) => (layout && originOf(layout, path)) ?? []);
+    await this.sync();
+    await this.changes.cover(files);
+    const outcome = await child.keep({ conflicts: 'mark', adopt: true });
+    await this.sync();
+    return outcome;
+  }
+
+  /** During a turn in an environment: makes the files here and there alike. */
+  async sync(): Promise<void> {
+    await this.loaded?.conversation.turn?.sync();
   }
 
   /** Takes a Keep out of the user's files again. @param options as for `IsolatedChanges.unapply` */
@@ -305,7 +351,7 @@ export class Session {
     if (!this.loaded) return;
     const { conversation, journal } = this.loaded;
     this.pause();
-    await conversation.stop(cut ? 'cut' : 'stop');
+    await Promise.all([conversation.stop(cut ? 'cut' : 'stop'), cut || this.tools.team?.stopChildren()]);
     await conversation.agent.close();
     journal.flush();
   }
@@ -316,6 +362,7 @@ export class Session {
     this.deleted = true;
     await this.suspend(this.ephemeral);
     if (this.loaded) this.loaded.journal.draft = true;
+    if (this.copy) void removeMirrors(this.host, this.copy);
     if (stored) await this.changes.release();
     await rm(this.dir, { recursive: true, force: true });
   }
@@ -324,6 +371,7 @@ export class Session {
   private pause(): void {
     this.loaded?.queue.pause();
     this.cancelCountdown();
+    this.stopped.fire();
   }
 
   private written(outcome: Outcome): Outcome {
@@ -348,6 +396,7 @@ export class Session {
       tools,
       ephemeral,
       settings: () => this.settings,
+      ceiling: () => this.ceiling(),
       approver: () => this.approver,
       onChange: () => this.update(),
       onEnd: (result) => this.ended.fire(result),

@@ -17,6 +17,9 @@ import { IdleHarnesses } from './idle';
 import { Journal, journalPath } from './journal';
 import type { TurnResult } from './result';
 import { Session } from './session';
+import { needsCopy } from './site';
+import { bindToParent } from './team/children';
+import { Team } from './team/team';
 import { isStale, readSummary } from './summary';
 
 /** Holds the large outputs and the attachments of ephemeral sessions, each folder named after its window's process. */
@@ -85,7 +88,7 @@ export class Sessions {
     if (!isInside(this.host.folders.copies, path)) return path;
     for (const { session } of this.known.values()) {
       const origin = session.copy && originOf(session.copy.layout, path);
-      if (origin) return origin;
+      if (origin) return this.originOf(origin);
     }
     return path;
   }
@@ -94,7 +97,7 @@ export class Sessions {
   ahead({ summary: { folders } }: Session): { id: string; title: string } | undefined {
     const overlaps = (other: string) => folders.some((own) => isInside(own, other) || isInside(other, own));
     const found = this.list().find(
-      ({ phase, summary }) => phase !== 'idle' && phase !== 'queued' && summary.folders.some(overlaps),
+      ({ phase, summary }) => !['idle', 'queued', 'sleeping'].includes(phase) && summary.folders.some(overlaps),
     );
     return found && { id: found.id, title: found.title };
   }
@@ -130,7 +133,9 @@ export class Sessions {
     const id = randomUUID();
     const dir = join(this.storage, ephemeral ? EPHEMERAL : folderKey(home), ephemeral ? `${process.pid}-${id}` : id);
     const journal = new Journal(dir, this.host.redactor, this.host.log, true);
-    const copy = isolated ? newLayout(this.host.folders, folders, ephemeral) : undefined;
+    const choice = this.host.profiles.choice(settings.profile);
+    const isFar = choice && !choice.problem && needsCopy(choice.profile);
+    const copy = isolated || isFar ? newLayout(this.host.folders, folders, ephemeral) : undefined;
     const places = folders.map((folder) => (copy && inCopy(copy, folder)) ?? folder);
     journal.add({ type: 'created', at: Date.now(), folders: places, copy, ...nature });
     journal.add({ type: 'settings', settings });
@@ -194,11 +199,11 @@ export class Sessions {
     const stored = statSync(journalPath(dir), { throwIfNoEntry: false });
     if (!stored?.size) return;
     const { mtimeMs: at } = stored;
-    const { folders = [home], createdAt = at, copy, parent, readOnly } = summary ?? {};
+    const { folders = [home], createdAt = at, copy, parent, readOnly, delegated } = summary ?? {};
     try {
       const journal = new Journal(dir, this.host.redactor, this.host.log);
       if (journal.transcript.folders.length === 0)
-        journal.add({ type: 'created', at: createdAt, folders, copy, parent, readOnly });
+        journal.add({ type: 'created', at: createdAt, folders, copy, parent, readOnly, delegated });
       const session = this.add(home, new Session(this.host, id, dir, journal));
       if (stale) session.refresh();
     } catch (error) {
@@ -230,6 +235,8 @@ export class Sessions {
     this.known.set(session.id, { session, home });
     session.filesChanged.on(() => this.filesChanged.fire(session));
     session.ended.on((result) => this.ended.fire({ session, result }));
+    if (!session.summary.readOnly) session.tools.team = new Team(this, session, home);
+    if (session.summary.delegated) bindToParent(session, () => this.get(session.summary.parent ?? ''));
     const learn = () => void this.host.profiles.learnSecrets(session.summary.profile ?? '');
     learn();
     session.changed.on(() => {

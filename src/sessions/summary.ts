@@ -12,6 +12,7 @@ const schema = z.object({
   copy: z.object({ dir: z.string(), places: z.array(z.object({ from: z.string(), to: z.string() })) }).optional(),
   parent: z.string().optional(),
   readOnly: z.boolean().optional(),
+  delegated: z.object({ name: z.string(), depth: z.number(), guards: z.array(z.string()) }).optional(),
   profile: z.string().optional(),
   createdAt: z.number(),
   updatedAt: z.number(),

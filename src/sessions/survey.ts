@@ -1,4 +1,5 @@
 // Looks afresh at each CLI and account, for a diagnosis. It runs programs, so it is for trusted workspaces only.
+import { farOf } from '../core/environment';
 import { failureOf } from '../core/failure';
 import { limited } from '../core/serial';
 import { HARNESSES, harnessById, inspect, installedCopy, type Host } from '../harnesses';
@@ -71,7 +72,7 @@ async function askAccount({ profiles: [first] }: Account, host: SessionHost, sig
     return [login.state, login.payer, login.detail, `models: ${models.length}`].filter(Boolean).join(', ');
   };
   const facts = [await attempt(signal, login)];
-  if (!harness || !first.command) return facts;
+  if (!harness || !(first.command ?? farOf(first))) return facts;
   const program = await attempt(signal, async () => {
     const copy = await installedCopy(harness, harnesses, await profiles.resolveAccount(first.name), signal);
     return `runs ${describeCopy(copy.command[0], copy.version)}`;

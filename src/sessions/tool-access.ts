@@ -6,6 +6,7 @@ import { outputTool, type Output } from '../tools/output';
 import type { Seat } from '../tools/server';
 import type { Tool } from '../tools/tool';
 import type { SessionHost } from './host';
+import type { Teamwork } from './team/teamwork';
 
 interface Grant {
   seat: Seat;
@@ -28,6 +29,8 @@ export class ToolAccess {
   callers: Tool[] | undefined;
   /** What the running turn must hand in. */
   output: Output | undefined;
+  /** Absent in a read-only session. */
+  team: Teamwork | undefined;
   private readonly outputTool = outputTool(() => this.output);
   private granted: Grant | undefined;
 
@@ -66,7 +69,9 @@ export class ToolAccess {
     const { callers = [] } = this;
     // The caller's go first, so that a new editor tool breaks no caller.
     const isFree = (tool: Tool) => !callers.some(({ name }) => plainName(name) === plainName(tool.name));
-    const tools = [...callers, ...(profile.tools?.editor === false ? [] : this.host.editorTools.filter(isFree))];
+    const editor = profile.tools?.editor === false ? [] : this.host.editorTools;
+    const team = (profile.tools?.agents && this.team?.tools) || [];
+    const tools = [...callers, ...[...editor, ...team].filter(isFree)];
     // Offered ahead of need and then kept, since other tools take another process.
     const likely = (this.callers && tools.length > 0) || this.granted?.tools.includes(this.outputTool);
     return this.output || likely ? [...tools, this.outputTool] : tools;
@@ -76,6 +81,7 @@ export class ToolAccess {
   private neededFor(profile: ResolvedProfile): string | undefined {
     if (this.callers?.length) return 'tools';
     if (profile.tools?.editor) return 'tools.editor';
+    if (profile.tools?.agents && this.team) return 'tools.agents';
     return this.output && 'outputSchema';
   }
 

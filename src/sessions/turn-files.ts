@@ -1,5 +1,4 @@
 // A turn's hold on its folders and its record of them, whichever profiles work in it.
-import type { Copy } from '../changes/copies/copy';
 import type { Recording } from '../changes/folders';
 import type { SessionChanges } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
@@ -8,9 +7,7 @@ import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { unlessAborted, within } from '../runtime/time';
 import { Checkpoints } from './checkpoints';
-import type { Content } from './content';
 import type { SessionHost } from './host';
-import { prepareCopy } from './isolation';
 import type { Journal } from './journal';
 import { shownPath } from './policy';
 
@@ -22,7 +19,6 @@ interface Options {
   host: SessionHost;
   journal: Journal;
   changes: SessionChanges;
-  copy: Copy | undefined;
   onFiles(): void;
 }
 
@@ -37,36 +33,26 @@ export async function pathsChangedBy(changes: SessionChanges, turns: string[]): 
 }
 
 export class TurnFiles {
-  readonly checkpoints: Checkpoints;
+  checkpoints: Checkpoints;
   /** The folders cannot be recorded, so no profile may work in them. */
   failed = false;
-  private readonly begun = Promise.withResolvers<Recording>();
+  private begun = Promise.withResolvers<Recording>();
   private active: Recording | undefined;
+  private recorded = false;
   private claimed: Release | undefined;
 
   constructor(
     private readonly options: Options,
     private readonly turn: string,
-    private readonly content: Content,
+    /** Brings back what is in an environment. */
+    private readonly sync: () => Promise<void>,
   ) {
-    this.checkpoints = new Checkpoints(this.recording, options.host.log, () => options.onFiles());
-    this.recording.catch(() => undefined);
+    this.checkpoints = this.expect();
   }
 
   /** Resolves once the first snapshot is taken. */
   get recording(): Promise<Recording> {
     return this.begun.promise;
-  }
-
-  /** Makes an isolated session's copy, unless it has one. */
-  async prepare(signal: AbortSignal, onCopy: () => void): Promise<void> {
-    const { host, journal, copy } = this.options;
-    const prepare = async () => {
-      if (!copy || copy.stage === 'ready') return;
-      onCopy();
-      await prepareCopy(copy, { host, journal, content: this.content, signal });
-    };
-    await this.orFail(prepare());
   }
 
   async claim(signal: AbortSignal, onWait: () => void): Promise<void> {
@@ -84,6 +70,7 @@ export class TurnFiles {
     };
     if (save) await unlessAborted(this.saveFiles(), signal);
     this.active = await this.orFail(changes.record(this.turn, { signal, notify }));
+    this.recorded = true;
     this.begun.resolve(this.active);
   }
 
@@ -100,18 +87,35 @@ export class TurnFiles {
     }
   }
 
+  /** Lets go of the folders while the turn waits. `claim` and `record` take them again. */
+  async suspend(): Promise<void> {
+    await this.end();
+    await this.release();
+    [this.active, this.claimed, this.begun] = [undefined, undefined, Promise.withResolvers()];
+    this.checkpoints = this.expect();
+    this.options.onFiles();
+  }
+
   async changed(): Promise<Changed | undefined> {
-    const paths = this.active && (await pathsChangedBy(this.options.changes, [this.turn]));
+    const paths = this.recorded ? await pathsChangedBy(this.options.changes, [this.turn]) : undefined;
     return paths?.length ? { count: paths.length, paths: paths.slice(0, PATHS_KEPT) } : undefined;
   }
 
   /** In doubt, it has. */
   async hasChanged(): Promise<boolean> {
+    await this.sync();
     return (await pathsChangedBy(this.options.changes, [this.turn]))?.length !== 0;
   }
 
   async release(): Promise<void> {
     await this.claimed?.();
+  }
+
+  private expect(): Checkpoints {
+    const { recording, options } = this;
+    recording.catch(() => undefined);
+    const take = () => recording.then((begun) => this.sync().then(() => begun.checkpoint()));
+    return new Checkpoints(take, options.host.log, () => options.onFiles());
   }
 
   private async orFail<T>(step: Promise<T>): Promise<T> {

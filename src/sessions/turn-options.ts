@@ -3,6 +3,7 @@ import type { Copy } from '../changes/copies/copy';
 import type { SessionChanges } from '../changes/session-changes';
 import type { Message } from '../core/attachments';
 import type { Settings } from '../core/journal';
+import type { Mode } from '../core/mode';
 import type { Output } from '../tools/output';
 import type { Agent } from './agent';
 import type { Approver } from './gate';
@@ -22,7 +23,9 @@ export interface TurnOptions {
   origins: string[];
   copy: Copy | undefined;
   ephemeral: boolean;
-  settings(): Settings;
+  settings: () => Settings;
+  /** The loosest mode that the session may work in, whatever its settings say. */
+  ceiling: () => Mode;
   approver(): Approver | undefined;
   onPhase(): void;
   onText(text: string): void;
@@ -45,6 +48,6 @@ export interface Request {
   alone?: boolean;
   /** In place of the setting. */
   verify?: Verify;
-  /** It is Hitch's own, after a check that failed. */
-  repair?: boolean;
+  /** It is Hitch's own, within a turn: after a check that failed, or a wait. */
+  followUp?: boolean;
 }

@@ -5,7 +5,7 @@ import type { Event, TurnEnd } from '../core/events';
 import { FailureError, isLimit, type Failure } from '../core/failure';
 import type { Settings } from '../core/journal';
 import type { Phase } from '../core/messages';
-import type { Mode } from '../core/mode';
+import { stricter, type Mode } from '../core/mode';
 import type { ResolvedProfile } from '../core/profile';
 import { harnessById } from '../harnesses';
 import { blamingChoices } from './choices';
@@ -16,9 +16,11 @@ import { warnOfGitWork } from './git-work';
 import { CARRY_ON, Handoffs } from './handoffs';
 import { Leg, type Shared, type Stage } from './leg';
 import { Route } from './route';
+import { Sleep } from './sleep';
 import { Timeouts } from './timeouts';
 import { TurnFiles } from './turn-files';
 import type { Request, TurnOptions } from './turn-options';
+import { TurnSite } from './turn-site';
 import { Verification } from './verification';
 
 export const UNTRUSTED: Failure = {
@@ -30,6 +32,9 @@ export const UNTRUSTED: Failure = {
 
 /** Failures that the next profile would meet too, or that the user has asked for. */
 const ENDS_THE_TURN = new Set<Failure['kind']>(['untrusted', 'timeout']);
+
+/** How long the `after` hooks get once the user has pressed Stop. */
+const AFTER_STOP_MS = 10_000;
 
 /** `interrupt` makes way for the user's next message, and leaves the harness's commands alone. `cut`: the window is closing. */
 export type StopKind = 'stop' | 'interrupt' | 'cut';
@@ -43,6 +48,7 @@ export class Turn {
   private readonly handoffs: Handoffs;
   private leg: Leg;
   private readonly verification: Verification;
+  private readonly sleep: Sleep;
   private readonly stopping = new AbortController();
   private stage: Stage = 'starting';
   private stopped: StopKind | undefined;
@@ -63,14 +69,16 @@ export class Turn {
     this.route = new Route(host, chosen, alone, awake);
     this.handoffs = new Handoffs(options, this.route);
     const content = new Content(dir, journal, host.redactor, (text) => options.onText(text));
-    const files = new TurnFiles(options, this.id, content);
+    const place = new TurnSite(options, content);
+    const files = new TurnFiles(options, this.id, () => place.sync());
     this.verification = new Verification(options, content, request?.verify);
     tools.output = request?.output;
     this.gate = new Gate({
       host,
       journal,
       tools,
-      recording: files.recording,
+      recording: () => files.recording,
+      sync: (named) => place.sync(named),
       connection: () => agent.live?.connection,
       carriesReasons: () => harnessById(agent.live?.profile.harness ?? '')?.capabilities.rejectReasons ?? false,
       mode: () => this.mode,
@@ -83,6 +91,7 @@ export class Turn {
       gate: this.gate,
       content,
       files,
+      place,
       timeouts: new Timeouts(() => this.phase === 'waiting'),
       hasFallback: this.route.hasFallback,
       mode: () => this.mode,
@@ -91,6 +100,7 @@ export class Turn {
         options.onPhase();
       },
     };
+    this.sleep = new Sleep(this.shared);
     this.leg = new Leg(this.shared, request);
   }
 
@@ -109,8 +119,13 @@ export class Turn {
     return this.leg.profile;
   }
 
-  private get mode(): Mode {
-    return this.options.settings().mode ?? this.route.profileMode;
+  get mode(): Mode {
+    return stricter(this.options.settings().mode ?? this.route.profileMode, this.options.ceiling());
+  }
+
+  /** Brings back what the agent has done in an environment, and sends what has changed here. */
+  sync(): Promise<void> {
+    return this.shared.place.sync();
   }
 
   /** Never rejects. Events may be handed in as soon as it has been called. */
@@ -122,7 +137,7 @@ export class Turn {
     journal.add({ type: 'turn-start', turn: this.id, at: Date.now(), profile, prompt, attachments });
     if (first !== undefined && this.request) this.handoffs.begin(first);
     await this.finish(
-      first === undefined ? this.refuse() : await this.verified(await this.travel(first, this.request)),
+      first === undefined ? this.refuse() : await this.followUp(await this.travel(first, this.request)),
     );
     await this.shared.files.release();
   }
@@ -137,7 +152,8 @@ export class Turn {
   }
 
   /** Adds a message to this turn. False if the harness cannot take it now. */
-  steer(message: Message): Promise<boolean> {
+  async steer(message: Message): Promise<boolean> {
+    if (this.phase === 'sleeping') return !looksLikeCommand(message) && this.sleep.wake(message);
     return this.leg.steer(
       message,
       this.phase === 'starting' || this.phase === 'copying',
@@ -158,22 +174,38 @@ export class Turn {
     return { status: 'failed', error: this.route.allResting };
   }
 
-  /** Follows work that changed files with the user's check, and a check that fails with another leg. */
-  private async verified(end: TurnEnd): Promise<TurnEnd> {
-    const { verification, shared } = this;
-    if (end.status !== 'completed' || !verification.isSet || this.stopped || !(await shared.files.hasChanged()))
-      return end;
-    while (end.status === 'completed') {
-      shared.enter('checking');
-      const message = await shared.changes.checking(() => verification.run(this.stopping.signal));
+  /** Another leg follows a wait, and a check that fails. */
+  private async followUp(end: TurnEnd): Promise<TurnEnd> {
+    const { shared, stopping } = this;
+    const { tools } = this.options;
+    while (end.status === 'completed' && !this.stopped) {
+      const wait = tools.team?.wanted;
+      if (!wait && !(await this.needsCheck())) break;
+      const next = await (wait ? this.sleep.run(wait, stopping.signal) : this.check());
       if (this.stopped) return { status: 'stopped' };
-      if (!message) break;
-      const [profile, request] = [this.leg.profile?.name ?? this.settings.profile, { message, repair: true }];
+      if (!next) break;
+      const request = { ...next, followUp: true, output: tools.output?.given ? undefined : tools.output };
+      const profile = this.leg.profile?.name ?? this.settings.profile;
       this.leg = new Leg(shared, request);
       this.onListen();
       end = await this.travel(profile, request);
     }
     return end;
+  }
+
+  private async needsCheck(): Promise<boolean> {
+    const { verification, shared } = this;
+    return verification.isSet && (verification.check !== undefined || (await shared.files.hasChanged()));
+  }
+
+  private async check(): Promise<Request | undefined> {
+    const { changes, place, enter } = this.shared;
+    const { site } = place;
+    if (!site) return undefined;
+    enter('checking');
+    const run = () => this.verification.run(site, this.stopping.signal).finally(() => place.sync());
+    const message = await changes.checking(run);
+    return message && { message };
   }
 
   /** Leg after leg, until one ends for another reason than a limit, or no profile is left. */
@@ -190,7 +222,13 @@ export class Turn {
       if (end.status !== 'failed') return end;
       const { error } = end;
       if (isLimit(error)) host.rests.limited(name, (limit = error));
-      else if (name === this.settings.profile || worked || this.shared.files.failed || ENDS_THE_TURN.has(error.kind))
+      else if (
+        name === this.settings.profile ||
+        worked ||
+        this.shared.files.failed ||
+        this.shared.place.failed ||
+        ENDS_THE_TURN.has(error.kind)
+      )
         return end;
       else limit = this.handoffs.passOver(name, error, limit);
 
@@ -210,7 +248,8 @@ export class Turn {
     const { host, agent } = this.options;
     const end = await this.leg.run(() => {
       if (!host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
-      return this.route.resolve(name, this.options.settings().mode);
+      const { settings, ceiling } = this.options;
+      return this.route.resolve(name, ceiling() === 'auto' ? settings().mode : this.mode);
     });
     if (this.leg.brokenOff && end.status !== 'completed') await agent.close();
     if (end.status !== 'failed') return end;
@@ -220,12 +259,17 @@ export class Turn {
 
   private async finish(end: TurnEnd): Promise<void> {
     const { agent, journal, tools } = this.options;
-    const { files } = this.shared;
-    this.over = true;
+    const { files, place } = this.shared;
     tools.output = undefined;
+    if (this.stage === 'sleeping') this.stage = 'working';
     // Only the end of the process ends the commands that it has detached, and they may be writing.
     if (this.stopped === 'stop' && agent.live?.ranCommands) await agent.close();
+    await place.leave(
+      this.stopped && this.stopped !== 'cut' ? AbortSignal.timeout(AFTER_STOP_MS) : this.stopping.signal,
+    );
+    this.over = true;
     await files.end();
+    await tools.team?.endTurn();
     if (this.stopped !== 'cut') await warnOfGitWork(this.options, this.id);
     const cut = this.stopped === 'cut' && end.status !== 'completed';
     const changed = end.status === 'completed' || cut ? undefined : await files.changed();

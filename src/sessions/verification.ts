@@ -6,6 +6,7 @@ import { messageOf } from '../core/failure';
 import type { Content } from './content';
 import { runShown } from './own-step';
 import { verifyOf, type Verify } from './project';
+import type { Site } from './site';
 import type { TurnOptions } from './turn-options';
 
 /** In characters. The start of the output tends to hold the first error, and the end the summary. */
@@ -36,7 +37,7 @@ export class Verification {
   }
 
   /** Resolves to what the agent is to be told, if it gets another round. Never rejects. */
-  async run(signal: AbortSignal): Promise<Message | undefined> {
+  async run(site: Site, signal: AbortSignal): Promise<Message | undefined> {
     const { setting, repairs, options } = this;
     if ('problem' in setting) return void (this.check = { verdict: 'unstartable', command: '', repairs, ...setting });
     const { command, timeoutSeconds } = setting;
@@ -46,11 +47,10 @@ export class Verification {
       const room = HEAD - head.length;
       [head, tail] = [head + text.slice(0, room), (tail + text.slice(room)).slice(-TAIL)];
     };
-    const [cwd = ''] = options.journal.transcript.folders;
-    const line = { title: 'Verify', line: command, cwd, timeoutMs: timeoutSeconds * 1000, onOutput };
+    const line = { title: 'Verify', line: command, timeoutMs: timeoutSeconds * 1000, onOutput };
     this.check = undefined;
     try {
-      const { end, code } = await runShown(options.host, this.content, line, signal);
+      const { end, code } = await runShown(site, this.content, line, signal);
       if (end === 'stopped') return undefined;
       const verdict = end !== 'exited' ? end : code === 0 ? 'passed' : 'failed';
       this.check = { verdict, command, repairs, ...(code && { exitCode: code }) };

@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { connect } from '../../src/harnesses';
+import { hostIn } from '../support/links.mjs';
 import { startModel } from '../support/model.mjs';
 import { eventually } from '../support/processes.mjs';
 import { createSandbox, pinnedCommand } from '../support/sandbox.mjs';
@@ -84,7 +85,6 @@ export async function openBench(driver) {
   const logged = [];
   const write = (line) => void logged.push(line);
   const log = { trace: write, debug: write, info: write, warn: write, error: write };
-  const host = { homes: path.join(sandbox.root, 'homes'), env: sandbox.env, log };
 
   function report() {
     const events = agents.flatMap((agent) => agent.events.map((event) => JSON.stringify(event)));
@@ -98,6 +98,7 @@ export async function openBench(driver) {
   }
 
   const own = await driver.profile({ model, sandbox });
+  const host = hostIn(sandbox.root, sandbox.env, log);
   const profile = { name: 'test', mode: 'ask', command: pinnedCommand(own.harness), env: {}, ...own };
 
   async function start({ resume, forkAt, ephemeral, folders = [sandbox.workspace], signal, ...fields } = {}) {
@@ -117,6 +118,7 @@ export async function openBench(driver) {
       ephemeral,
       signal,
       emit,
+      site: driver.site?.(sandbox),
     });
 
     /** Begins a turn and follows it. `onApproval` gives the decision, or nothing to leave the approval open. */

@@ -8,12 +8,12 @@ let window, session;
 
 const orders = {
   /** @param fields added to the harness's profile */
-  async open({ harness, modelUrl, files, fields }) {
+  async open({ harness, modelUrl, files, fields, env, isolated }) {
     window = createWindow(files, { real: { ...profileFor(harness, modelUrl), ...fields } });
-    window.env = { ...process.env };
+    window.env = { ...process.env, ...env };
     // Some drivers put settings into the harness's home.
     await DRIVERS[harness].profile({ model: { url: modelUrl }, sandbox: { root: window.project.base } });
-    session = await window.start({ profile: 'real' });
+    session = await window.start({ profile: 'real' }, { isolated });
     return window.project.root;
   },
   /** Changes fields of the profile. */

@@ -9,6 +9,7 @@ import { Races } from '../../src/sessions/races/races';
 import { Rests } from '../../src/sessions/rests';
 import { Sessions } from '../../src/sessions/sessions';
 import { ToolServer } from '../../src/tools/server';
+import { hostIn } from './links.mjs';
 import { createProject } from './project.mjs';
 
 export const AGENT = [process.execPath, fileURLToPath(new URL('load-agent.mjs', import.meta.url))];
@@ -42,7 +43,7 @@ export function createWindow(files, profiles = {}, base = undefined) {
     async open() {
       project.reload();
       const redactor = new Redactor();
-      const harnesses = { homes: join(project.base, 'homes'), env: window.env, log };
+      const harnesses = hostIn(project.base, window.env, log);
       const source = { profiles: () => all, defaultProfile: () => 'load', secret: (name) => window.secret(name) };
       const editor = {
         isTrusted: () => window.trusted,

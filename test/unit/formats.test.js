@@ -3,6 +3,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
+import { mirroredIn, MirrorState } from '../../src/changes/mirror/state';
+import { Tree } from '../../src/changes/mirror/tree';
 import { Drafts } from '../../src/editor/composer/drafts';
 import { ensureHome } from '../../src/runtime/homes';
 import { folderKey } from '../../src/runtime/paths';
@@ -54,6 +56,20 @@ const bytesOf = (project) =>
 const promptsOf = (session) => rows(session, 'prompt').map(({ text }) => text);
 
 describe('version 1', () => {
+  it('of a mirror names its environment, and tells what has changed since', async () => {
+    const { project } = createWindow({ 'project/a': 'old\n' });
+    const [layout, environment] = [{ dir: project.root }, { kind: 'ssh', host: 'build-1' }];
+    fs.cpSync(join(SAMPLE, 'mirrors'), project.path('.hitch/mirrors'), { recursive: true });
+    fs.chmodSync(project.path('project/a'), 0o644);
+    const { token, agreed } = new MirrorState(layout, environment);
+    const tree = new Tree(project.root, project.folders.git, [...agreed.values()]);
+    expect([mirroredIn(layout), token, await tree.changes()]).toEqual([
+      [environment],
+      'sample-token',
+      [['project/link', null]],
+    ]);
+  });
+
   it("of a race has its results, and its winner's copy can be applied and taken out again", async () => {
     const window = createWindow({ a: 'right\n', b: 'old\n', c: 'old\n' });
     const { project } = window;

@@ -9,6 +9,7 @@ import type { CopyLayout } from '../../core/journal';
 import { isInside, realPath, relativePath } from '../../runtime/paths';
 import { isRunning } from '../../runtime/process';
 import { statFile } from '../disk';
+import { forgetMirrors } from '../mirror/state';
 import { readIfThere } from '../repository';
 import type { Folders } from '../folders';
 import { Copier } from './copier';
@@ -42,7 +43,7 @@ export interface Progress {
 const isGit = (name: string) => name === '.git';
 
 /** Some package managers leave folders that even their owner may not write to. */
-async function removeTree(path: string): Promise<void> {
+export async function removeTree(path: string): Promise<void> {
   const remove = () => fs.rm(path, { recursive: true, force: true, maxRetries: 3 });
   const unlock = async (folder: string) => {
     await fs.chmod(folder, 0o700);
@@ -166,6 +167,7 @@ export class Copy {
   /** Without the files. The ledger stays, but nothing is compared with the old snapshot. */
   async empty(): Promise<void> {
     await this.reach('none');
+    forgetMirrors(this.layout);
     for (const root of this.roots) this.folders.get(root).latest.discard();
     for (const { to } of this.layout.places) await removeTree(to);
   }

@@ -5,6 +5,7 @@ import { lstat, readFile, stampAt, statFile } from '../disk';
 import type { Folder } from '../folder';
 import { keep, type Selection } from '../keep-undo';
 import { Recorder, type Watcher } from '../recorder';
+import { adoption } from '../records';
 import { reverseWrites } from '../redo';
 import type { PendingFile, Review, Scope } from '../review';
 import type { Folders, Recording } from '../folders';
@@ -99,7 +100,10 @@ export class IsolatedChanges extends SessionChanges {
     const { layout } = this.copy;
     const all = !selection.files && !selection.turns;
     if (all) await this.checkpoint();
-    const record = { type: 'applied', op: randomUUID(), session: this.session, ...(all && { all }) } as const;
+    // In another session's copy the change would else never reach the user.
+    const adopted = selection.adopt ?? this.reviews.some((review) => this.originFolder(review).isCopy);
+    const op = adopted ? adoption(randomUUID()) : randomUUID();
+    const record = { type: 'applied', op, session: this.session, ...(all && { all }) } as const;
     return this.inEach(async (review) => {
       const { folder, session } = review;
       const origin = this.originFolder(review);

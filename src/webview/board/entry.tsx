@@ -15,6 +15,7 @@ const RUNNING: Partial<Record<NonNullable<EntryView['phase']>, Status>> = {
   starting: ['loading', 'Starting'],
   checking: ['loading', 'Being checked'],
   waiting: ['bell-dot', 'Needs your answer', 'warn'],
+  sleeping: ['watch', 'Waiting'],
   stopping: ['loading', 'Stopping'],
 };
 

@@ -21,6 +21,11 @@ import { useMenu } from './menu';
 import { Pickers } from './pickers';
 import { recall } from './recall';
 
+const HINTS: Partial<Record<ChatState['phase'], string>> = {
+  idle: 'Describe a task. @ to attach, / for commands',
+  sleeping: 'Send a message to wake the agent',
+};
+
 const BLOCKED = 'Not sent: fix the problem above first.';
 const WORDLESS = 'Not sent: say what to do with the attachments.';
 
@@ -86,7 +91,7 @@ export function Composer({ state }: { state: ChatState | undefined }) {
         aria-autocomplete="list"
         aria-haspopup="listbox"
         {...menu.aria}
-        placeholder={running.value ? 'Queue a message' : 'Describe a task. @ to attach, / for commands'}
+        placeholder={HINTS[state?.phase ?? 'idle'] ?? 'Queue a message'}
         rows={2}
         value={text.value}
         onInput={(event) => {

@@ -15,6 +15,7 @@ const PHASES: Record<Exclude<Phase, 'idle'>, { icon: string; text: string }> = {
   checking: { icon: 'loading', text: 'Checking the changes…' },
   working: { icon: 'loading', text: 'Working…' },
   waiting: { icon: 'bell', text: 'Waiting for your answer' },
+  sleeping: { icon: 'watch', text: 'Waiting' },
   stopping: { icon: 'loading', text: 'Stopping…' },
 };
 
@@ -27,9 +28,13 @@ function describeIdle(countdown: Countdown | undefined): string | undefined {
 }
 
 /** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
-export function Status({ phase = 'idle', waitsFor, canIsolate, countdown, standIn }: Partial<ChatState>) {
+export function Status({ phase = 'idle', status, waitsFor, canIsolate, countdown, standIn }: Partial<ChatState>) {
   const usual = phase === 'idle' ? undefined : PHASES[phase];
-  const shown = usual && waitsFor ? { ...usual, text: `Waiting for the session “${waitsFor.title}”` } : usual;
+  const own = phase === 'working' || phase === 'sleeping' ? status?.replace(/^w/, 'W') : undefined;
+  const shown = usual && {
+    ...usual,
+    text: waitsFor ? `Waiting for the session “${waitsFor.title}”` : (own ?? usual.text),
+  };
   return (
     <div class="status" data-phase={phase}>
       {shown && <Icon name={shown.icon} />}

@@ -60,7 +60,9 @@ export function turns(driver, shared) {
       expect(await agent.turn(text)).toMatchObject({ end: COMPLETED, text: 'On it.' });
     }
     // Hitch's own context goes with all but the real commands.
-    const known = ['login', 'compact', 'about'].map((name) => agent.connection.isCommand?.(name) ?? false);
+    const known = await Promise.all(
+      ['login', 'compact', 'about'].map((name) => agent.connection.isCommand?.(name) ?? false),
+    );
     expect([known[0], known.includes(true)]).toEqual([false, harnessById(driver.harness).capabilities.slashCommands]);
   });
 

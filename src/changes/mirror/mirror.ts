@@ -1,0 +1,131 @@
+// Keeps a copy and its mirror in an environment alike. All of it is sent once; after that only what has changed
+// crosses, in both directions. Nothing that comes back may touch a `.git`, which git on this machine would obey.
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import type { FarEnvironment } from '../../core/environment';
+import type { CopyLayout } from '../../core/journal';
+import { serial } from '../../core/serial';
+import type { Link } from '../../runtime/environments/link';
+import { isInside, relativePath } from '../../runtime/paths';
+import type { Progress } from '../copies/copy';
+import type { Git } from '../git';
+import type { Opening, TreeCall } from './server';
+import { MirrorState, type Agreed } from './state';
+import { Tree, type Cursor, type Marks, type Piece } from './tree';
+
+const BATCH = 500;
+
+type Side = {
+  [M in TreeCall]: (input: Parameters<Tree[M]>[0]) => ReturnType<Tree[M]> | Promise<Awaited<ReturnType<Tree[M]>>>;
+};
+
+/** Also in the spellings that Windows and macOS take for it. */
+const touchesGit = (path: string) => /(^|[\\/])(\.git|git~1)[. ]*([\\/:]|$)/i.test(path.replace(/\p{Cf}/gu, ''));
+
+/** Deletions first and the deepest of them first, so that a name is free before it is taken. */
+function inOrder(marks: Marks): string[] {
+  const pathsOf = (gone: boolean) => marks.flatMap(([path, mark]) => ((mark === null) === gone ? path : [])).sort();
+  return [...pathsOf(true).reverse(), ...pathsOf(false)];
+}
+
+export class Mirror {
+  /** The copy's folder on the other side. */
+  root = '';
+  /** The other side has nothing yet: call `send`. */
+  isEmpty = true;
+  private readonly state: MirrorState;
+  private readonly inTurn = serial();
+  private readonly name: string;
+  private readonly there: Side;
+  private here: Tree;
+
+  constructor(
+    private readonly layout: CopyLayout,
+    environment: FarEnvironment,
+    readonly link: Link,
+    private readonly git: Git,
+  ) {
+    const name = (this.name = basename(layout.dir));
+    const far =
+      <M extends TreeCall>(method: M) =>
+      (input: unknown) =>
+        link.call<Awaited<ReturnType<Tree[M]>>>('mirror.call', { name, method, input });
+    this.there = { changes: far('changes'), agree: far('agree'), read: far('read'), write: far('write') };
+    this.state = new MirrorState(layout, environment);
+    this.here = new Tree(layout.dir, git, this.marks(1));
+  }
+
+  /** Whether it can be used again without another `open`. */
+  get isCurrent(): boolean {
+    return !this.isEmpty && !this.state.isStale;
+  }
+
+  async open(ephemeral: boolean): Promise<void> {
+    const opening: Opening = { name: this.name, token: this.state.token, agreed: this.marks(2), ephemeral };
+    const { root, kept } = await this.link.call<{ root: string; kept: boolean }>('mirror.open', opening);
+    [this.root, this.isEmpty] = [root, !kept];
+  }
+
+  /** All of the copy, with its history and its ignored files. Until `seal`, the next `open` finds it empty again. */
+  async send({ signal, onCopied }: Progress): Promise<void> {
+    this.state.begin(randomUUID());
+    this.here = new Tree(this.layout.dir, this.git, []);
+    const watched = new Set((await this.here.changes()).map(([path]) => path));
+    let count = 0;
+    await this.transfer(await this.here.everything(), 'out', (agreed) => {
+      signal.throwIfAborted();
+      onCopied?.((count += agreed.length));
+      return agreed.filter(([path]) => watched.has(path));
+    });
+  }
+
+  async seal(): Promise<void> {
+    await this.link.call('mirror.seal', { name: this.name, token: this.state.token });
+    this.isEmpty = false;
+  }
+
+  /**
+   * @param files only these, as absolute paths of the copy
+   * @param beforeLoss runs before the other side's version replaces one that has changed here too
+   */
+  sync(files: string[] | undefined, beforeLoss: () => Promise<void>): Promise<void> {
+    const { dir } = this.layout;
+    const only = files?.filter((file) => isInside(dir, file)).map((file) => relativePath(dir, file));
+    return this.inTurn(async () => {
+      const [mine, all] = await Promise.all([this.here.changes(only), this.there.changes(only)]);
+      const theirs = all.filter(([path]) => !touchesGit(path));
+      const incoming = new Set(theirs.map(([path]) => path));
+      if (mine.some(([path]) => incoming.has(path))) await beforeLoss();
+      await this.transfer(inOrder(theirs), 'in');
+      await this.transfer(inOrder(mine.filter(([path]) => !incoming.has(path) && !touchesGit(path))), 'out');
+    });
+  }
+
+  private marks(side: 1 | 2): Marks {
+    return [...this.state.agreed.values()].map((entry) => [entry[0], entry[side]]);
+  }
+
+  private async transfer(paths: string[], way: 'in' | 'out', keep = (agreed: Agreed[]) => agreed): Promise<void> {
+    const [from, to]: [Side, Side] = way === 'in' ? [this.there, this.here] : [this.here, this.there];
+    for (let [at, offset] = [0, 0]; at < paths.length;) {
+      const cursor: Cursor = { paths: paths.slice(at, at + BATCH), offset };
+      const read = await from.read(cursor);
+      const pieces = read.pieces.filter(({ path }: Piece) => cursor.paths.includes(path));
+      if (read.done < 1 && !(read.offset > offset)) throw new Error(`${paths[at]} could not be read.`);
+      const written = new Map(await to.write(pieces));
+      const agreed = pieces.flatMap(({ path, mark }): Agreed[] => {
+        const landed = written.get(path) ?? null;
+        return mark === undefined ? [] : [way === 'in' ? [path, landed, mark] : [path, mark, landed]];
+      });
+      await this.agree(keep(agreed));
+      [at, offset] = [at + read.done, read.offset];
+    }
+  }
+
+  private async agree(agreed: Agreed[]): Promise<void> {
+    if (agreed.length === 0) return;
+    this.state.add(agreed);
+    this.here.agree(agreed.map(([path, here]) => [path, here]));
+    await this.there.agree(agreed.map(([path, , there]) => [path, there]));
+  }
+}

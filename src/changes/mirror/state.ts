@@ -1,0 +1,74 @@
+// What a copy and each of its mirrors last agreed on. It lies with the copy, one log for each environment.
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FarEnvironment } from '../../core/environment';
+import type { CopyLayout } from '../../core/journal';
+import { AppendLog } from '../../runtime/append-log';
+import { folderKey } from '../../runtime/paths';
+import { OWN } from '../copies/layout';
+import type { Mark } from './tree';
+
+const FORMAT = { format: 'hitch-mirror', version: 1 };
+
+/** Each side has marks of its own, since permissions may not survive the way. */
+export type Agreed = [path: string, here: Mark, there: Mark];
+
+interface Line {
+  environment?: FarEnvironment;
+  token?: string;
+  agreed?: Agreed[];
+}
+
+const folderOf = ({ dir }: CopyLayout) => join(dir, OWN, 'mirrors');
+
+export class MirrorState {
+  token = '';
+  readonly agreed = new Map<string, Agreed>();
+  private log: AppendLog<Line>;
+
+  /** @throws if a newer Hitch has written it */
+  constructor(
+    layout: CopyLayout,
+    private readonly environment: FarEnvironment,
+  ) {
+    this.log = new AppendLog(join(folderOf(layout), `${folderKey(JSON.stringify(environment))}.jsonl`), FORMAT);
+    for (const { token = this.token, agreed = [] } of this.log.readNew()) {
+      this.token = token;
+      for (const entry of agreed) this.agreed.set(entry[0], entry);
+    }
+  }
+
+  /** Another window has synced since, or the copy was made anew. */
+  get isStale(): boolean {
+    return this.log.isGone() || this.log.readNew().length > 0;
+  }
+
+  /** Before anything is sent, so that even half a mirror can be found and removed. */
+  begin(token: string): void {
+    rmSync(this.log.file, { force: true });
+    this.log = new AppendLog(this.log.file, FORMAT);
+    this.log.append([{ environment: this.environment, token }]);
+    this.token = token;
+    this.agreed.clear();
+  }
+
+  add(agreed: Agreed[]): void {
+    if (agreed.length > 0) this.log.append([{ agreed }]);
+    for (const entry of agreed) this.agreed.set(entry[0], entry);
+  }
+}
+
+/** The environments that may have a mirror of the copy. */
+export function mirroredIn(layout: CopyLayout): FarEnvironment[] {
+  try {
+    const lines = readdirSync(folderOf(layout)).flatMap((name) =>
+      new AppendLog<Line>(join(folderOf(layout), name), FORMAT).readNew(),
+    );
+    return lines.flatMap(({ environment }) => environment ?? []);
+  } catch {
+    return [];
+  }
+}
+
+/** For a copy that is made anew. */
+export const forgetMirrors = (layout: CopyLayout): void => rmSync(folderOf(layout), { recursive: true, force: true });
