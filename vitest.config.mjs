@@ -21,6 +21,12 @@ export default defineConfig({
       layer('conformance', { testTimeout: 240_000, hookTimeout: 120_000, maxWorkers: 2 }),
       layer('editor', { testTimeout: 600_000, fileParallelism: false }),
       layer('ui', { testTimeout: 240_000, hookTimeout: 240_000, fileParallelism: false }),
+      layer('bench', {
+        include: ['test/bench/*.bench.mjs'],
+        globalSetup: 'test/bench/report.mjs',
+        testTimeout: 3_600_000,
+        fileParallelism: false,
+      }),
     ],
   },
 });

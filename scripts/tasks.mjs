@@ -43,6 +43,8 @@ const LAYERS = {
   ui: [vsix, clis, engines, browserEditor],
 };
 
+const NEEDS = { ...LAYERS, bench: [vsix, clis, browserEditor] };
+
 async function runLayers(names, before = []) {
   const { prefix, note: offline } = await offlineWrapper();
   const note = offline + ENGINES_NOTE;
@@ -51,7 +53,7 @@ async function runLayers(names, before = []) {
     // An editor often waits, and leaves time for the other layers.
     aside: names.length > 1 && LAYERS[name].includes(vsix),
     async run(options) {
-      for (const need of LAYERS[name]) await need();
+      for (const need of NEEDS[name]) await need();
       // An editor that shares two cores with the other layers sometimes misses a wait.
       const repeat = names.length > 1 && name === 'ui' && args.length === 0;
       return runVitest([...prefix, ...tool('vitest'), 'run', '--project', name, ...args], { ...options, repeat });
@@ -78,6 +80,7 @@ const TASKS = {
     await installLatestClis(process.env.HITCH_CLIS);
     return runLayers(['conformance']);
   },
+  bench: () => runLayers(['bench']),
   schema: () => run([process.execPath, 'scripts/write-schema.mjs']),
   measure: () => run([process.execPath, 'scripts/measure-limits.mjs', ...args]),
   start: () => run([process.execPath, 'scripts/start.mjs']),

@@ -4,6 +4,8 @@
 //
 //   stream N        N markdown deltas of 20 characters, as fast as the pipe takes them
 //   paced N RATE    the same deltas at RATE per second
+//   code KB         one code block of KB kibibytes, in such deltas
+//   paragraph KB    the same as one paragraph
 //   tools N         N tool calls, each with a short output
 //   bigout MB       one tool result of MB mebibytes
 //   edit PATH       asks permission with a diff, then writes (creates PATH if missing)
@@ -76,6 +78,12 @@ function* markdownDeltas(count) {
   if (fences.length === 1) yield '\n```\n';
 }
 
+const filled = (unit, kilobytes) => unit.repeat(Math.ceil((Number(kilobytes) * 1024) / unit.length));
+
+async function sayInPieces(turn, text) {
+  for (let at = 0; at < text.length; at += DELTA_LENGTH) await turn.say(text.slice(at, at + DELTA_LENGTH));
+}
+
 /** Returns exactly `bytes` bytes of numbered log lines. */
 function logText(bytes) {
   const line = (i) => `line ${String(i + 1).padStart(8, '0')} `.padEnd(79, 'output ') + '\n';
@@ -132,6 +140,14 @@ const COLOURS = { red: 31, green: 32, yellow: 33, blue: 34 };
 const scenarios = {
   async stream(turn, count) {
     for (const delta of markdownDeltas(number(count, 2000))) await turn.say(delta);
+  },
+
+  async code(turn, kilobytes) {
+    await sayInPieces(turn, `\`\`\`ts\n${filled('const a: number = f(1, "b", true);\n', kilobytes)}\n\`\`\`\n`);
+  },
+
+  async paragraph(turn, kilobytes) {
+    await sayInPieces(turn, filled('Some **bold** words and `code` in a line that never ends. ', kilobytes));
   },
 
   async paced(turn, count, rate) {
