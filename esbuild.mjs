@@ -18,9 +18,9 @@ await rm('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...node,
-    entryPoints: { extension: 'src/extension.ts' },
+    entryPoints: { extension: 'src/extension.ts', main: 'src/editor/main.ts' },
     external: ['vscode'],
-    plugins: [apart(/^\.\/protocol$/, 'mcp'), apart(/^\.\/exporter$/, 'otlp')],
+    plugins: [apart(/^\.\/editor\/main$/, 'main'), apart(/^\.\/protocol$/, 'mcp'), apart(/^\.\/exporter$/, 'otlp')],
     supported: { 'dynamic-import': false },
   }),
   build({

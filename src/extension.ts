@@ -1,13 +1,34 @@
-// One bundle runs in the editor and in environments. There it has no editor, so that half is loaded only on demand.
-import type { ExtensionContext } from 'vscode';
+import { CodeActionKind, languages, window, workspace, type ExtensionContext } from 'vscode';
 import type { HitchApi } from './api';
+import { quickFix } from './editor/actions/quick-fix';
+import type { Running } from './editor/activate';
+import { Front } from './editor/front';
+import { isQuiet } from './editor/quiet';
 
-export { serveFar } from './sessions/far';
+let running: Promise<Running> | undefined;
 
-export async function activate(context: ExtensionContext): Promise<HitchApi> {
-  return (await import('./editor/activate')).activate(context);
+export function activate(context: ExtensionContext): HitchApi {
+  const load = async () => (await (await import('./editor/main')).editorHalf()).activate(context, front);
+  const start = () => (running ??= load());
+  const front: Front = new Front(context, start);
+  const look = () => void (running ?? (isQuiet(context.globalStorageUri.fsPath) || start()));
+  context.subscriptions.push(
+    languages.registerCodeActionsProvider('*', quickFix, { providedCodeActionKinds: [CodeActionKind.QuickFix] }),
+    window.onDidChangeWindowState(look),
+    workspace.onDidChangeWorkspaceFolders(look),
+    workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (document.isDirty && contentChanges.length === 0) look();
+    }),
+  );
+  setTimeout(look);
+  return {
+    version: 1,
+    startSession: async (options) => (await start()).api.startSession(options),
+    race: async (options) => (await start()).api.race(options),
+    sessions: async () => (await start()).api.sessions(),
+  };
 }
 
 export async function deactivate(): Promise<void> {
-  await (await import('./editor/activate')).deactivate();
+  await (await running)?.shutDown();
 }

@@ -1,4 +1,5 @@
 // The folders that a window has touched, and the turns that are being recorded in them.
+import { channel } from 'node:diagnostics_channel';
 import { join } from 'node:path';
 import { Emitter } from '../core/emitter';
 import { claimFolders, heldFolders } from '../runtime/lock';
@@ -10,6 +11,15 @@ import { Recorder } from './recorder';
 import type { Limits } from './state';
 import { noteUserWrites } from './user-writes';
 import type { Buffers } from './writer';
+
+const snapshots = channel('hitch:snapshot');
+
+/** For the benchmark, which listens on the channel. */
+export async function timed(snapshot: () => Promise<void>): Promise<void> {
+  const start = performance.now();
+  await snapshot();
+  snapshots.publish(performance.now() - start);
+}
 
 export class Folders {
   readonly recordings = new Set<Recording>();
@@ -160,7 +170,9 @@ export class Recording {
 
   async end(): Promise<void> {
     try {
-      for (const recorder of this.recorders) await recorder.end();
+      await timed(async () => {
+        for (const recorder of this.recorders) await recorder.end();
+      });
     } finally {
       this.onEnd();
     }

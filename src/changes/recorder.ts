@@ -63,6 +63,18 @@ export class Recorder {
     return recorder;
   }
 
+  /** Not for a copy, where what changes between turns is listed. Needs no claim. */
+  static async warmUp(folder: Folder, signal: AbortSignal): Promise<void> {
+    if (folder.latest.snapshot.size > 0) return;
+    await folder.locked(async () => {
+      await folder.latest.refresh();
+      if (folder.ledger.openTurn) return;
+      await folder.mend();
+      const options = new Recorder(folder, { session: '', turn: '' }).scanOptions(await folder.storedSnapshot());
+      await folder.latest.save(await scan({ ...options, first: true, signal }), folder.ledger.records.length);
+    });
+  }
+
   /** Closes a turn that a crash cut off. Nobody can say who made what followed its last snapshot. */
   static recover(folder: Folder): Promise<void> {
     return folder.locked(async () => {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { claimFolders, type Release } from '../runtime/lock';
 import { isInside, outermost } from '../runtime/paths';
-import { Recording, type Folders } from './folders';
+import { Recording, timed, type Folders } from './folders';
 import { keep, undo, type Selection, type UndoOptions } from './keep-undo';
 import { patchOf } from './patch';
 import { Recorder, type Watcher } from './recorder';
@@ -43,15 +43,23 @@ export class SessionChanges {
       this.recording = undefined;
     });
     try {
-      for (const { folder } of this.reviews) {
-        recorders.push(await Recorder.begin(folder, { session: this.session, turn }, watcher));
-      }
+      await timed(async () => {
+        for (const { folder } of this.reviews) {
+          recorders.push(await Recorder.begin(folder, { session: this.session, turn }, watcher));
+        }
+      });
     } catch (error) {
       await recording.end();
       throw error;
     }
     this.folders.recordings.add(recording);
     return (this.recording = recording);
+  }
+
+  /** Stores the files ahead of a first turn, whose own snapshot then reads only what has changed. */
+  async warmUp(signal: AbortSignal): Promise<void> {
+    await this.folders.git.locate();
+    for (const { folder } of this.reviews) await Recorder.warmUp(folder, signal);
   }
 
   /** Takes in what a running turn has changed since its last snapshot. */

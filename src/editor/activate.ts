@@ -1,7 +1,6 @@
 // Puts a window's parts together.
 import type { ExtensionContext } from 'vscode';
 import type { HitchApi } from '../api';
-import { registerActions } from './actions';
 import { createApi } from './api';
 import { ApprovalDiffs } from './approval-diffs';
 import { Attention } from './attention';
@@ -14,6 +13,7 @@ import { registerCommands } from './commands';
 import { Comments } from './comments';
 import { Composer } from './composer';
 import { followCopies } from './copy-commands';
+import type { Front } from './front';
 import { Hitch } from './hitch';
 import { Decorations } from './inline/decorations';
 import { Lenses } from './inline/lenses';
@@ -21,16 +21,20 @@ import { InlineModel } from './inline/model';
 import { RemovedLines } from './inline/removed-lines';
 import { followEditors } from './last-editor';
 import { Pending } from './pending';
+import { keepQuietMark } from './quiet-mark';
 import { Board } from './races/board';
 import { SessionsTree } from './sessions-tree';
 import { NewProfile } from './setup/new-profile';
 import { HarnessStatus } from './setup/status';
 import { HarnessesTree } from './setup/tree';
 
-let running: Hitch | undefined;
+export interface Running {
+  api: HitchApi;
+  shutDown(): Promise<void>;
+}
 
-export function activate(context: ExtensionContext): HitchApi {
-  const hitch = (running = new Hitch(context));
+export function activate(context: ExtensionContext, front: Front): Running {
+  const hitch = new Hitch(context, front);
   hitch.own(followEditors(), ...followCopies(hitch));
   const pending = new Pending(hitch);
   const status = new HarnessStatus(hitch);
@@ -66,10 +70,6 @@ export function activate(context: ExtensionContext): HitchApi {
     board: new Board(hitch, pending),
   };
   registerCommands(parts);
-  registerActions(parts);
-  return createApi(hitch);
-}
-
-export async function deactivate(): Promise<void> {
-  await running?.shutDown();
+  keepQuietMark(hitch, pending);
+  return { api: createApi(hitch), shutDown: () => hitch.shutDown() };
 }

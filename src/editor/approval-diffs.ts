@@ -65,7 +65,7 @@ export class ApprovalDiffs {
     }, RESTORING_MS);
     hitch.own(
       { dispose: () => clearTimeout(restored) },
-      this.versions.register(),
+      this.versions.register(hitch.front),
       hitch.sessions.changed.on(update),
       chat.switched.on(() => update(...chat.slots.map(({ session }) => session))),
       // Tabs come back after a reload, and a diff may finish opening after it was answered.

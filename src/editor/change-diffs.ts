@@ -62,7 +62,7 @@ export class ChangeDiffs {
       rewind || side === 'yours' || side === 'applied' ? undefined : pending.find(session, path)?.file;
     const onTabs = () => commands.executeCommand('setContext', 'hitch.inReview', this.activeReview() !== undefined);
     hitch.own(
-      this.versions.register(),
+      this.versions.register(hitch.front),
       pending.refreshed.on(() => hitch.background(this.versions.refresh(changeOf))),
       pending.changed.on(() => hitch.background(this.closeFinished())),
       window.tabGroups.onDidChangeTabs(onTabs),

@@ -6,7 +6,6 @@ import {
   ThemeColor,
   ThemeIcon,
   TreeItemCollapsibleState,
-  window,
   type TreeDataProvider,
   type TreeItem,
 } from 'vscode';
@@ -101,7 +100,7 @@ export class ChangesTree implements TreeDataProvider<Row> {
     private readonly pending: Pending,
     private readonly chat: Chat,
   ) {
-    const view = window.createTreeView('hitch.changes', { treeDataProvider: this });
+    const view = hitch.front.tree('hitch.changes', this);
     const update = () => {
       const count = countOf(pending.sessions().flatMap((session) => pending.of(session)));
       const files = pending.paths().length;
@@ -111,7 +110,6 @@ export class ChangesTree implements TreeDataProvider<Row> {
       this.changes.fire(undefined);
     };
     hitch.own(
-      view,
       pending.changed.on(update),
       chat.switched.on(update),
       // Work can move from one turn to the next while the sums stay the same.

@@ -30,10 +30,10 @@ export class ChatTabs {
     private readonly chat: Chat,
     private readonly pages: PageHost,
   ) {
+    hitch.front.panel(CHAT_TAB, {
+      deserializeWebviewPanel: (panel, saved: { session?: string } | undefined) => this.revive(panel, saved?.session),
+    });
     hitch.own(
-      window.registerWebviewPanelSerializer(CHAT_TAB, {
-        deserializeWebviewPanel: (panel, saved: { session?: string } | undefined) => this.revive(panel, saved?.session),
-      }),
       chat.orphaned.on((slot) => void this.tabs.get(slot)?.panel.dispose()),
       hitch.sessions.changed.on((session) => session ?? hitch.background(chat.sleeping.closeDeleted())),
     );

@@ -1,5 +1,5 @@
 // The chats as commands see them: the one in the side bar, and the way to whichever was used last.
-import { commands, ViewColumn, window, type ViewBadge, type WebviewView } from 'vscode';
+import { commands, ViewColumn, type ViewBadge, type WebviewView } from 'vscode';
 import type { Attachment, Message } from '../core/attachments';
 import type { Session } from '../sessions/session';
 import type { ApprovalDiffs } from './approval-diffs';
@@ -42,9 +42,8 @@ export class ChatView {
     };
     this.side = new ChatPage(pages, chat.side, () => commands.executeCommand(`${VIEW}.focus`));
     this.tabs = new ChatTabs(hitch, chat, pages);
-    const provider = { resolveWebviewView: (view: WebviewView) => this.resolve(view) };
+    hitch.front.chat({ resolveWebviewView: (view) => this.resolve(view) });
     hitch.own(
-      window.registerWebviewViewProvider(VIEW, provider, { webviewOptions: { retainContextWhenHidden: true } }),
       chat.side.switched.on(() => this.dress()),
       chat.side.changed.on(() => this.dress()),
     );

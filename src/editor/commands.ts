@@ -137,7 +137,7 @@ export function registerCommands(parts: Parts): void {
       chat.use(chat.side);
       return commands.executeCommand(`hitch.${name}`);
     };
-    hitch.own(commands.registerCommand(`hitch.sideBar.${name}`, run));
+    hitch.front.command(`hitch.sideBar.${name}`, run);
   }
   for (const [name, run] of Object.entries(COMMANDS)) {
     const guarded = async (...args: unknown[]) => {
@@ -151,6 +151,6 @@ export function registerCommands(parts: Parts): void {
         void window.showErrorMessage(plain(hitch.host.redactor.text(messageOf(error))));
       }
     };
-    hitch.own(commands.registerCommand(`hitch.${name}`, guarded));
+    hitch.front.command(`hitch.${name}`, guarded);
   }
 }

@@ -24,6 +24,7 @@ import { UNTRUSTED } from '../sessions/turn';
 import { ToolServer } from '../tools/server';
 import { sources } from './composer/sources';
 import { Documents } from './documents';
+import type { Front } from './front';
 import { settings } from './settings';
 import { editorTools } from './tools';
 import { startTracing } from './tracing';
@@ -53,14 +54,17 @@ export class Hitch {
   /** The stored sessions of the open folders have been found. */
   loaded: Promise<void>;
 
-  constructor(readonly context: ExtensionContext) {
+  constructor(
+    readonly context: ExtensionContext,
+    readonly front: Front,
+  ) {
     const storage = context.globalStorageUri.fsPath;
     const redactor = new Redactor();
     this.output = window.createOutputChannel('Hitch', { log: true });
     this.logbook = new Logbook(this.output, redactor);
     const { log } = this.logbook;
     const env = ownEnv();
-    const program = () => readFile(context.asAbsolutePath(join('dist', 'extension.js')));
+    const program = () => readFile(context.asAbsolutePath(join('dist', 'main.js')));
     const links = new Links({ env, log, storage: join(storage, 'images'), program });
     const harnesses = { homes: join(storage, 'homes'), env, log, links };
     const git = new Git(env, () => settings.gitPrograms());

@@ -4,7 +4,6 @@ import {
   ThemeColor,
   ThemeIcon,
   TreeItemCollapsibleState,
-  window,
   type TreeDataProvider,
   type TreeItem,
 } from 'vscode';
@@ -63,7 +62,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
     private readonly chat: Chat,
     private readonly attention: Attention,
   ) {
-    const view = window.createTreeView('hitch.sessions', { treeDataProvider: this });
+    const view = hitch.front.tree('hitch.sessions', this);
     const update = () => this.changes.fire(undefined);
     hitch.own(
       attention.changed.on(() => {
@@ -73,7 +72,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
     );
     hitch.own(hitch.races.ended.on(update));
     const clock = setInterval(() => view.visible && update(), 60_000);
-    hitch.own(view, hitch.sessions.changed.on(update), pending.changed.on(update), chat.switched.on(update), {
+    hitch.own(hitch.sessions.changed.on(update), pending.changed.on(update), chat.switched.on(update), {
       dispose: () => clearInterval(clock),
     });
   }

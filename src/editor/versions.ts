@@ -1,7 +1,7 @@
 // Serves versions of files that are not on disk. As bytes, so that the editor decodes them like the file beside them.
 import { basename, posix } from 'node:path';
 import {
-  Disposable,
+  type Disposable,
   EventEmitter,
   FileChangeType,
   FilePermission,
@@ -17,6 +17,7 @@ import {
   type FileSystemProvider,
   type Tab,
 } from 'vscode';
+import type { Front } from './front';
 import { keyText, uriOf } from './uris';
 
 export const allTabs = (): Tab[] => window.tabGroups.all.flatMap(({ tabs }) => tabs);
@@ -29,7 +30,7 @@ const refuse = (): never => {
  * `Key` says which version of `path` is meant. It travels as the URI's authority: the image preview of some VS Code
  * versions is denied a file whose URI has a query.
  */
-export class Versions<Key extends { path: string }> implements FileSystemProvider {
+export class Versions<Key extends { path: string }> implements Omit<FileSystemProvider, 'watch'> {
   private readonly changes = new EventEmitter<FileChangeEvent[]>();
   private readonly served = new Map<string, { uri: Uri; key: Key; bytes: Buffer; mtime: number; source?: object }>();
   readonly onDidChangeFile = this.changes.event;
@@ -43,11 +44,9 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
     private readonly writable?: { allows(key: Key): boolean; write(key: Key, bytes: Buffer): PromiseLike<void> },
   ) {}
 
-  register(): Disposable {
-    return Disposable.from(
-      workspace.registerFileSystemProvider(this.scheme, this, { isReadonly: !this.writable, isCaseSensitive: true }),
-      workspace.onDidCloseTextDocument(({ uri }) => this.served.delete(uri.toString())),
-    );
+  register(front: Front): Disposable {
+    front.files(this.scheme, this);
+    return workspace.onDidCloseTextDocument(({ uri }) => this.served.delete(uri.toString()));
   }
 
   uri(key: Key): Uri {
@@ -108,10 +107,6 @@ export class Versions<Key extends { path: string }> implements FileSystemProvide
 
   readDirectory(): [] {
     return [];
-  }
-
-  watch(): Disposable {
-    return Disposable.from();
   }
 
   private async load(uri: Uri) {

@@ -67,8 +67,9 @@ export class Agent {
   /** @param confirm asks the user, if a start needs their consent @throws FailureError */
   open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm, site?: AgentSite): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
-    const opened = this.opening.then(() => this.reuseOrStart(profile, either, confirm, site));
-    this.opening = opened.catch(() => undefined);
+    // The start before it may be a warm-up that hangs, and Stop must not wait for that.
+    const opened = unlessAborted(this.opening, either).then(() => this.reuseOrStart(profile, either, confirm, site));
+    this.opening = Promise.allSettled([this.opening, opened]).then(() => undefined);
     return opened;
   }
 

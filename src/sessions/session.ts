@@ -16,6 +16,7 @@ import { stricter, type Mode } from '../core/mode';
 import type { ResolvedProfile } from '../core/profile';
 import type { Model } from '../harnesses/harness';
 import { isInside } from '../runtime/paths';
+import type { Agent } from './agent';
 import type { SendOptions } from './conversation';
 import { COMPACT } from './delivery';
 import { createEngine, type Engine } from './engine';
@@ -146,6 +147,10 @@ export class Session {
   /** The running turn's approvals and questions. */
   get gate(): Gate | undefined {
     return this.loaded?.conversation.turn?.gate;
+  }
+
+  get agent(): Agent {
+    return this.load().conversation.agent;
   }
 
   get queue(): Queue {

@@ -56,7 +56,7 @@ it('shows what happened in the log, a diagnosis and a span', async () => {
   expect(collector.requests[0].headers.authorization).toBe(`Bearer ${TEST_KEY}`);
   expect(collector.requests[0].body).not.toContain('PRIVATE');
   const hasExporter = (bundle) => readFileSync(`dist/${bundle}.js`, 'utf8').includes('resourceSpans');
-  expect(['extension', 'otlp'].filter(hasExporter)).toEqual(['otlp']);
+  expect(['main', 'otlp'].filter(hasExporter)).toEqual(['otlp']);
 
   await ui.runCommand('Hitch: Show Log');
   await ui.page.locator('.panel .view-line', { hasText: 'completed:' }).waitFor();

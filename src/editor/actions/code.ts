@@ -1,14 +1,11 @@
 // The commands that put code, or a request about it, into the chat.
 import {
-  CodeAction,
-  CodeActionKind,
   DiagnosticSeverity,
   languages,
   Range,
   Uri,
   window,
   workspace,
-  type CodeActionProvider,
   type Diagnostic,
   type TextDocument,
   type TextEditor,
@@ -123,13 +120,3 @@ export async function fix(parts: Parts, uri: unknown, given: unknown): Promise<v
     attachments: [note, ...excerptOf(document, first), ...notesForEditing(document)],
   });
 }
-
-export const quickFix: CodeActionProvider = {
-  provideCodeActions({ uri }, _range, { diagnostics }) {
-    if (diagnostics.length === 0) return [];
-    const action = new CodeAction('Fix with Hitch', CodeActionKind.QuickFix);
-    action.diagnostics = [...diagnostics];
-    action.command = { command: 'hitch.fix', title: action.title, arguments: [uri, action.diagnostics] };
-    return [action];
-  },
-};

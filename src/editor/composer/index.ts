@@ -4,6 +4,7 @@ import { Disposable, workspace } from 'vscode';
 import type { ComposerRequest, Questions } from '../../core/composer';
 import { messageOf } from '../../core/failure';
 import { folderKey } from '../../runtime/paths';
+import { warmUp } from '../../sessions/warm-up';
 import { requireTrust, type Hitch } from '../hitch';
 import type { Handlers, Page } from '../page';
 import { workspaceFolders } from '../uris';
@@ -15,6 +16,9 @@ import { watchSelection } from './selection';
 
 /** The key of the draft in a window without a folder. */
 const NO_SESSION = 'none';
+
+/** A prompt that is pasted and sent at once gains nothing. */
+const WARM_UP_MS = 300;
 
 type Answers = {
   [T in keyof Questions]: (about: Parameters<Questions[T]>[0], page: Page) => Promise<ReturnType<Questions[T]>>;
@@ -35,7 +39,11 @@ export class Composer {
 
   readonly handlers: Handlers<ComposerRequest> = {
     send: ({ text, attachments }, page) => page.send({ text, attachments }),
-    draft: ({ session = NO_SESSION, ...message }) => this.drafts.set(session, message),
+    draft: ({ session = NO_SESSION, ...message }, page) => {
+      this.drafts.set(session, message);
+      const typedIn = message.text ? page.session : undefined;
+      if (typedIn) setTimeout(() => void warmUp(this.hitch.host, typedIn), WARM_UP_MS);
+    },
     ask: async ({ id, question: { topic, about } }, page) => {
       try {
         page.post({ type: 'reply', id, answer: await this.answers[topic](about as never, page) });

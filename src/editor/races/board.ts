@@ -43,16 +43,16 @@ export class Board {
     private readonly pending: Pending,
   ) {
     const draw = () => this.drawSoon();
+    hitch.front.panel(BOARD, {
+      deserializeWebviewPanel: async (panel, saved: { race?: string } | undefined) => {
+        if (this.panel) return void panel.dispose();
+        this.adopt(panel);
+        await hitch.loaded;
+        if (hitch.races.get(saved?.race)) this.turnTo(saved?.race);
+        else await this.loadForm().catch(showError);
+      },
+    });
     hitch.own(
-      window.registerWebviewPanelSerializer(BOARD, {
-        deserializeWebviewPanel: async (panel, saved: { race?: string } | undefined) => {
-          if (this.panel) return void panel.dispose();
-          this.adopt(panel);
-          await hitch.loaded;
-          if (hitch.races.get(saved?.race)) this.turnTo(saved?.race);
-          else await this.loadForm().catch(showError);
-        },
-      }),
       hitch.races.changed.on(draw),
       hitch.sessions.changed.on(draw),
       pending.changed.on(draw),

@@ -123,10 +123,9 @@ export class HarnessesTree implements TreeDataProvider<Row> {
     private readonly hitch: Hitch,
     private readonly status: HarnessStatus,
   ) {
-    const view = window.createTreeView('hitch.harnesses', { treeDataProvider: this });
+    hitch.front.tree('hitch.harnesses', this);
     const update = () => this.changes.fire(undefined);
     hitch.own(
-      view,
       status.changed.on(update),
       workspace.onDidGrantWorkspaceTrust(update),
       workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('hitch.profiles') && update()),
