@@ -8,6 +8,7 @@ import { readFile, removeScratch } from './disk';
 import type { Git } from './git';
 import { IgnoreRules } from './ignore-rules';
 import { Ledger } from './ledger';
+import type { Listings } from './listings';
 import { pathAfter, type Move } from './moves';
 import type { Write } from './records';
 import { SnapshotFile, type Entry, type Snapshot } from './snapshot';
@@ -25,6 +26,7 @@ export class Folder {
   readonly ledger: Ledger;
   readonly latest: SnapshotFile;
   readonly rules: IgnoreRules;
+  readonly listings: Listings = new Map();
   /** Removed with its copy. Whoever is still reading it must neither see damage nor make it again. */
   gone = false;
 

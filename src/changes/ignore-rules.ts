@@ -93,7 +93,13 @@ export class IgnoreRules {
     return !isOutside(path) && this.ignores(parentOf(path), path, false);
   }
 
-  private scopeOf(folder: string): Scope {
+  /** Covered although a rule matches it. */
+  isExcepted(path: string): boolean {
+    return this.tracked.has(path);
+  }
+
+  /** The same object for as long as the rules of this folder read the same. */
+  scopeOf(folder: string): Scope {
     return this.scopes.get(folder) ?? (folder ? this.scopeOf(parentOf(folder)) : this.none);
   }
 

@@ -250,7 +250,7 @@ export class Recorder {
   }
 
   private scanOptions(previous = this.folder.latest.snapshot): ScanOptions {
-    const { root, store, rules, limits } = this.folder;
-    return { root, store, rules, limits: limits(), previous, first: false, named: this.named };
+    const { root, store, rules, listings, limits } = this.folder;
+    return { root, store, rules, listings, limits: limits(), previous, first: false, named: this.named };
   }
 }

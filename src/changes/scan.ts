@@ -5,7 +5,8 @@ import { resolve, sep } from 'node:path';
 import { Pace } from '../runtime/pace';
 import { isFileOrLink, isRecent, lstat, readKnownFile, stampOf, statFile } from './disk';
 import type { IgnoreRules } from './ignore-rules';
-import { below, stateIn, type Entry, type Snapshot } from './snapshot';
+import { Listed, type Listings } from './listings';
+import { stateIn, type Entry, type Snapshot } from './snapshot';
 import { isUncaptured, stateOf, type Gap, type Limits } from './state';
 import type { Store } from './store';
 
@@ -18,6 +19,7 @@ export interface ScanOptions {
   rules: IgnoreRules;
   limits: Limits;
   previous: Snapshot;
+  listings: Listings;
   /** The first scan of a turn reads the ignore rules, and tries again what earlier scans had to leave out. */
   first: boolean;
   /** Files to cover even if they are ignored or outside the root. */
@@ -66,7 +68,7 @@ class Scan {
 
   /** Breadth first, so that a limit cuts off the deepest folders. */
   async walk(): Promise<void> {
-    const { root, rules, first } = this.options;
+    const { root, rules, first, listings } = this.options;
     const stats = lstat(root);
     if (first) {
       if (!stats?.isDirectory()) throw new Error(`The folder ${root} does not exist any more.`);
@@ -79,10 +81,11 @@ class Scan {
       const same = old?.kind === 'folder' && old.mode === (mode & 0o7777) && old.partial === partial;
       this.entries.set(folder, same ? old : { kind: 'folder', mode: mode & 0o7777, ...(partial && { partial }) });
     }
+    for (const folder of listings.keys()) if (this.entries.get(folder)?.kind !== 'folder') listings.delete(folder);
   }
 
   private async list(folder: string, queue: { folder: string; mode: number }[]) {
-    const { root, rules, previous, first } = this.options;
+    const { root, rules, previous, first, listings } = this.options;
     const absolute = resolve(root, folder);
     let partial: 'too-many' | 'unreadable' | undefined;
     let children;
@@ -98,20 +101,26 @@ class Scan {
     const old = previous.get(folder);
     // In a folder that was cut short, a newcomer cannot be told from what was left out.
     const closed = !first && old?.kind === 'folder' && old.partial === 'too-many';
+    const [scope, remembered] = [rules.scopeOf(folder), listings.get(folder)];
+    const listing = children.map((child, at) => {
+      const [last, isFolder] = [remembered?.[at], child.isDirectory()];
+      return last?.name === child.name && last.isFolder === isFolder ? last : new Listed(folder, child.name, isFolder);
+    });
+    listings.set(folder, listing);
 
-    for (const child of children) {
+    for (const child of listing) {
       if (this.pace.due) await this.pace.rest();
-      const path = below(folder, child.name);
+      const { path } = child;
       const known = previous.get(path);
       if (!known && (closed || this.allowance-- <= 0)) {
         partial = 'too-many';
-      } else if (child.name === '.git' || rules.ignores(folder, path, child.isDirectory())) {
+      } else if (child.isIgnored(rules, scope)) {
         this.entries.set(path, known?.kind === 'ignored' ? known : IGNORED);
       } else {
         try {
           const stats = lstat(absolute + sep + child.name);
           if (stats?.isDirectory()) queue.push({ folder: path, mode: stats.mode });
-          else if (stats && isFileOrLink(stats)) this.addFile(path, stats);
+          else if (stats && isFileOrLink(stats)) this.addFile(path, stats, known, child);
           // A name that is not valid Unicode cannot be opened by its decoded form.
           else if (!stats && child.name.includes('\ufffd')) this.entries.set(path, this.gap('unreadable'));
         } catch {
@@ -129,7 +138,7 @@ class Scan {
       if (waiting.has(path) || (entry && entry.kind !== 'ignored' && !isSpared(entry))) continue;
       try {
         const stats = statFile(resolve(this.options.root, path));
-        if (stats) this.addFile(path, stats, true);
+        if (stats) this.addFile(path, stats, this.options.previous.get(path));
         else this.entries.set(path, { kind: 'file', state: null, stamp: '', size: 0, named: true });
       } catch {
         this.entries.set(path, this.gap('unreadable'));
@@ -137,10 +146,12 @@ class Scan {
     }
   }
 
-  private addFile(path: string, stats: Stats, named?: true): void {
-    const { previous, first, limits } = this.options;
-    const old = previous.get(path);
-    const unchanged = old?.kind === 'file' && old.stamp === stampOf(stats) && old.named === named;
+  /** @param listed absent for a named file */
+  private addFile(path: string, stats: Stats, old: Entry | undefined, listed?: Listed): void {
+    const { first, limits } = this.options;
+    const named = listed ? undefined : true;
+    const unchanged =
+      old?.kind === 'file' && old.named === named && (listed?.hasStampOf(old, stats) ?? old.stamp === stampOf(stats));
     const tooLarge = stats.size > limits.maxFileBytes;
     if (unchanged && (!isUncaptured(old.state) || tooLarge || !(first || named))) {
       this.entries.set(path, old);

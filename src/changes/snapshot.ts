@@ -40,10 +40,15 @@ export function stateIn(snapshot: Snapshot, path: string): FileState | undefined
 export async function changedPaths(before: Snapshot, after: Snapshot): Promise<string[]> {
   const paths = [];
   const pace = new Pace();
+  let [seen, shared] = [0, 0];
   for (const [path, entry] of after) {
-    if (pace.due) await pace.rest();
-    if (before.get(path) !== entry) paths.push(path);
+    // Asking the clock costs more than comparing.
+    if (++seen % 1024 === 0 && pace.due) await pace.rest();
+    const old = before.get(path);
+    if (old) shared++;
+    if (old !== entry) paths.push(path);
   }
+  if (shared === before.size) return paths;
   for (const path of before.keys()) {
     if (pace.due) await pace.rest();
     if (!after.has(path)) paths.push(path);

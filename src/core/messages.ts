@@ -66,6 +66,8 @@ export interface ChatState {
 export type HostMessage =
   /** Shows another conversation, or the same one in a page that has just loaded. */
   | { type: 'reset'; items: Item[]; state: ChatState; more?: boolean }
+  /** The end of the conversation that the next `reset` brings. Nothing in it can be pressed. */
+  | { type: 'glimpse'; items: Item[] }
   /** Rows in the place of their stand-ins. While there are `more`, here or in a reset, the page asks for them. */
   | { type: 'rows'; patches: Patch[]; more: boolean }
   | { type: 'patches'; patches: Patch[] }

@@ -1,14 +1,19 @@
 // A chat's webview: a view of its slot's session that can be rebuilt at any time.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Disposable, window, type Uri, type Webview } from 'vscode';
 import type { Message } from '../core/attachments';
 import { Backfill } from '../core/backfill';
 import { messageOf } from '../core/failure';
 import type { HostMessage, PageMessage } from '../core/messages';
+import { glimpseOf } from '../sessions/glimpse';
+import type { Session } from '../sessions/session';
 import type { Slot } from './chat-slot';
 import type { Composer } from './composer';
 import type { Page } from './page';
 import { loadPage } from './webview-html';
 import { plain } from './words';
+
+const FLUSH_MS = 5;
 
 export const showError = (error: unknown): unknown => window.showErrorMessage(plain(messageOf(error)));
 
@@ -75,6 +80,24 @@ export class ChatPage implements Page {
 
   send(message: Message): void {
     this.host.send(message, this);
+  }
+
+  /** Shows the end of a long session while `open` reads all of it and puts it in this page. */
+  async opening(session: Session, open: () => void): Promise<void> {
+    const items = this.ready && !session.isOpen && glimpseOf(session.dir);
+    if (!items) return open();
+    // What the session that it shows now goes on to say would land among these rows.
+    this.serving?.dispose();
+    this.serving = undefined;
+    this.backfill = new Backfill([]);
+    this.post({ type: 'glimpse', items });
+    // Reading blocks the host, and the message has yet to leave it.
+    await sleep(FLUSH_MS);
+    try {
+      open();
+    } finally {
+      if (!this.serving) this.reset();
+    }
   }
 
   private start(webview: Webview): void {

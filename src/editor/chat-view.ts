@@ -60,7 +60,7 @@ export class ChatView {
   /** Reveals the session where it is, or else in the side bar. */
   async open(session: Session): Promise<ChatPage> {
     await this.tabs.wake(session);
-    this.chat.show(session);
+    await this.side.opening(session, () => this.chat.show(session));
     return this.reveal();
   }
 

@@ -135,6 +135,11 @@ export class Session {
     return !this.ephemeral && (this.loaded?.journal.draft ?? false);
   }
 
+  /** Its journal has been read. */
+  get isOpen(): boolean {
+    return this.loaded !== undefined;
+  }
+
   get hasProcess(): boolean {
     return this.loaded?.conversation.agent.live !== undefined;
   }

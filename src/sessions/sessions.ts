@@ -123,6 +123,7 @@ export class Sessions {
         await session.suspend();
       } else this.catchUp(session);
     }
+    this.learnSecrets(this.list());
     if (listed() !== before) this.changed.fire(undefined);
     this.recover();
     await this.sweep();
@@ -139,7 +140,9 @@ export class Sessions {
     const places = folders.map((folder) => (copy && inCopy(copy, folder)) ?? folder);
     journal.add({ type: 'created', at: Date.now(), folders: places, copy, ...nature });
     journal.add({ type: 'settings', settings });
-    return this.add(home, new Session(this.host, id, dir, journal, ephemeral));
+    const session = this.add(home, new Session(this.host, id, dir, journal, ephemeral));
+    this.learnSecrets([session]);
+    return session;
   }
 
   /** With those that belong to it. */
@@ -231,16 +234,19 @@ export class Sessions {
     this.changed.fire(session);
   }
 
+  private learnSecrets(sessions: Session[]): void {
+    for (const profile of new Set(sessions.map(({ summary }) => summary.profile ?? '')))
+      void this.host.profiles.learnSecrets(profile);
+  }
+
   private add(home: string, session: Session): Session {
     this.known.set(session.id, { session, home });
     session.filesChanged.on(() => this.filesChanged.fire(session));
     session.ended.on((result) => this.ended.fire({ session, result }));
     if (!session.summary.readOnly) session.tools.team = new Team(this, session, home);
     if (session.summary.delegated) bindToParent(session, () => this.get(session.summary.parent ?? ''));
-    const learn = () => void this.host.profiles.learnSecrets(session.summary.profile ?? '');
-    learn();
     session.changed.on(() => {
-      learn();
+      this.learnSecrets([session]);
       this.changed.fire(session);
       this.idle.look();
     });

@@ -26,7 +26,7 @@ export async function warmUp(host: SessionHost, session: Session): Promise<void>
   const watching = session.stopped.on(() => stopped.abort());
   const note = (error: unknown) => host.log.debug(`Warming up came to nothing: ${messageOf(error)}`);
   await Promise.all([
-    session.agent.live ? undefined : startAgent(host, session, stopped.signal).catch(note),
+    session.agent.live && !session.isDraft ? undefined : startAgent(host, session, stopped.signal).catch(note),
     session.copy ? undefined : session.changes.warmUp(stopped.signal).catch(note),
   ]);
   watching.dispose();

@@ -17,6 +17,7 @@ export const countingDown = computed(() => chat.value?.countdown !== undefined);
 export const hasChanges = computed(() => (chat.value?.changes.files ?? 0) > 0);
 export const folders = signal<string[]>([]);
 export const empty = signal(true);
+export const glimpsing = signal(false);
 /** How the last turn ended, if it did so while the page was open. For screen readers. */
 export const lastEnd = signal<'completed' | 'stopped' | 'failed'>();
 /** The running turn's latest hand-off or warning, such as a harness's retry. For screen readers. */
@@ -48,7 +49,12 @@ function setState(state: ChatState): void {
 export function receive(message: HostMessage): void {
   batch(() => {
     switch (message.type) {
+      case 'glimpse':
+        viewport.value = new Viewport(new Transcript(message.items));
+        [glimpsing.value, empty.value, liveTodos.value, lastEndIndex.value] = [true, false, undefined, undefined];
+        break;
       case 'reset':
+        glimpsing.value = false;
         viewport.value = new Viewport(new Transcript(message.items));
         setState(message.state);
         empty.value = message.items.length === 0;

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { onTestFailed, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { tool, VSIX } from '../../scripts/lib/build.mjs';
 import { eventually } from '../support/processes.mjs';
 import { createSandbox } from '../support/sandbox.mjs';
@@ -54,16 +54,18 @@ export async function openRig(prepare) {
   const probe = fs.readFileSync(fileURLToPath(new URL('probe/extension.cjs', import.meta.url)));
   const vsix = [VSIX, pack(sandbox.root, 'empty', 'exports.activate = () => {};'), pack(sandbox.root, 'probe', probe)];
   const profiles = { load: loadAgent(), ...(await prepare?.(sandbox)) };
-  // The editor's own git would scan the folder beside what is being timed.
-  const settings = { 'hitch.profiles': profiles, 'git.enabled': false };
+  // The editor's own scans, for git and for open ports, would run beside what is being timed.
+  const settings = { 'hitch.profiles': profiles, 'git.enabled': false, 'remote.autoForwardPorts': false };
   const ui = await openHitch({
     vsix,
     folder: sandbox.workspace,
     env: { ...sandbox.env, HITCH_PROBE: address },
     settings,
   });
-  onTestFailed(() => ui.shot('failed-bench'));
-  onTestFinished(() => ui.close().then(sandbox.dispose));
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') await ui.shot('failed-bench');
+    await ui.close().then(sandbox.dispose);
+  });
   const cdp = await ui.page.context().newCDPSession(ui.page);
   await cdp.send('Performance.enable', { timeDomain: 'threadTicks' });
 

@@ -18,8 +18,8 @@ it('opening a session', async () => {
   await ui.openChat();
   const sessions = [];
   for (const [name, turns] of [
-    ['Long', 500],
-    ['Short', 50],
+    ['Long', 510],
+    ['Short', 51],
   ]) {
     await ui.turn(`say ${name}-one`);
     await ui.newSession();

@@ -9,7 +9,9 @@ import { mark, type Mark, type Marked, type Stop } from './marks';
 
 const NOTHING: Marked = { marks: [], stops: [] };
 const MIN_PAUSE_MS = 60;
-/** Lenses and ghost text cost the editor much, so a file with more hunks has them only around the screen. */
+/** Lenses and ghost text cost the editor much, so only the hunks on screen have them, and this many on either side. */
+const MARGIN = 20;
+/** Folding can put any number of them on screen. */
 const MAX_DRAWN = 200;
 
 interface State {
@@ -24,11 +26,17 @@ export const lineOf = ({ start }: Mark, { lineCount }: TextDocument): number => 
 
 /** The marks near what the editor shows. It moves in steps, so that most scrolling changes nothing. */
 export function nearScreen<T extends Mark>(marks: T[], editor: TextEditor | undefined): { from: number; marks: T[] } {
-  const top = editor?.visibleRanges[0]?.start.line ?? 0;
-  const first = marks.findLastIndex(({ start }) => start <= top);
-  const step = MAX_DRAWN / 4;
-  const from = Math.max(0, Math.min((Math.floor(first / step) - 1) * step, marks.length - MAX_DRAWN));
-  return { from, marks: marks.slice(from, from + MAX_DRAWN) };
+  const stepAt = (line = 0) =>
+    Math.floor(
+      Math.max(
+        0,
+        marks.findLastIndex(({ start }) => start <= line),
+      ) / MARGIN,
+    );
+  const shown = editor?.visibleRanges;
+  const from = Math.max(0, stepAt(shown?.[0]?.start.line) - 1) * MARGIN;
+  const to = (stepAt(shown?.at(-1)?.end.line) + 2) * MARGIN;
+  return { from, marks: marks.slice(from, Math.min(to, from + MAX_DRAWN)) };
 }
 
 /** The stop that keys act on: the one at the cursor, or else the nearest on screen. */
@@ -46,7 +54,7 @@ export class InlineModel {
   /** The marks of a document on screen are different, or the part of them that is near the screen. */
   readonly changed = new Emitter<TextDocument>();
   private readonly states = new WeakMap<TextDocument, State>();
-  private readonly windows = new WeakMap<TextEditor, number>();
+  private readonly windows = new WeakMap<TextEditor, string>();
   private timer: NodeJS.Timeout | undefined;
   private pause = MIN_PAUSE_MS;
 
@@ -123,9 +131,11 @@ export class InlineModel {
   }
 
   private onScroll(editor: TextEditor): void {
-    const { from } = nearScreen(this.known(editor.document).marks, editor);
-    if ((this.windows.get(editor) ?? 0) === from) return;
-    this.windows.set(editor, from);
+    const all = this.known(editor.document).marks;
+    const { from, marks } = nearScreen(all, editor);
+    const drawn = marks.length === all.length ? '' : `${from} ${marks.length}`;
+    if ((this.windows.get(editor) ?? '') === drawn) return;
+    this.windows.set(editor, drawn);
     this.changed.fire(editor.document);
   }
 }

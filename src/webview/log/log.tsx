@@ -2,7 +2,7 @@ import './log.css';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { Icon } from '../controls';
 import { RowContent } from '../rows/row';
-import { running } from '../store';
+import { glimpsing, running } from '../store';
 import { KEYS_HINT, listenForKeys } from './keys';
 import { Steps } from './steps';
 import type { Row } from './transcript';
@@ -36,6 +36,7 @@ function Rows({ viewport }: { viewport: Viewport }) {
       ref={element}
       class="log"
       role="log"
+      inert={glimpsing.value}
       aria-label="Conversation"
       aria-description={KEYS_HINT}
       aria-live="off"

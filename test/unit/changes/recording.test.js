@@ -8,6 +8,22 @@ import { SessionChanges } from '../../../src/changes/session-changes';
 import { createProject, numbered } from '../../support/project.mjs';
 
 describe('snapshots', () => {
+  it('see through what they remember: a forged time, new rules, and a file that became a folder', async () => {
+    const project = createProject({ same: 'old', build: 'old', 'late.log': 'old', '.gitignore': 'build/\n' });
+    fs.utimesSync(project.path('same'), 1000, 1000);
+    // Long enough for the stamps to be trusted, and often enough for them to be remembered.
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    for (let turn = 0; turn < 2; turn++) await project.turn(() => {});
+    project.write('.gitignore', 'build/\n*.log\n');
+    await project.turn(() => {
+      for (const name of ['same', 'late.log']) project.write(name, 'new');
+      fs.utimesSync(project.path('same'), 1000, 1000);
+      project.remove('build');
+      project.write('build/out', 'new');
+    });
+    expect(await project.pending()).toEqual(['modified same']);
+  });
+
   it('cover nested repositories and tracked files that match a rule, and touch no .git', async () => {
     const project = createProject({ 'tracked.log': 'old', 'sub/file': 'old', 'sub/.gitignore': 'out/\n' });
     project.commit('sub');

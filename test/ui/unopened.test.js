@@ -1,0 +1,46 @@
+// Until it is opened, Hitch loads only where something waits for the user.
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, it, onTestFinished } from 'vitest';
+import { createSandbox } from '../support/sandbox.mjs';
+import { eventually, loadAgent, openHitch, writeFiles } from '../support/ui.mjs';
+
+const filesIn = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
+
+it('stays unloaded in a window with nothing to review, and marks pending changes unasked', async () => {
+  const sandbox = await createSandbox();
+  writeFiles(sandbox.workspace, { 'a.txt': 'old\n' });
+  const settings = { 'hitch.profiles': { load: loadAgent() } };
+  const ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
+  onTestFinished(() => ui.close().then(sandbox.dispose));
+  const stored = () => filesIn(join(ui.userDataDir, 'User', 'globalStorage', 'hitch-agents.hitch'));
+  // Each window that loads all of Hitch opens its log.
+  const loads = () => filesIn(join(ui.userDataDir, 'logs')).filter((name) => name.endsWith('Hitch.log')).length;
+  async function work() {
+    await ui.openFile('a.txt');
+    await sleep(4000);
+  }
+  async function reloadUnopened() {
+    await ui.runCommand('View: Close Secondary Side Bar').catch(() => {});
+    await ui.runCommand('View: Show Explorer');
+    await ui.reload();
+  }
+
+  await work();
+  expect([loads(), stored()]).toEqual([0, []]);
+
+  await ui.openChat();
+  await ui.turn('write a.txt new');
+  expect(loads()).toBe(1);
+  await reloadUnopened();
+  await ui.openFile('a.txt');
+  await ui.page.locator('.codelens-decoration a', { hasText: 'Keep' }).click();
+  await eventually(() => stored().some((name) => name.endsWith('quiet'))).toBe(true);
+
+  await ui.reload();
+  await work();
+  expect(loads()).toBe(2);
+  await ui.openChat();
+  await ui.sees('write a.txt new');
+});
