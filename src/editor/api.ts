@@ -52,7 +52,7 @@ function reviewOf({ sessions }: Hitch, session: Session): Pick<api.Session, 'cha
     conflicts: conflicts.map(shown),
     failed: failed.map(({ path, reason }) => ({ uri: shown(path), reason })),
   });
-  const list = () => session.lookAtCopy().then(() => session.changes.list());
+  const list = () => session.review.lookAtCopy().then(() => session.changes.list());
   /** Neither "keep this one, undo the rest" nor "undo the turn that failed" may take back a Keep. */
   const applyMeant = async (uri: Uri | undefined) => {
     if (!session.isolated || (await list()).some(({ path }) => !uri || path === own(uri))) return undefined;
@@ -63,11 +63,13 @@ function reviewOf({ sessions }: Hitch, session: Session): Pick<api.Session, 'cha
   };
   return {
     changes: async () => (await list()).map(({ path, kind }) => ({ uri: shown(path), kind })),
-    keep: async (uri) => result(await session.keep(files(uri))),
+    keep: async (uri) => result(await session.review.keep(files(uri))),
     async undo(uri) {
       const apply = await applyMeant(uri);
       return result(
-        await (apply ? session.unapply(apply.op, uri && { files: [pathOf(uri)] }) : session.undo(files(uri))),
+        await (apply
+          ? session.review.unapply(apply.op, uri && { files: [pathOf(uri)] })
+          : session.review.undo(files(uri))),
       );
     },
   };

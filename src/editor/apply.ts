@@ -58,7 +58,7 @@ async function offerOverwrite(parts: Parts, session: Session, selection: Selecti
 /** Resolves to whether the user can go on to the next change. */
 export async function apply(parts: Parts, session: Session, selection: Selection): Promise<boolean> {
   const { hitch, pending } = parts;
-  const outcome = await busy('applying', session.keep({ conflicts: 'mark', ...selection }));
+  const outcome = await busy('applying', session.review.keep({ conflicts: 'mark', ...selection }));
   const { done, conflicts, marked = [] } = outcome;
   await pending.refresh();
   await swapTabs(parts, done);

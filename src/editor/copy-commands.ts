@@ -17,7 +17,7 @@ const terminals = new WeakMap<Terminal, Session>();
 
 /** Lists what the user changes in a copy between turns, from the editor or from the copy's terminal. */
 export function followCopies(hitch: Hitch): Disposable[] {
-  const look = (session: Session | undefined) => session && hitch.background(session.lookAtCopy());
+  const look = (session: Session | undefined) => session && hitch.background(session.review.lookAtCopy());
   return [
     workspace.onDidSaveTextDocument(({ uri }) => {
       const path = uri.scheme === 'file' && realPath(uri.fsPath);
@@ -68,8 +68,8 @@ async function openTerminal(parts: Parts, argument: unknown): Promise<void> {
 async function savePatch(parts: Parts, argument: unknown): Promise<void> {
   const session = await sessionMeant(parts, argument, 'Choose the session whose changes to save');
   if (!session) return;
-  await session.saveCopy();
-  await session.lookAtCopy();
+  await session.review.saveCopy();
+  await session.review.lookAtCopy();
   const patch = await busy('making a patch', patchFor(session));
   if (patch.length === 0)
     return void window.showInformationMessage(plain(`"${session.title}" has no pending changes.`));
@@ -93,8 +93,8 @@ async function savePatch(parts: Parts, argument: unknown): Promise<void> {
 }
 
 export async function unapply({ hitch, pending }: Parts, session: Session, { op }: PastApply): Promise<void> {
-  const outcome = await busy('undoing', session.unapply(op));
-  const anyway = (files: string[]) => session.unapply(op, { files, force: true });
+  const outcome = await busy('undoing', session.review.unapply(op));
+  const anyway = (files: string[]) => session.review.unapply(op, { files, force: true });
   const done = (files: string) => `took the changes to ${files} out of your files. They are pending again`;
   hitch.background(report(outcome, { verb: 'Undo', anyway, done }));
   await pending.refresh();

@@ -22,7 +22,7 @@ async function filesOf({ pending }: Parts, { session, turn }: Target): Promise<C
 /** A session, or one of its turns. */
 async function groupMeant(parts: Parts, argument: unknown, verb: string): Promise<Target | undefined> {
   await parts.hitch.loaded;
-  await (sessionIn(parts, argument) ?? parts.chat.session)?.lookAtCopy();
+  await (sessionIn(parts, argument) ?? parts.chat.session)?.review.lookAtCopy();
   await parts.pending.refresh();
   const sessions = parts.pending.sessions();
   if (sessions.length === 0) return void say('nothing to review');
@@ -68,7 +68,7 @@ async function fileMeant(parts: Parts, [argument, id, turnId]: unknown[], verb: 
 export async function keep(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
   const selection = { ...selectionOf(target), hunk };
   if (target.session.copy) return apply(parts, target.session, selection);
-  const { done } = await target.session.keep(selection);
+  const { done } = await target.session.review.keep(selection);
   await parts.pending.refresh();
   return done.length > 0;
 }
@@ -77,12 +77,12 @@ export async function keep(parts: Parts, target: Target, hunk?: PartRef[]): Prom
 export async function undo(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
   const { session, file } = target;
   const selection = { ...selectionOf(target), hunk, unknown: file !== undefined };
-  const outcome = await busy('undoing', session.undo(selection));
+  const outcome = await busy('undoing', session.review.undo(selection));
   const show = async (path: string) => {
     const conflict = parts.pending.find(session.id, path);
     if (conflict) await parts.diffs.openConflict({ ...conflict, turn: target.turn });
   };
-  const anyway = (files: string[]) => session.undo({ ...selection, files, force: true });
+  const anyway = (files: string[]) => session.review.undo({ ...selection, files, force: true });
   parts.hitch.background(report(outcome, { verb: 'Undo', what: hunk && 'a hunk', anyway, show }));
   await parts.pending.refresh();
 

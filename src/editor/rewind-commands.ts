@@ -117,7 +117,7 @@ export async function rewindSession(parts: Parts, ...args: unknown[]): Promise<v
 
   const { choice, outcome } = rewound;
   const { scope, op } = outcome;
-  const anyway = (files: string[]) => session.undo({ ...scope, files, force: true }, op);
+  const anyway = (files: string[]) => session.review.undo({ ...scope, files, force: true }, op);
   const show = async (path: string) => {
     const [file] = (await session.changes.list(scope)).filter((file) => file.path === path);
     if (file) await parts.diffs.openConflict({ session, file }, turn);
@@ -159,7 +159,7 @@ async function takeBack({ hitch }: Parts, { session, op }: Past): Promise<void> 
     void window.showInformationMessage(`The prompts sent since the rewind are in the session "${plain(title)}".`);
   };
   const outcome = await busy('redoing', redo(session, op, keepLater));
-  if (outcome) hitch.background(report(outcome, { verb: 'Redo', anyway: () => session.redo(op, true) }));
+  if (outcome) hitch.background(report(outcome, { verb: 'Redo', anyway: () => session.review.redo(op, true) }));
 }
 
 async function chooseRedo(parts: Parts, all: Past[]): Promise<void> {

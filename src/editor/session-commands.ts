@@ -70,9 +70,9 @@ export async function unappliedIn(sessions: Session[]): Promise<Session[]> {
   const unapplied = [];
   for (const session of sessions.filter(({ copy }) => copy)) {
     // In doubt there is some, and a copy that cannot be read can still be deleted.
-    const files = await session
+    const files = await session.review
       .saveCopy()
-      .then(() => session.lookAtCopy())
+      .then(() => session.review.lookAtCopy())
       .then(async () => [...(await session.changes.list()), ...((await session.copy?.sideWork()) ?? [])])
       .catch(() => undefined);
     if (files?.length !== 0) unapplied.push(session);

@@ -15,6 +15,8 @@ import { isWhole, recordsOf, replay } from './replay';
 
 /** Streamed events are gathered for this long: about two frames. */
 const BATCH_MS = 30;
+/** Words after so long a silence are shown at once. */
+const SILENCE_MS = 250;
 const RETRY_MS = 2000;
 
 export const journalPath = (dir: string): string => join(dir, 'journal.jsonl');
@@ -39,6 +41,7 @@ export class Journal {
   /** How many damaged lines the chat has owned up to. */
   private reported = 0;
   private overtaken = false;
+  private lastWords = 0;
 
   /** @param draft nothing is written until `persist` is called @throws if the journal is from a newer version */
   constructor(
@@ -92,6 +95,12 @@ export class Journal {
       last.delta += record.delta;
     } else {
       this.batch.push({ ...record });
+    }
+    const silence = record.type === 'text' || record.type === 'thinking' ? performance.now() - this.lastWords : 0;
+    this.lastWords += silence;
+    if (silence > SILENCE_MS) {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.flush());
     }
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }

@@ -10,7 +10,7 @@ export interface RewindChoice {
   conversation: boolean;
 }
 
-/** For "Undo Anyway": `session.undo({ ...scope, files: conflicts, force: true }, op)` becomes part of the rewind. */
+/** For "Undo Anyway": `session.review.undo({ ...scope, files: conflicts, force: true }, op)` becomes part of the rewind. */
 export interface RewindOutcome extends Outcome {
   op: string;
   scope: Scope;
@@ -90,7 +90,7 @@ export function redoables(session: Session): Redoable[] {
 }
 
 /**
- * Files in conflict are left as they are, and `session.redo(op, true)` forces them.
+ * Files in conflict are left as they are, and `session.review.redo(op, true)` forces them.
  * @param keepBranch gets the session first if it has prompts that taking back the rewind would drop
  */
 export function redo(
@@ -100,7 +100,7 @@ export function redo(
 ): Promise<Outcome | undefined> {
   const { journal, changes } = session;
   const { transcript } = journal;
-  if (!transcript.rewinds.get(op)?.before) return session.redo(op);
+  if (!transcript.rewinds.get(op)?.before) return session.review.redo(op);
   return session.betweenTurns(async () => {
     const past = transcript.rewinds.get(op);
     // Another window, or a second click, was first.

@@ -1,12 +1,8 @@
 // One conversation and its changes. The journal is read only when something needs more than the summary.
-import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { Copy } from '../changes/copies/copy';
 import { IsolatedChanges } from '../changes/copies/isolated-changes';
-import { originOf } from '../changes/copies/layout';
-import type { Selection, UndoOptions } from '../changes/keep-undo';
 import { SessionChanges } from '../changes/session-changes';
-import { emptyOutcome, type Outcome } from '../changes/writer';
 import type { Message, SlashCommand } from '../core/attachments';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
@@ -15,7 +11,6 @@ import type { Countdown, Phase } from '../core/messages';
 import { stricter, type Mode } from '../core/mode';
 import type { ResolvedProfile } from '../core/profile';
 import type { Model } from '../harnesses/harness';
-import { isInside } from '../runtime/paths';
 import type { Agent } from './agent';
 import type { SendOptions } from './conversation';
 import { COMPACT } from './delivery';
@@ -27,11 +22,11 @@ import { modeAfterPlan, modeToContinueIn } from './modes';
 import { commandsOnOffer, modelsOnOffer } from './offers';
 import type { Queue } from './queue';
 import type { TurnResult } from './result';
+import { SessionReview } from './review';
 import { standInFor, type Resting } from './route';
 import { removeMirrors } from './site';
 import { summaryOf, writeSummary, type Summary } from './summary';
 import { ToolAccess } from './tool-access';
-import { noteRedo, noteUndo } from './undo-notes';
 
 const CALLERS_PATIENCE_MS = 2 * 60_000;
 
@@ -48,6 +43,7 @@ export class Session {
   readonly changes: SessionChanges;
   /** The same as `changes`, if the session works in a copy. */
   readonly isolated: IsolatedChanges | undefined;
+  readonly review: SessionReview;
   readonly tools: ToolAccess;
   /** Answers approvals in the user's place. */
   approver: Approver | undefined;
@@ -74,6 +70,7 @@ export class Session {
     const { folders, copy } = this.summary;
     this.isolated = copy && new IsolatedChanges(host.folders, id, folders, new Copy(host.folders, copy, folders));
     this.changes = this.isolated ?? new SessionChanges(host.folders, id, folders);
+    this.review = new SessionReview(this, host.editor, () => this.update());
     this.tools = new ToolAccess(host, folders);
     if (source instanceof Journal) this.attach(source);
   }
@@ -284,63 +281,9 @@ export class Session {
     if (this.phase === 'idle') await this.loaded?.conversation.agent.close();
   }
 
-  async keep(selection?: Selection): Promise<Outcome> {
-    if (!selection?.hunk) await this.saveCopy();
-    const outcome = await this.changes.keep(selection);
-    this.filesChanged.fire();
-    return outcome;
-  }
-
-  /** @param rewind the `op` of a rewind that this completes, so that one Redo takes back both */
-  async undo(options?: UndoOptions, rewind?: string): Promise<Outcome> {
-    const op = rewind ?? randomUUID();
-    const outcome = await this.changes.undo(options, op);
-    noteUndo(this.journal, op, outcome, rewind !== undefined);
-    return this.written(outcome);
-  }
-
-  /** During a turn: merges a delegated session's changes into this one's files, as work of that turn. */
-  async adopt(child: Session): Promise<Outcome> {
-    const layout = child.copy?.layout;
-    const files = (await child.changes.list()).flatMap(({ path }) => (layout && originOf(layout, path)) ?? []);
-    await this.sync();
-    await this.changes.cover(files);
-    const outcome = await child.keep({ conflicts: 'mark', adopt: true });
-    await this.sync();
-    return outcome;
-  }
-
   /** During a turn in an environment: makes the files here and there alike. */
   async sync(): Promise<void> {
     await this.loaded?.conversation.turn?.sync();
-  }
-
-  /** Takes a Keep out of the user's files again. @param options as for `IsolatedChanges.unapply` */
-  async unapply(op: string, options?: { files?: string[]; force?: boolean }): Promise<Outcome> {
-    return this.written((await this.isolated?.unapply(op, options)) ?? emptyOutcome());
-  }
-
-  /** Lists what has been done to the copy since the last snapshot, if there is one. */
-  async lookAtCopy(): Promise<void> {
-    if (!this.isolated || this.deleted) return;
-    await this.isolated.checkpoint();
-    this.filesChanged.fire();
-  }
-
-  /** What the user has typed into the copy's files is part of what Keep applies, and of what deleting it loses. */
-  async saveCopy(): Promise<void> {
-    const { editor } = this.host;
-    const unsaved = editor.unsavedFiles().filter((file) => this.copy && isInside(this.copy.layout.dir, file));
-    if (unsaved.length === 0) return;
-    await editor.save(unsaved);
-    await this.lookAtCopy();
-  }
-
-  /** Files only. `redo` in rewind.ts also brings back a conversation. */
-  async redo(op: string, force = false): Promise<Outcome> {
-    const outcome = await this.changes.redo(op, force);
-    noteRedo(this.journal, op, outcome);
-    return this.written(outcome);
   }
 
   /** Stops the turn, and runs `work` with no other beginning. Resolves to nothing if the user stops that too. */
@@ -382,12 +325,6 @@ export class Session {
     this.loaded?.queue.pause();
     this.cancelCountdown();
     this.stopped.fire();
-  }
-
-  private written(outcome: Outcome): Outcome {
-    this.update();
-    this.filesChanged.fire();
-    return outcome;
   }
 
   private load() {

@@ -50,6 +50,6 @@ it.each(Object.keys(DRIVERS))('%s delegates to another CLI, waits at no cost, an
   expect([result.text, window.project.read('used.txt')]).toEqual(['Used.', 'new\nheron42\n']);
   expect(result.usage.output).toBeGreaterThanOrEqual((own?.output ?? 0) + child.journal.transcript.meter.usage.output);
   expect([(await session.changes.list()).length, await child.changes.list()]).toEqual([2, []]);
-  await session.undo();
+  await session.review.undo();
   expect([window.project.read('a.txt'), window.project.exists('used.txt')]).toEqual(['old\n', false]);
 });

@@ -214,7 +214,7 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
       ['a'],
     ]);
 
-    await session.undo();
+    await session.review.undo();
     window.profiles.far.hooks.after = [line];
     await (await window.reload()).get(session.id).send('say hi');
     const again = window.sessions.get(session.id);
@@ -225,7 +225,7 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
       false,
       false,
     ]);
-    await again.keep();
+    await again.review.keep();
     expect(fs.readFileSync(project.path('big')).equals(Buffer.concat([big, Buffer.from('x\n')]))).toBe(true);
     expect([fs.readlinkSync(project.path('link')), fs.statSync(project.path('a')).mode & 0o100]).toEqual(['a', 0o100]);
 

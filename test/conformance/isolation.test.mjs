@@ -46,7 +46,7 @@ it.each(Object.keys(DRIVERS))(
     model.script('Reach out', [{ tool: call.write(project.path('planted.txt'), 'x\n') }, { text: 'Tried.' }]);
     await session.send('Reach out');
     expect(project.tree({ git: true })).toEqual(before);
-    await session.keep();
+    await session.review.keep();
     expect([project.read('answer.txt'), project.exists('planted.txt')]).toEqual(['right\n', false]);
   },
 );

@@ -95,8 +95,8 @@ describe('version 1', () => {
       { name: 'wrong', verdict: 'failed', repairs: 1 },
     ]);
     expect([session.copy.stage, rows(session, 'end')[0].check.verdict]).toEqual(['ready', 'passed']);
-    expect(await session.keep()).toMatchObject({ ...clean, done: { length: 2 } });
-    expect(await session.unapply(session.isolated.applies()[0].op)).toMatchObject(clean);
+    expect(await session.review.keep()).toMatchObject({ ...clean, done: { length: 2 } });
+    expect(await session.review.unapply(session.isolated.applies()[0].op)).toMatchObject(clean);
     expect(bytesOf(project)).toEqual({ a: 'old\n', b: 'new\n', c: 'new\n' });
   });
 
@@ -189,7 +189,7 @@ describe('version 1', () => {
     ]);
     expect(bytesOf(project), 'opening changes no file').toEqual(WORKSPACE);
 
-    expect(await session.undo()).toMatchObject(clean);
+    expect(await session.review.undo()).toMatchObject(clean);
     expect(bytesOf(project)).toEqual({
       ...WORKSPACE,
       'app.txt': `\xef\xbb\xbf${numbered(12, { 2: 'kept\n', 10: 'hand\n' }).replaceAll('\n', '\r\n')}`,
@@ -234,7 +234,7 @@ describe('version 1', () => {
     // Windows reports other permissions than those of the sample, for every file.
     const changed = (await session.changes.list()).filter(({ added }) => added > 0);
     expect(changed).toMatchObject([{ path: project.path('late.txt'), unknown: true }]);
-    expect(await session.undo({ unknown: true })).toMatchObject(clean);
+    expect(await session.review.undo({ unknown: true })).toMatchObject(clean);
     expect(bytesOf(project)).toEqual({ ...WORKSPACE, 'late.txt': 'before the crash\n' });
   });
 

@@ -76,7 +76,7 @@ export function bindToParent(child: Session, parent: () => Session | undefined):
     () =>
       child.phase === 'idle' &&
       void parent()
-        ?.lookAtCopy()
+        ?.review.lookAtCopy()
         .catch(() => undefined),
   );
 }
@@ -163,7 +163,7 @@ export class Children {
       ),
     );
     const { text, error, check } = resultOf(last, child.settings.profile);
-    await child.lookAtCopy();
+    await child.review.lookAtCopy();
     const diff = await diffForReading(child, undefined, DIFF_ROOM);
     const result = this.outputs.get(child)?.given?.value ?? text;
     const answer = {
@@ -176,7 +176,7 @@ export class Children {
     if (!diff) return { ...answer, changes: 'none' };
     if (!apply || parent.mode === 'plan') return { ...answer, changes: 'not applied', diff };
 
-    const { done, marked = [], conflicts, failed } = await parent.adopt(child);
+    const { done, marked = [], conflicts, failed } = await parent.review.adopt(child.review);
     const named = (paths: string[]) =>
       paths.length > 0 ? paths.map((path) => labelOf(child.summary.folders, path)) : undefined;
     const left = named([...conflicts, ...failed.map(({ path }) => path)]);

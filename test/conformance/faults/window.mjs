@@ -42,10 +42,10 @@ serveOrders({
     return session.phase === 'idle' && !ledger.openTurn;
   },
   pending: async () => (await session.changes.list()).map(({ path }) => window.project.name(path)),
-  undo: (options) => session.undo(options),
-  keep: () => session.keep(),
+  undo: (options) => session.review.undo(options),
+  keep: () => session.review.keep(),
   undos: () => session.changes.undos().map(({ op }) => op),
-  redo: (op) => session.redo(op),
+  redo: (op) => session.review.redo(op),
   /** As a new window would read them. */
   stored: () => new Journal(session.dir, session.host.redactor, session.host.log).transcript.items,
   close: () => window.sessions.shutDown(),

@@ -44,7 +44,7 @@ it('warns of an edit that garbles a file that is not UTF-8, also where the mode 
   expect(rows(session, 'notice')).toMatchObject([
     { level: 'warning', text: expect.stringMatching(/^latin is not UTF-8/) },
   ]);
-  await session.undo();
+  await session.review.undo();
   expect(window.project.read('latin')).toBe('caf\xe9\n');
 });
 
@@ -99,7 +99,7 @@ it('an ignored file that an edit names can be undone', async () => {
   const session = await window.start();
   await session.send('edit .env');
   expect(window.project.read('.env')).not.toBe('old\n');
-  await session.undo();
+  await session.review.undo();
   expect(window.project.read('.env')).toBe('old\n');
 });
 

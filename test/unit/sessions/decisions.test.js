@@ -109,7 +109,7 @@ describe('an edit that the user changes', () => {
     await answer(session, 'put file new', { allow: true, content: 'mine\r\n' });
     expect([project.read('file'), rows(session, 'approval')[0].remark]).toEqual(['mine\r\n', { amended: true }]);
     expect(await told(session)).toContain('changed your edit of file');
-    await session.undo();
+    await session.review.undo();
     expect(project.read('file')).toBe('old\n');
   });
 

@@ -24,7 +24,7 @@ describe('another profile', () => {
     const team = createTeam({ a: {}, b: {} });
     const session = await team.start({ profile: 'a', mode: 'auto' });
     for (const prompt of ['write kept.txt walrus', 'write gone.txt x', 'run npm test']) await session.send(prompt);
-    await session.undo({ files: [team.project.path('gone.txt')] });
+    await session.review.undo({ files: [team.project.path('gone.txt')] });
     const planning = session.send('todos 2 60000');
     await expect.poll(() => rows(session, 'todos')).toHaveLength(1);
     await session.stop();
@@ -67,7 +67,7 @@ describe('another profile', () => {
 
   it('hears on its return of an Undo that only the other was told of', async () => {
     const { team, session } = await switched();
-    await session.undo({ files: [team.project.path('first.txt')] });
+    await session.review.undo({ files: [team.project.path('first.txt')] });
     await session.send('say told');
     session.configure({ profile: 'a' });
     await session.send('say back');
@@ -78,13 +78,13 @@ describe('another profile', () => {
     const team = createTeam({ a: {}, b: {} });
     const session = await team.start({ profile: 'a', mode: 'ask' });
     await session.send('write back.txt 1');
-    await session.undo();
+    await session.review.undo();
     const sent = session.send('run make');
     const { request } = await asked(session);
     await session.gate.decide(request.id, { allow: false, reason: 'Use ninja.' });
     await sent;
     session.configure({ profile: 'b' });
-    await session.redo(session.changes.undos()[0].op);
+    await session.review.redo(session.changes.undos()[0].op);
     await session.send('say two');
     session.configure({ profile: 'a' });
     await session.send('say three');
@@ -129,7 +129,7 @@ describe('another profile', () => {
     const team = createTeam({ a: {}, b: {} });
     const session = await team.start({ profile: 'a' });
     await session.send('write first.txt walrus');
-    await session.undo();
+    await session.review.undo();
     session.configure({ profile: 'b' });
     expect((await session.send('fail 500 Overloaded')).answered).toBe(false);
     await session.send('say again');

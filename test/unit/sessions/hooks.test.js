@@ -20,7 +20,7 @@ it('runs around each turn and its check, with its output in the chat and its wri
     'Verify: completed',
     'After the turn: completed new',
   ]);
-  await session.undo();
+  await session.review.undo();
   expect(['early', 'late'].filter(team.project.exists)).toEqual([]);
 });
 

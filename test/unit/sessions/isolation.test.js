@@ -24,7 +24,7 @@ it("works beside a turn in the user's folder and another copy, and survives a re
   expect(await pending(again)).toEqual([inCopy(first, 'a')]);
   await again.send('write b more');
   expect(steps(again)).toHaveLength(1);
-  await again.keep();
+  await again.review.keep();
   expect(['a', 'b'].map(window.project.read)).toEqual(['new\n', 'more\n']);
   await window.sessions.delete(again);
   expect([fs.existsSync(first.copy.layout.dir), window.project.read('a')]).toEqual([false, 'new\n']);
@@ -136,10 +136,10 @@ it('gives a fork a copy of its own, and rewinds in the copy alone', async () => 
   expect(echoed(await forked.send('echo')).join('\n')).toMatch(/have changed since[^]*- a\n/);
   expect(fs.readFileSync(inCopy(forked, 'a'), 'utf8')).toBe('old\n');
 
-  await session.keep();
+  await session.review.keep();
   await rewind(session, rows(session, 'prompt')[0].turn, { files: true, conversation: true });
   expect([fs.readFileSync(inCopy(session, 'a'), 'utf8'), window.project.read('a')]).toEqual(['old\n', 'new\n']);
-  await session.unapply(session.isolated.applies()[0].op);
+  await session.review.unapply(session.isolated.applies()[0].op);
   expect([window.project.read('a'), await pending(session)]).toEqual(['old\n', []]);
 });
 
@@ -164,7 +164,7 @@ it("applies what the user has typed into the copy's file", async () => {
   const session = await isolated(window);
   await session.send('write a new');
   window.project.unsaved.set(inCopy(session, 'a'), 'new\nand mine\n');
-  await session.keep({ files: [inCopy(session, 'a')] });
+  await session.review.keep({ files: [inCopy(session, 'a')] });
   expect([window.project.read('a'), await pending(session)]).toEqual(['new\nand mine\n', []]);
 });
 
@@ -174,9 +174,9 @@ it("reviews a command's change to an included file", async () => {
   const session = await isolated(window);
   await session.send(shell(window, 'echo B=2 >> .env'));
   const again = (await window.reload()).get(session.id);
-  await again.keep();
+  await again.review.keep();
   await again.send(shell(window, 'echo C=3 >> .env'));
-  await again.keep();
+  await again.review.keep();
   expect(window.project.read('.env')).toBe('A=1\nB=2\nC=3\n');
 });
 

@@ -115,7 +115,7 @@ it('keeps results with exact profiles and no secret, also once the copies are go
   );
   team.secret = async () => 'from-secret-storage';
   const { id, finishers } = start();
-  await (await finishers)[0].session.keep();
+  await (await finishers)[0].session.review.keep();
   team.profiles.good.mode = 'ask';
   await team.races.discard(id);
   await team.reload();

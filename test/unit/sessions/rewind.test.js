@@ -56,7 +56,7 @@ describe('a rewind', () => {
 
   it('takes back kept changes too, and Redo brings them back as kept', async () => {
     const { session, disk, back } = await worked();
-    await session.keep();
+    await session.review.keep();
     const { op } = await back(1, BOTH);
     expect(disk()).toBe('a old - -');
     await redo(session, op, noBranch);
@@ -119,7 +119,7 @@ describe('a rewind', () => {
     const { request } = await asked(session);
     await session.gate.decide(request.id, { allow: false, reason: 'Too slow' });
     await running;
-    await session.undo({ files: [project.path('a')] });
+    await session.review.undo({ files: [project.path('a')] });
     const news = await told(session);
     expect(news).toMatch(/Too slow[^]*undid.*\n- a\n</);
     const { op } = await back(-1, BOTH);
@@ -157,7 +157,7 @@ describe('Undo Anyway after a rewind', () => {
     project.write('c', 'mine\n');
     const { op, scope, conflicts } = await back(index, choice);
     expect(conflicts).toEqual([project.path('c')]);
-    await session.undo({ ...scope, files: conflicts, force: true }, op);
+    await session.review.undo({ ...scope, files: conflicts, force: true }, op);
     expect([disk(), marks(session)]).toEqual([after, [mark]]);
     expect(await told(session)).toMatch(news);
 
@@ -171,7 +171,7 @@ describe('Undo Anyway after a rewind', () => {
 describe('Redo', () => {
   it('takes back an Undo, and the agent hears of it only if it heard of the Undo', async () => {
     const { window, project, session, disk } = await worked();
-    const undo = (name) => session.undo({ files: [project.path(name)] });
+    const undo = (name) => session.review.undo({ files: [project.path(name)] });
     await undo('a');
     await told(session);
     await undo('b');
@@ -251,7 +251,7 @@ describe('Redo', () => {
     expect([disk(), prompts(session).length, marks(session).length]).toEqual(['a mine c -', 3, marksLeft]);
     expect(await told(session)).toMatch(/^<.*\n.*undid.*\n- b\n<.*$/);
     expect(redoables(session)).toMatchObject([{ op, paths: [project.path('b')] }]);
-    await session.redo(op, true);
+    await session.review.redo(op, true);
     expect([disk(), marks(session), redoables(session)]).toEqual(['a b c -', [], []]);
   });
 });
@@ -259,7 +259,7 @@ describe('Redo', () => {
 describe('a fork', () => {
   it('has the conversation before its prompt, and leaves the original and the files alone', async () => {
     const { window, project, session, disk } = await worked();
-    await session.undo({ files: [project.path('a')] });
+    await session.review.undo({ files: [project.path('a')] });
     const items = [...session.journal.transcript.items];
     const { id } = await forkOf(window.sessions, session, turnOf(session, 1));
     const sessions = await window.reload();

@@ -11,14 +11,14 @@ describe('turns', () => {
     const session = await start();
     await session.send('edit file');
     expect(project.read('file')).toMatch(/first line[^]*typed[^]*last line/);
-    await session.undo();
+    await session.review.undo();
     expect(project.read('file')).toBe('typed\n');
   });
 
   it('tell the agent once what the user undid, ahead of the unchanged prompt', async () => {
     const session = await createWindow().start();
     await session.send('write a.txt text');
-    await session.undo();
+    await session.review.undo();
     const prompt = 'echo `x` $(y) "z"';
     expect(echoed(await session.send(prompt))).toEqual([expect.stringMatching(/undid[^]*- a\.txt/), prompt]);
     expect(echoed(await session.send('echo'))).toEqual(['echo']);

@@ -84,7 +84,7 @@ it("brings a child's changes to its parent's review, where Undo takes them back"
     ['b', 'secret'],
     [],
   ]);
-  await (await window.reload()).get(lead.session.id).undo();
+  await (await window.reload()).get(lead.session.id).review.undo();
   expect([window.project.exists('b'), window.project.exists('secret')]).toEqual([false, false]);
 });
 
@@ -97,10 +97,10 @@ it("takes what the user keeps of an isolated session's child through the parent'
   const edit = { kind: 'edit', edits: [{ path: window.project.path('a') }] };
   expect(forbids(child.summary, edit, child.summary.folders)).toContain('not yours');
   expect(window.sessions.originOf(join(child.summary.folders[0], 'a'))).toBe(window.project.path('a'));
-  await child.keep();
+  await child.review.keep();
   await expect.poll(() => pending(lead.session)).toEqual(['a']);
   expect(window.project.read('a')).toBe('old\n');
-  await lead.session.keep();
+  await lead.session.review.keep();
   expect(window.project.read('a')).toBe('new\n');
 });
 

@@ -25,7 +25,7 @@ it('does not put down to the agent what the user changes before the prompt, and 
   team.project.write('b', 'mine\n');
   await session.send('write a new');
   expect((await session.changes.list()).map(({ path }) => team.project.name(path))).toEqual(['a']);
-  await session.undo();
+  await session.review.undo();
   expect(team.project.read('a')).toBe('mine\n');
 });
 
