@@ -26,6 +26,8 @@ export interface Watcher {
 
 export class Recorder {
   private readonly named = new Set<string>();
+  /** Changed by a git command in an environment. The next snapshot uses them up. */
+  private readonly disowned = new Set<string>();
   private readonly saving = new Set<Promise<unknown>>();
   private saves = 0;
   private ended = false;
@@ -125,6 +127,11 @@ export class Recorder {
     });
   }
 
+  /** What the next snapshot finds in these files may not be the session's work. Takes real paths. */
+  disown(files: string[]): void {
+    for (const file of files) this.disowned.add(this.folder.relative(file));
+  }
+
   /** Call before the editor writes or removes these files, and the result once it has. That work is the user's. */
   userWrites(files: string[]): () => Promise<void> {
     const finish = noteUserWrites(this.folder, files, this.turn);
@@ -173,7 +180,8 @@ export class Recorder {
           saves !== this.saves || JSON.stringify([...reflogs.values()]) !== JSON.stringify([...later.values()]);
         if (disturbed && attempt < MAX_RESCANS) return false;
 
-        const brought = new Set<string>();
+        const brought = new Set(this.disowned);
+        this.disowned.clear();
         for (const [repository, now] of later) {
           const files = await repository.broughtBetween(this.reflogs.get(repository) ?? now, now);
           for (const file of files) brought.add(folder.relative(file));

@@ -73,6 +73,30 @@ export class SessionChanges {
     await this.recording.cover(files);
   }
 
+  /** For a sync that brings what a git command in an environment did to these files. */
+  disown(files: string[]): void {
+    for (const recorder of this.recording?.recorders ?? []) recorder.disown(files);
+  }
+
+  /** What the file held before each recorded change, newest first. */
+  async *versions(file: string): AsyncGenerator<Buffer> {
+    const folder = this.reviews.find(({ folder }) => isInside(folder.root, file))?.folder;
+    if (!folder) return;
+    const path = folder.relative(file);
+    const ids = folder.ledger.records.flatMap((record) =>
+      (record.type === 'change' || record.type === 'write') &&
+      record.path === path &&
+      record.before &&
+      'blob' in record.before
+        ? record.before.blob
+        : [],
+    );
+    for await (const [id, blobs] of folder.store.load(ids.reverse(), (id) => [id])) {
+      const bytes = blobs.get(id);
+      if (bytes) yield bytes;
+    }
+  }
+
   /** Runs the user's check within the turn. A copy remembers what it wrote, which is no merit of the agent's. */
   checking<T>(check: () => Promise<T>): Promise<T> {
     return check();

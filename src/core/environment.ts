@@ -55,3 +55,6 @@ export function describeEnvironment(environment: FarEnvironment): string {
   if (environment.kind === 'user') return `the account ${environment.user}`;
   return environment.image ? `the container of ${environment.image}` : `the container ${environment.container}`;
 }
+
+/** @param name from `describeEnvironment` */
+export const whereIs = (name: string): string => `${name.startsWith('the host') ? 'on' : 'in'} ${name}`;

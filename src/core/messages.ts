@@ -26,12 +26,20 @@ export interface Countdown {
   attempts: number;
 }
 
+/** A delegated session at work. `asks`: it waits for the user. */
+export interface Helper {
+  id: string;
+  name: string;
+  asks: boolean;
+}
+
 export interface ChatState {
   /** The session's id. Absent without a folder. */
   session?: string;
   phase: Phase;
   /** What the agent waits for, and its own line about what it is doing. */
   status?: string;
+  helpers?: Helper[];
   /** While `queued`: the session whose turn has the folder, if it runs in this window. */
   waitsFor?: { id: string; title: string };
   /** While `queued`: the prompt could go on in a copy at once. */

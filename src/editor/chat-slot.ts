@@ -80,6 +80,7 @@ export class Slot {
       phase: session?.phase ?? 'idle',
       waitsFor: session?.phase === 'queued' ? this.hitch.sessions.ahead(session) : undefined,
       status: session?.status,
+      helpers: session?.helpers,
       canIsolate: session && waitingPrompt(session) && true,
       copy: session?.isolated && {
         ready: session.phase !== 'copying' && !session.isDraft,

@@ -172,7 +172,8 @@ export class Chat {
     for (const slot of this.slots) {
       if (!slot.session) continue;
       if (this.hitch.sessions.get(slot.session.id)) {
-        if (slot.session === session || slot.session.phase === 'queued') slot.changed.fire();
+        const concerns = slot.session === session || slot.session.id === session?.summary.parent;
+        if (concerns || slot.session.phase === 'queued') slot.changed.fire();
         continue;
       }
       slot.session = undefined;

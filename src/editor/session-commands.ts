@@ -1,5 +1,6 @@
 // Opening, renaming, deleting and exporting sessions.
 import { commands, window, workspace } from 'vscode';
+import { describeEnvironment, whereIs } from '../core/environment';
 import { plural } from '../core/plural';
 import { toMarkdown } from '../sessions/export';
 import { toJson } from '../sessions/export-json';
@@ -75,7 +76,7 @@ export async function unappliedIn(sessions: Session[]): Promise<Session[]> {
       .then(() => session.review.lookAtCopy())
       .then(async () => [...(await session.changes.list()), ...((await session.copy?.sideWork()) ?? [])])
       .catch(() => undefined);
-    if (files?.length !== 0) unapplied.push(session);
+    if (files?.length !== 0 || session.copy?.awayIn.length) unapplied.push(session);
   }
   return unapplied;
 }
@@ -93,6 +94,9 @@ export async function deleteSession(parts: Parts, argument: unknown): Promise<vo
     session.phase !== 'idle' && 'Its turn will be stopped.',
     children.length > 0 && `The ${children.length === 1 ? 'session' : 'sessions'} under it will be deleted too.`,
     loses && `${changes} have not been applied, and will be lost with its copy.`,
+    ...(session.copy?.awayIn ?? []).map(
+      (each) => `Work that is still ${whereIs(describeEnvironment(each))} will be lost.`,
+    ),
     files > 0 && !session.copy
       ? `${changes} stay on disk, and can no longer be undone.`
       : 'No file in your workspace changes.',
@@ -116,7 +120,9 @@ export async function exportSession(parts: Parts, argument: unknown, language: '
 }
 
 export async function stopSession(parts: Parts, argument: unknown): Promise<void> {
-  const working = parts.hitch.sessions.list().filter(({ phase }) => phase !== 'idle');
+  const working = parts.hitch.sessions
+    .list()
+    .filter((session) => session.phase !== 'idle' || session.helpers.length > 0);
   const obvious =
     working.find((session) => session === parts.chat.session) ?? (working.length === 1 ? working[0] : undefined);
   const session = sessionIn(parts, argument) ?? obvious;

@@ -116,7 +116,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
     };
   }
 
-  private sessionItem({ session }: Target): TreeItem {
+  private sessionItem({ session, children }: Target & Row): TreeItem {
     const shown = this.chat.slotOf(session) && 'textLink.foreground';
     const problem = this.hitch.sessions.problems.get(session);
     const { text, icon, color = shown } = problem ? UNREADABLE : statusOf(session, this.attention.newsOf(session));
@@ -127,6 +127,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
     const facts = [text, files > 0 && `${plural(files, 'file')} to review`, session.summary.profile, nature].filter(
       Boolean,
     );
+    const busy = [{ session }, ...children].some((row) => 'session' in row && row.session.phase !== 'idle');
     return {
       id: session.id,
       label: entry && session.title.startsWith(`${entry.name}: `) ? entry.name : session.title,
@@ -134,9 +135,7 @@ export class SessionsTree implements TreeDataProvider<Row> {
       tooltip: [session.title, ...facts, ...(problem ? [problem] : [])].join('\n'),
       accessibilityInformation: { label: [session.title, ...facts].join(', ') },
       iconPath: new ThemeIcon(icon, color ? new ThemeColor(color) : undefined),
-      contextValue: ['session', session.phase !== 'idle' && 'busy', session.copy && 'isolated']
-        .filter(Boolean)
-        .join('.'),
+      contextValue: ['session', busy && 'busy', session.copy && 'isolated'].filter(Boolean).join('.'),
       command: { command: 'hitch.openSession', title: 'Open Session', arguments: [session.id] },
     };
   }

@@ -8,13 +8,12 @@ import { isInside } from '../runtime/paths';
 import type { Content } from './content';
 import type { SessionHost } from './host';
 import { OwnStep, runShown } from './own-step';
-import { shownPath } from './policy';
+import { listed } from './policy';
 import { isolationOf } from './project';
 import { Site } from './site';
 import type { TurnOptions } from './turn-options';
 
 const REPORT_MS = 500;
-const MAX_NAMED = 5;
 
 const FOR_THE_AGENT =
   "You work in a private copy of the user's project, with a git repository of its own and no remote. Stay inside it. " +
@@ -81,9 +80,8 @@ async function fill(copy: Copy, options: Options): Promise<void> {
     );
   });
   if (skipped.length === 0) return;
-  const names = skipped.slice(0, MAX_NAMED).map((path) => shownPath(origins, path));
-  const text = `The copy lacks ${plural(skipped.length, 'file')} that could not be read: ${names.join(', ')}`;
-  journal.add({ type: 'notice', level: 'warning', text: text + (skipped.length > MAX_NAMED ? ', …' : '.') });
+  const text = `The copy lacks ${plural(skipped.length, 'file')} that could not be read: ${listed(origins, skipped)}.`;
+  journal.add({ type: 'notice', level: 'warning', text });
 }
 
 async function setUp(site: Site, { host, origins, content, signal }: Options): Promise<void> {
@@ -100,17 +98,17 @@ async function setUp(site: Site, { host, origins, content, signal }: Options): P
 
 /** A new copy that fails or is stopped is not kept, so the next try begins from the user's files as they are then. */
 export async function openSite(options: Options, profile: ResolvedProfile): Promise<Site> {
-  const { host, journal, copy, changes, signal } = options;
+  const { host, journal, copy, signal } = options;
   const fresh = copy && copy.stage !== 'ready' ? copy : undefined;
   let site: Site | undefined;
   try {
     if (fresh) await fill(fresh, options);
     const { folders } = journal.transcript;
-    const opened = (site = await Site.open(
-      { ...options, folders, checkpoint: () => changes.checkpoint() },
-      profile,
-      signal,
-    ));
+    const onClash = (files: string[]) => {
+      const text = `The agent's version has replaced a change made here to ${listed(folders, files)}. Undo of the file brings that back.`;
+      journal.add({ type: 'notice', level: 'warning', text });
+    };
+    const opened = (site = await Site.open({ ...options, folders, onClash }, profile, signal));
     const isEmpty = opened.isEmpty;
     if (isEmpty) {
       const send = (counting: Counting) => counting('Sent', (progress) => opened.send(progress));

@@ -91,3 +91,11 @@ export function shownPath(folders: readonly string[], path: string): string {
   const folder = folders.find((each) => isInside(each, path));
   return folder ? relativePath(folders.length > 1 ? dirname(folder) : folder, path) : path;
 }
+
+const MAX_NAMED = 5;
+
+/** A few of the paths, for a sentence. */
+export function listed(folders: readonly string[], paths: string[]): string {
+  const names = paths.slice(0, MAX_NAMED).map((path) => shownPath(folders, path));
+  return names.join(', ') + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : '');
+}

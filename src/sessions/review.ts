@@ -55,14 +55,17 @@ export class SessionReview {
     return this.written((await this.session.isolated?.unapply(op, options)) ?? emptyOutcome());
   }
 
-  /** During a turn: merges a delegated session's changes into this one's files, as work of that turn. */
+  /**
+   * During a turn: merges a delegated session's own changes into this one's files, as work of that turn. Nobody looks
+   * first, and what a stash or a checkout did there would take the user's work out of their files.
+   */
   async adopt(child: SessionReview): Promise<Outcome> {
     const { changes, isolated } = child.session;
     const layout = isolated?.copy.layout;
     const files = (await changes.list()).flatMap(({ path }) => (layout && originOf(layout, path)) ?? []);
     await this.session.sync();
     await this.session.changes.cover(files);
-    const outcome = await child.keep({ conflicts: 'mark', adopt: true });
+    const outcome = await child.keep({ conflicts: 'mark', adopt: true, unknown: false });
     await this.session.sync();
     return outcome;
   }

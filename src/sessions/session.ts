@@ -7,7 +7,7 @@ import type { Message, SlashCommand } from '../core/attachments';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ReviewComment, Settings } from '../core/journal';
-import type { Countdown, Phase } from '../core/messages';
+import type { Countdown, Helper, Phase } from '../core/messages';
 import { stricter, type Mode } from '../core/mode';
 import type { ResolvedProfile } from '../core/profile';
 import type { Model } from '../harnesses/harness';
@@ -117,6 +117,10 @@ export class Session {
       [this.phase === 'sleeping' && wanted && `waiting for ${wanted.what}`, status].filter(Boolean).join(' · ') ||
       undefined
     );
+  }
+
+  get helpers(): Helper[] {
+    return this.tools.team?.helpers ?? [];
   }
 
   get countdown(): Countdown | undefined {

@@ -20,7 +20,7 @@ import { Session } from './session';
 import { needsCopy } from './site';
 import { bindToParent } from './team/children';
 import { Team } from './team/team';
-import { isStale, readSummary } from './summary';
+import { isStale, readSummary, type Summary } from './summary';
 
 /** Holds the large outputs and the attachments of ephemeral sessions, each folder named after its window's process. */
 const EPHEMERAL = 'ephemeral';
@@ -60,9 +60,9 @@ export class Sessions {
   }
 
   /** Newest first, without drafts. */
-  list(): Session[] {
+  list(wanted = (_: Summary) => true): Session[] {
     return [...this.known.values()]
-      .filter(({ session, home }) => !session.isDraft && this.homes.includes(home))
+      .filter(({ session, home }) => wanted(session.summary) && !session.isDraft && this.homes.includes(home))
       .map(({ session }) => session)
       .reverse()
       .sort((a, b) => b.summary.createdAt - a.summary.createdAt);
@@ -78,9 +78,7 @@ export class Sessions {
 
   /** Those that belong to a session or a race, oldest first. */
   childrenOf(id: string): Session[] {
-    return this.list()
-      .filter(({ summary }) => summary.parent === id)
-      .reverse();
+    return this.list((summary) => summary.parent === id).reverse();
   }
 
   /** The user's own path for one in a copy. Any other stays as it is. */

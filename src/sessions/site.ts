@@ -3,8 +3,9 @@
 import { basename } from 'node:path';
 import type { Copy, Progress } from '../changes/copies/copy';
 import { Mirror } from '../changes/mirror/mirror';
-import { mirroredIn } from '../changes/mirror/state';
-import { describeEnvironment, farOf, type FarEnvironment } from '../core/environment';
+import { mirrorsOf } from '../changes/mirror/state';
+import type { SessionChanges } from '../changes/session-changes';
+import { describeEnvironment, farOf, whereIs, type FarEnvironment } from '../core/environment';
 import { FailureError, messageOf } from '../core/failure';
 import type { Profile, ResolvedProfile } from '../core/profile';
 import type { AgentSite } from '../harnesses';
@@ -24,8 +25,9 @@ export interface SiteOptions {
   folders: string[];
   copy: Copy | undefined;
   ephemeral: boolean;
-  /** Stores the files as they are, before a sync replaces one that has changed on both sides. */
-  checkpoint(): Promise<void>;
+  changes: SessionChanges;
+  /** In these files a change made here has given way to the agent's. */
+  onClash(files: string[]): void;
 }
 
 /** A mirror remembers what it has hashed for as long as its link lasts. */
@@ -39,7 +41,7 @@ function outOfReach(environment: FarEnvironment, why: string): FailureError {
   const ways = { ssh: '', user: ' Give that account access to it, or', container: ' Mount it there, or' }[
     environment.kind
   ];
-  const message = `An agent in ${name} cannot work in ${why}.${ways ? `${ways} use` : ' Use'} an isolated session, whose copy Hitch sends there.`;
+  const message = `An agent ${whereIs(name)} cannot work in ${why}.${ways ? `${ways} use` : ' Use'} an isolated session, whose copy Hitch sends there.`;
   return new FailureError({ kind: 'environment', message, fixes: [{ action: 'isolate' }] });
 }
 
@@ -89,7 +91,20 @@ export class Site {
 
   /** Makes the copy and its mirror alike, if there is one. @param files only these */
   async sync(files?: string[]): Promise<void> {
-    await this.mirror?.sync(files, () => this.options.checkpoint());
+    const lost = await this.mirror?.sync(this.options.changes, files);
+    if (lost?.length) this.options.onClash(lost);
+  }
+
+  /** The first sync of a turn. */
+  async begin(): Promise<void> {
+    this.mirror?.enter();
+    await this.sync();
+  }
+
+  /** Its last. */
+  async end(): Promise<void> {
+    await this.sync();
+    await this.mirror?.leave();
   }
 
   /** In the session's first folder. @throws FailureError if the link is lost */
@@ -150,9 +165,9 @@ export function removeMirrors({ harnesses, log }: SessionHost, { layout }: Copy)
       await link.call('mirror.remove', basename(layout.dir)).finally(release);
     } catch (error) {
       log.warn(
-        `A copy stays in ${describeEnvironment(environment)} until it has been unused for 30 days: ${messageOf(error)}`,
+        `A copy stays ${whereIs(describeEnvironment(environment))} until it has been unused for 30 days: ${messageOf(error)}`,
       );
     }
   };
-  return Promise.all(mirroredIn(layout).map(remove));
+  return Promise.all(mirrorsOf(layout).map(({ environment }) => remove(environment)));
 }

@@ -10,6 +10,9 @@ const LOOKS_PER_FETCH = 8;
 /** Each costs tokens, and nobody may be watching. */
 const MAX_WAKES = 100;
 
+const FOR_THE_AGENT_ALONE =
+  / Call collect.*|^The time has come\.|^You have the lock .*|, and what you waited for has not happened/;
+
 export class Sleep {
   private wakes = 0;
   private asleep = false;
@@ -47,7 +50,7 @@ export class Sleep {
     if (signal.aborted) return undefined;
     enter('starting');
     if (message) return { message, told: [`The user's message has ended your wait. ${happened ?? ''}`.trim()] };
-    notice('info', `Waited for ${wait.what}. ${happened?.replace(/ Call collect.*/, '')}`);
+    notice('info', `Waited for ${wait.what}. ${happened?.replace(FOR_THE_AGENT_ALONE, '')}`.trim());
     return { message: { text: `Your wait is over. ${happened}` } };
   }
 

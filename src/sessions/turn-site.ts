@@ -1,5 +1,5 @@
 // A turn's stay in a profile's environment: getting the files there, its hooks, and getting the work back.
-import { farOf } from '../core/environment';
+import { describeEnvironment, farOf, whereIs } from '../core/environment';
 import { messageOf } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
 import type { Content } from './content';
@@ -8,11 +8,14 @@ import { openSite } from './isolation';
 import type { Site } from './site';
 import type { TurnOptions } from './turn-options';
 
+const stillAway = (name: string) =>
+  `The agent's last changes may still be ${whereIs(name)}. They come back with the next prompt that runs there.`;
+
 export class TurnSite {
   site: Site | undefined;
   /** The session's copy cannot be made, so no profile can work. */
   failed = false;
-  /** Its `before` hooks have run. */
+  /** Its `before` hooks have begun, so there may be something to clean up. */
   private begun = false;
 
   constructor(
@@ -38,10 +41,11 @@ export class TurnSite {
 
   /** After it, so that what a hook writes, or what a lost connection had left there, is reviewed. @throws FailureError */
   async begin(signal: AbortSignal, withHooks: boolean): Promise<void> {
-    await this.site?.sync();
+    await this.site?.begin();
     if (!this.site || this.begun || !withHooks) return;
-    await runBefore(this.site, this.content, signal);
+    this.warnOfWorkAway(this.site.profile);
     this.begun = true;
+    await runBefore(this.site, this.content, signal);
   }
 
   /** Never rejects: a lost link fails the turn by itself. @param files only these */
@@ -57,8 +61,8 @@ export class TurnSite {
     if (!site) return;
     this.begun = false;
     if (begun && !signal.aborted && site.link?.alive !== false) await runAfter(site, content, journal, signal);
-    await site.sync().catch((error) => {
-      const text = `The agent's last changes may still be in ${site.link?.name}. They come back with the next prompt.`;
+    await site.end().catch((error) => {
+      const text = stillAway(site.link?.name ?? '');
       journal.add({
         type: 'notice',
         level: 'warning',
@@ -67,5 +71,13 @@ export class TurnSite {
     });
     this.site = undefined;
     await site.close();
+  }
+
+  private warnOfWorkAway(profile: ResolvedProfile): void {
+    const { copy, journal } = this.options;
+    for (const environment of copy?.awayIn ?? []) {
+      if (JSON.stringify(environment) === JSON.stringify(farOf(profile))) continue;
+      journal.add({ type: 'notice', level: 'warning', text: stillAway(describeEnvironment(environment)) });
+    }
   }
 }

@@ -18,6 +18,7 @@ const PLACES = ['container', 'ssh', 'user'];
 const claude = tools['claude-code'];
 const allCommandLines = () => execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' });
 const pending = async (session) => (await session.changes.list()).map(({ path }) => path.split('/').at(-1));
+const notices = (session) => rows(session, 'notice').map(({ text }) => text);
 const step = (session, title) => rows(session, 'tool').findLast(({ call }) => call.title === title);
 
 describe.skipIf(!CAN_GO_FAR)('an environment', () => {
@@ -238,6 +239,7 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
   it('fails the turn clearly when the connection drops, and loses no work', async () => {
     const { model, start } = await setUp('ssh');
     const session = await start('claude');
+    const here = join(session.summary.folders[0], 'second');
     model.script('Work', [
       { tool: claude.shell('echo 1 > first') },
       { tool: claude.shell('sleep 1; echo 2 > second; sleep 7200') },
@@ -251,7 +253,61 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
     });
     expect(await pending(session)).toContain('first');
     await eventually(() => !allCommandLines().split('\n').includes('sleep 7200'), 'its end');
-    expect([(await session.send('Hello')).status, await pending(session)]).toEqual(['completed', ['first', 'second']]);
+    expect(session.copy.awayIn).toEqual([far.places.ssh]);
+
+    session.configure({ profile: 'load' });
+    await session.send('write second newer');
+    expect(notices(session).filter((text) => text.includes('may still be on the host box'))).toHaveLength(2);
+    await session.review.keep();
+    session.configure({ profile: 'claude' });
+    expect([(await session.send('Hello')).status, await pending(session)]).toEqual(['completed', ['second']]);
+    expect([fs.readFileSync(here, 'utf8'), notices(session).at(-1), session.copy.awayIn]).toEqual([
+      '2\n',
+      expect.stringContaining('has replaced a change made here to second.'),
+      [],
+    ]);
+    await session.review.undo();
+    expect(fs.readFileSync(here, 'utf8')).toBe('newer\n');
+  });
+
+  it("merges the user's save in the copy with what the agent does to that file on a host", async () => {
+    const hooks = { after: ['echo ready; while [ ! -f ~/go ]; do sleep 0.1; done; rm ~/go; sed -i s/1/agent/ a'] };
+    const { window, start, project } = await setUp('ssh', { files: { a: '1\n2\n3\n' }, hooks });
+    const session = await start();
+    const here = join(session.summary.folders[0], 'a');
+    const turn = session.send('say hi');
+    await eventually(() => step(session, 'After the turn')?.output, 'the hook');
+    // Not yet sent, as no tool has finished since.
+    const saved = project.folders.userWrites([here]);
+    fs.writeFileSync(here, '1\n2\nmine\n');
+    await saved();
+    fs.writeFileSync(join(far.home, 'go'), '');
+    await turn;
+    expect([fs.readFileSync(here, 'utf8'), notices(session).join()]).toEqual([
+      'agent\n2\nmine\n',
+      expect.not.stringContaining('replaced'),
+    ]);
+    window.profiles.far.hooks = { before: ['cat a'] };
+    await session.send('say hi');
+    expect(step(session, 'Before the turn').output).toBe('agent\n2\nmine\n');
+  });
+
+  it("warns of a stash and a side branch on a host, and does not put the stash's work down to the agent", async () => {
+    const git = 'git -c user.name=A -c user.email=a@example.invalid';
+    const line = `${git} stash -u; git checkout -b side; echo s > s; git add s; ${git} commit -m s; git checkout -; echo g > g`;
+    const { start, project } = await setUp('ssh', { hooks: { after: [line] } });
+    project.commit();
+    project.write('a', 'unfinished\n');
+    const session = await start();
+    await session.send('say hi');
+    expect((await session.changes.list()).map(({ path, unknown }) => [basename(path), unknown])).toEqual([
+      ['a', true],
+      ['g', false],
+    ]);
+    expect(notices(session)).toEqual([
+      expect.stringContaining('not in its files: side, stash.'),
+      expect.stringContaining('author unknown'),
+    ]);
   });
 
   it("spreads a race over its profiles' hosts", async () => {
@@ -276,7 +332,7 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
     ['account', { kind: 'user', user: 'nobody-here' }, /reach the account nobody-here.*unknown user/],
     ['sudo rule', { kind: 'user', user: 'sshd' }, /NOPASSWD/],
     ['permission', { kind: 'user', user: 'hitch-test' }, /cannot work in .*\(no permission\)/],
-    ['CLI', { kind: 'ssh', host: 'box' }, /^In the host box: .*no-such-agent/],
+    ['CLI', { kind: 'ssh', host: 'box' }, /^This agent runs on the host box\. .*no-such-agent/],
   ])('names a missing %s within seconds', async (what, environment, message) => {
     if (what === 'Node') far.addImage(environment.image, ['PATH=/nowhere']);
     const { window, start } = await setUp(environment, what === 'CLI' ? { command: ['no-such-agent'] } : {});

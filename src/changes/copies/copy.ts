@@ -5,11 +5,12 @@ import * as fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
+import type { FarEnvironment } from '../../core/environment';
 import type { CopyLayout } from '../../core/journal';
 import { isInside, realPath, relativePath } from '../../runtime/paths';
 import { isRunning } from '../../runtime/process';
 import { statFile } from '../disk';
-import { forgetMirrors } from '../mirror/state';
+import { forgetMirrors, mirrorsOf } from '../mirror/state';
 import { readIfThere } from '../repository';
 import type { Folders } from '../folders';
 import { Copier } from './copier';
@@ -102,7 +103,14 @@ export class Copy {
   }
 
   async sideWork(): Promise<string[]> {
-    return this.stage === 'ready' ? sideWorkIn(this.folders.git, this.layout) : [];
+    if (this.stage !== 'ready') return [];
+    const far = mirrorsOf(this.layout).flatMap(({ aside = [] }) => aside);
+    return [...new Set([...(await sideWorkIn(this.folders.git, this.layout)), ...far])];
+  }
+
+  /** The environments that may hold work which has not come back. */
+  get awayIn(): FarEnvironment[] {
+    return mirrorsOf(this.layout).flatMap(({ environment, away }) => (away ? environment : []));
   }
 
   /**

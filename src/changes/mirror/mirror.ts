@@ -1,23 +1,33 @@
 // Keeps a copy and its mirror in an environment alike. All of it is sent once; after that only what has changed
 // crosses, in both directions. Nothing that comes back may touch a `.git`, which git on this machine would obey.
 import { randomUUID } from 'node:crypto';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import type { FarEnvironment } from '../../core/environment';
 import type { CopyLayout } from '../../core/journal';
 import { serial } from '../../core/serial';
 import type { Link } from '../../runtime/environments/link';
 import { isInside, relativePath } from '../../runtime/paths';
 import type { Progress } from '../copies/copy';
+import { unknownIn } from '../copies/side-work';
 import type { Git } from '../git';
+import type { SessionChanges } from '../session-changes';
+import { holdOwn } from './clash';
 import type { Opening, TreeCall } from './server';
 import { MirrorState, type Agreed } from './state';
-import { Tree, type Cursor, type Marks, type Piece } from './tree';
+import { FOLDER, Tree, type Cursor, type Marks, type Piece } from './tree';
 
 const BATCH = 500;
 
 type Side = {
   [M in TreeCall]: (input: Parameters<Tree[M]>[0]) => ReturnType<Tree[M]> | Promise<Awaited<ReturnType<Tree[M]>>>;
 };
+
+interface Steps {
+  /** Chooses what both sides go on watching. */
+  keep?: (agreed: Agreed[]) => Agreed[];
+  /** Runs before these are replaced, and its result after. */
+  around?: (paths: string[]) => Promise<() => void>;
+}
 
 /** Also in the spellings that Windows and macOS take for it. */
 const touchesGit = (path: string) => /(^|[\\/])(\.git|git~1)[. ]*([\\/:]|$)/i.test(path.replace(/\p{Cf}/gu, ''));
@@ -50,7 +60,13 @@ export class Mirror {
       <M extends TreeCall>(method: M) =>
       (input: unknown) =>
         link.call<Awaited<ReturnType<Tree[M]>>>('mirror.call', { name, method, input });
-    this.there = { changes: far('changes'), agree: far('agree'), read: far('read'), write: far('write') };
+    this.there = {
+      survey: far('survey'),
+      unmerged: far('unmerged'),
+      agree: far('agree'),
+      read: far('read'),
+      write: far('write'),
+    };
     this.state = new MirrorState(layout, environment);
     this.here = new Tree(layout.dir, git, this.marks(1));
   }
@@ -72,10 +88,12 @@ export class Mirror {
     this.here = new Tree(this.layout.dir, this.git, []);
     const watched = new Set((await this.here.changes()).map(([path]) => path));
     let count = 0;
-    await this.transfer(await this.here.everything(), 'out', (agreed) => {
-      signal.throwIfAborted();
-      onCopied?.((count += agreed.length));
-      return agreed.filter(([path]) => watched.has(path));
+    await this.transfer(await this.here.everything(), 'out', {
+      keep(agreed) {
+        signal.throwIfAborted();
+        onCopied?.((count += agreed.length));
+        return agreed.filter(([path]) => watched.has(path));
+      },
     });
   }
 
@@ -85,39 +103,70 @@ export class Mirror {
   }
 
   /**
+   * Resolves to the files in which a change made here has given way to the other side's. Undo still has it.
    * @param files only these, as absolute paths of the copy
-   * @param beforeLoss runs before the other side's version replaces one that has changed here too
    */
-  sync(files: string[] | undefined, beforeLoss: () => Promise<void>): Promise<void> {
+  sync(changes: SessionChanges, files?: string[]): Promise<string[]> {
     const { dir } = this.layout;
     const only = files?.filter((file) => isInside(dir, file)).map((file) => relativePath(dir, file));
     return this.inTurn(async () => {
-      const [mine, all] = await Promise.all([this.here.changes(only), this.there.changes(only)]);
-      const theirs = all.filter(([path]) => !touchesGit(path));
-      const incoming = new Set(theirs.map(([path]) => path));
-      if (mine.some(([path]) => incoming.has(path))) await beforeLoss();
-      await this.transfer(inOrder(theirs), 'in');
-      await this.transfer(inOrder(mine.filter(([path]) => !incoming.has(path) && !touchesGit(path))), 'out');
+      const { marks, brought } = await this.there.survey(only);
+      const lost: string[] = [];
+      const incoming = inOrder(marks.filter(([path]) => !touchesGit(path)));
+      const disown = () => changes.disown(brought.map((path) => join(dir, path)));
+      // Twice, since a snapshot may come in between.
+      disown();
+      await this.transfer(incoming, 'in', { around: (paths) => this.keepOwn(changes, paths, lost) }).finally(disown);
+      await this.transfer(inOrder((await this.here.changes(only)).filter(([path]) => !touchesGit(path))), 'out');
+      return lost;
     });
+  }
+
+  /** Until `leave`, the other side may hold work that has not come back. */
+  enter(): void {
+    this.state.note({ away: true });
+  }
+
+  /** After a turn's last sync. */
+  async leave(): Promise<void> {
+    const { dir, places } = this.layout;
+    const aside = [];
+    for (const { from, to } of places)
+      aside.push(...(await unknownIn(this.git, from, await this.there.unmerged(relativePath(dir, to)))));
+    this.state.note({ away: false, aside });
   }
 
   private marks(side: 1 | 2): Marks {
     return [...this.state.agreed.values()].map((entry) => [entry[0], entry[side]]);
   }
 
-  private async transfer(paths: string[], way: 'in' | 'out', keep = (agreed: Agreed[]) => agreed): Promise<void> {
+  private async keepOwn(changes: SessionChanges, paths: string[], lost: string[]): Promise<() => void> {
+    const { dir } = this.layout;
+    const agreedOn = (path: string) => this.state.agreed.get(path)?.[1] ?? null;
+    const own = (await this.here.changes(paths)).filter(([path, mark]) => mark !== FOLDER && mark !== agreedOn(path));
+    if (own.length > 0) await changes.checkpoint();
+    const held = new Map<string, () => boolean>();
+    for (const [path] of own) held.set(path, await holdOwn(changes, dir, path, agreedOn(path)));
+    return () => held.forEach((restore, path) => restore() || lost.push(join(dir, path)));
+  }
+
+  private async transfer(paths: string[], way: 'in' | 'out', { keep, around }: Steps = {}): Promise<void> {
     const [from, to]: [Side, Side] = way === 'in' ? [this.there, this.here] : [this.here, this.there];
     for (let [at, offset] = [0, 0]; at < paths.length;) {
       const cursor: Cursor = { paths: paths.slice(at, at + BATCH), offset };
       const read = await from.read(cursor);
       const pieces = read.pieces.filter(({ path }: Piece) => cursor.paths.includes(path));
       if (read.done < 1 && !(read.offset > offset)) throw new Error(`${paths[at]} could not be read.`);
-      const written = new Map(await to.write(pieces));
+      const after = await around?.(pieces.flatMap(({ path, mark }) => (mark === undefined ? [] : path)));
+      const written = new Map(await to.write({ pieces, spare: way === 'out' }));
       const agreed = pieces.flatMap(({ path, mark }): Agreed[] => {
-        const landed = written.get(path) ?? null;
-        return mark === undefined ? [] : [way === 'in' ? [path, landed, mark] : [path, mark, landed]];
+        const landed = written.get(path);
+        return mark === undefined || landed === undefined
+          ? []
+          : [way === 'in' ? [path, landed, mark] : [path, mark, landed]];
       });
-      await this.agree(keep(agreed));
+      after?.();
+      await this.agree(keep?.(agreed) ?? agreed);
       [at, offset] = [at + read.done, read.offset];
     }
   }

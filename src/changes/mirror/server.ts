@@ -11,7 +11,7 @@ import { Tree, type Marks } from './tree';
 /** A mirror whose session was deleted while this machine was out of reach would stay for ever. */
 const UNUSED_MS = 30 * 24 * 60 * 60 * 1000;
 
-export type TreeCall = 'changes' | 'agree' | 'read' | 'write';
+export type TreeCall = 'survey' | 'unmerged' | 'agree' | 'read' | 'write';
 
 export interface Opening {
   name: string;

@@ -13,7 +13,14 @@ const FORMAT = { format: 'hitch-mirror', version: 1 };
 /** Each side has marks of its own, since permissions may not survive the way. */
 export type Agreed = [path: string, here: Mark, there: Mark];
 
-interface Line {
+interface Left {
+  /** A turn there has not had its last sync. */
+  away?: boolean;
+  /** The branches and the stash there whose work is in no file. */
+  aside?: string[];
+}
+
+interface Line extends Left {
   environment?: FarEnvironment;
   token?: string;
   agreed?: Agreed[];
@@ -52,19 +59,25 @@ export class MirrorState {
     this.agreed.clear();
   }
 
+  note(left: Left): void {
+    this.log.append([left]);
+  }
+
   add(agreed: Agreed[]): void {
     if (agreed.length > 0) this.log.append([{ agreed }]);
     for (const entry of agreed) this.agreed.set(entry[0], entry);
   }
 }
 
-/** The environments that may have a mirror of the copy. */
-export function mirroredIn(layout: CopyLayout): FarEnvironment[] {
+/** The environments that may have a mirror of the copy, and what was left in each. */
+export function mirrorsOf(layout: CopyLayout): (Left & { environment: FarEnvironment })[] {
   try {
-    const lines = readdirSync(folderOf(layout)).flatMap((name) =>
-      new AppendLog<Line>(join(folderOf(layout), name), FORMAT).readNew(),
-    );
-    return lines.flatMap(({ environment }) => environment ?? []);
+    return readdirSync(folderOf(layout)).flatMap((name) => {
+      const lines = new AppendLog<Line>(join(folderOf(layout), name), FORMAT).readNew();
+      const last = <K extends keyof Line>(key: K) => lines.findLast((line) => key in line)?.[key];
+      const environment = last('environment');
+      return environment ? { environment, away: last('away'), aside: last('aside') } : [];
+    });
   } catch {
     return [];
   }

@@ -6,16 +6,19 @@ import { dirname, isAbsolute, join, relative } from 'node:path';
 import { Pace } from '../../runtime/pace';
 import { isInside, realPath } from '../../runtime/paths';
 import { OWN } from '../copies/layout';
+import { unmergedIn } from '../copies/side-work';
 import { isFileOrLink, isRecent, lstat, removeIfEmpty, stampOf } from '../disk';
 import type { Git } from '../git';
 import { IgnoreRules } from '../ignore-rules';
 import { below } from '../snapshot';
+import { GitWatch } from './git-watch';
 
 /** Is another whenever the entry is. `null`: nothing is there. */
 export type Mark = string | null;
 export type Marks = [path: string, mark: Mark][];
 
 export const FOLDER = 'folder';
+const MAX_SURVEYS = 3;
 const PIECE_BYTES = 2 * 2 ** 20;
 
 /** An entry on its way, or a part of a large file. Without `kind` it is gone. */
@@ -46,7 +49,7 @@ export class Tree {
 
   constructor(
     private readonly root: string,
-    git: Git,
+    private readonly git: Git,
     agreed: Marks,
   ) {
     this.agreed = new Map(agreed);
@@ -65,6 +68,22 @@ export class Tree {
       if (mark !== undefined && mark !== this.agreed.get(path)) changes.push([path, mark]);
     }
     return changes;
+  }
+
+  /** The changes, and the paths that checkouts, pulls and stashes have touched since the last survey. */
+  async survey(only?: string[]): Promise<{ marks: Marks; brought: string[] }> {
+    const log = new GitWatch(this.root);
+    for (let attempt = 1; ; attempt++) {
+      const before = JSON.stringify(log.read(this.rules.repositories));
+      const marks = await this.changes(only);
+      // A git command meanwhile may be half in the list.
+      if (before !== JSON.stringify(log.read(this.rules.repositories)) && attempt < MAX_SURVEYS) continue;
+      return { marks, brought: await log.brought(this.rules.repositories, only === undefined) };
+    }
+  }
+
+  unmerged(folder: string): Promise<string[]> {
+    return unmergedIn(this.git, join(this.root, folder));
   }
 
   /** With `.git` and what is ignored, parents first. */
@@ -90,8 +109,11 @@ export class Tree {
     return { pieces, done: pieces.length, offset: 0 };
   }
 
-  /** Resolves to the marks of the entries that are complete. A file appears whole or not at all. */
-  async write(pieces: Piece[]): Promise<Marks> {
+  /**
+   * Resolves to the marks of the entries that are complete. A file appears whole or not at all.
+   * @param spare passes over what has changed here meanwhile, which the next sync then settles
+   */
+  async write({ pieces, spare }: { pieces: Piece[]; spare: boolean }): Promise<Marks> {
     const marks: Marks = [];
     const incoming = join(this.root, OWN, 'incoming');
     const pace = new Pace();
@@ -102,6 +124,7 @@ export class Tree {
       const file = this.reachable(path);
       if (kind === 'file') fs.writeFileSync(incoming, Buffer.from(data, 'base64'), { flag: offset ? 'a' : 'w' });
       if (piece.mark === undefined) continue;
+      if (spare && this.agreed.has(path) && this.agreed.get(path) !== (await this.markOf(path))) continue;
       if (file) this.place(file, { kind, data, mode }, incoming);
       marks.push([path, (await this.markOf(path)) ?? null]);
     }

@@ -1,6 +1,6 @@
 // A connection to an agent that runs in an environment. To a session it is like any other.
 import { randomUUID } from 'node:crypto';
-import type { FarEnvironment } from '../../core/environment';
+import { whereIs, type FarEnvironment } from '../../core/environment';
 import type { Action, Event } from '../../core/events';
 import { FailureError, failureOf, messageOf, type Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
@@ -26,7 +26,23 @@ const arrived = (profile: ResolvedProfile): ResolvedProfile => ({ ...profile, en
 /** The buttons for installing would do that on this machine. */
 function placed(failure: Failure, { name }: Link): Failure {
   if (failure.kind !== 'not-installed' && failure.kind !== 'too-old') return failure;
-  return { ...failure, message: `In ${name}: ${failure.message}`, fixes: [{ action: 'edit-profiles' }] };
+  return {
+    ...failure,
+    message: `This agent runs ${whereIs(name)}. ${failure.message}`,
+    fixes: [{ action: 'edit-profiles' }],
+  };
+}
+
+/** The CLI cannot know that its container's own limits are the likely cause. */
+function blamingLimits(event: Event, environment: FarEnvironment): Event {
+  if (environment.kind !== 'container' || !environment.image) return event;
+  const hint = (text: string) => {
+    if (text.includes('SIGKILL')) return `${text} It may have run out of the container's "memory".`;
+    const isCutOff = environment.network === 'none' && /does not answer|connect|reach/i.test(text);
+    return isCutOff ? `${text} Its container has "network": "none".` : text;
+  };
+  if (event.type === 'notice') return { ...event, text: hint(event.text) };
+  return 'error' in event ? { ...event, error: { ...event.error, message: hint(event.error.message) } } : event;
 }
 
 function actionOf(action: FarAction, paths: PathMap, { name }: Link): Action {
@@ -36,7 +52,7 @@ function actionOf(action: FarAction, paths: PathMap, { name }: Link): Action {
   // A file of this machine that happens to have the same path must not be shown or captured in its place.
   if (here.length < named.length) {
     const verb = action.kind === 'edit' ? 'Edit' : 'Read';
-    return { kind: 'other', title: `${verb} outside the workspace, in ${name}?`, detail: named.join('\n') };
+    return { kind: 'other', title: `${verb} outside the workspace, ${whereIs(name)}?`, detail: named.join('\n') };
   }
   if (action.kind === 'read') return { kind: 'read', paths: here };
   const edits = action.edits.map(({ before, after }, at) => ({
@@ -106,7 +122,7 @@ export async function connectFar(host: Host, environment: FarEnvironment, option
   };
   const onNote = (note: Note) => {
     if (note.is === 'started') started.resolve(note);
-    else if (note.is === 'event') emit(eventOf(note.event, paths, link));
+    else if (note.is === 'event') emit(blamingLimits(eventOf(note.event, paths, link), environment));
     else if (note.is === 'request') relay(note).catch(() => undefined);
     else requests.get(note.number)?.abort();
   };

@@ -9,7 +9,7 @@ import { Output } from '../../tools/output';
 import type { SessionHost } from '../host';
 import { copyFiles } from '../isolation';
 import { diffForReading } from '../patches';
-import { labelOf } from '../policy';
+import { labelOf, listed } from '../policy';
 import { resultOf } from '../result';
 import type { Session } from '../session';
 
@@ -66,10 +66,13 @@ function outputOf(schema: string | undefined): Output | undefined {
 /** For as long as the child lasts, whoever prompts it. */
 export function bindToParent(child: Session, parent: () => Session | undefined): void {
   child.ceiling = () => parent()?.mode ?? 'auto';
-  child.ended.on(({ usage }) => {
-    if (!usage || parent()?.deleted) return;
-    parent()?.journal.add({ type: 'usage', usage });
-    parent()?.changed.fire();
+  child.ended.on(({ usage, status }) => {
+    const lead = parent();
+    if (!lead || lead.deleted) return;
+    if (usage) lead.journal.add({ type: 'usage', usage });
+    const text = `${nameOf(child)} has ${status === 'failed' ? 'failed' : 'finished'}. Ask this agent to collect its work.`;
+    if (lead.phase === 'idle' && status !== 'stopped') lead.journal.add({ type: 'notice', level: 'info', text });
+    lead.changed.fire();
   });
   // The user may keep its changes, which go to the parent's copy.
   child.filesChanged.on(
@@ -130,6 +133,11 @@ export class Children {
     child.approver = parent.approver;
     child.rename(`${delegated.name}: ${titleOf(task)}`);
     child.persist();
+    parent.journal.add({
+      type: 'notice',
+      level: 'info',
+      text: `${delegated.name} (${profile}) has begun: ${titleOf(task)}`,
+    });
     if (output) this.outputs.set(child, output);
     const stopped = new AbortController();
     const watching = child.stopped.on(() => stopped.abort());
@@ -172,14 +180,29 @@ export class Children {
       result,
       error: error?.message,
       check: check?.verdict,
+      leftInItsHistory: (await child.copy?.sideWork())?.join(', ') || undefined,
     };
     if (!diff) return { ...answer, changes: 'none' };
-    if (!apply || parent.mode === 'plan') return { ...answer, changes: 'not applied', diff };
+    if (!apply || parent.mode === 'plan' || child.summary.readOnly) return { ...answer, changes: 'not applied', diff };
 
     const { done, marked = [], conflicts, failed } = await parent.review.adopt(child.review);
     const named = (paths: string[]) =>
       paths.length > 0 ? paths.map((path) => labelOf(child.summary.folders, path)) : undefined;
-    const left = named([...conflicts, ...failed.map(({ path }) => path)]);
+    const rest = [
+      ...conflicts,
+      ...failed.map(({ path }) => path),
+      ...(await child.changes.list()).map(({ path }) => path),
+    ];
+    const left = named([...new Set(rest)]);
+    const warn = (paths: string[], text: (names: string) => string) =>
+      paths.length > 0 &&
+      parent.journal.add({
+        type: 'notice',
+        level: 'warning',
+        text: text(listed(child.summary.folders, [...new Set(paths)])),
+      });
+    warn(marked, (names) => `Collecting from ${nameOf(child)} has put conflict markers into ${names}.`);
+    warn(rest, (names) => `Changes to ${names} were not collected, and stay in the review of ${nameOf(child)}.`);
     return { ...answer, applied: named(done), withConflictMarkers: named(marked), couldNotBeApplied: left, diff };
   }
 

@@ -1,8 +1,9 @@
 // The MCP tools of a profile with "tools.agents": delegating, waiting, locks and a status line.
 import * as z from 'zod';
+import type { Helper } from '../../core/messages';
 import type { Tool } from '../../tools/tool';
 import type { Session } from '../session';
-import { Children, taskSchema, type Roster } from './children';
+import { Children, nameOf, taskSchema, type Roster } from './children';
 import { Locks } from './locks';
 import type { Teamwork, Wait } from './teamwork';
 import { waitFor, waitSchema } from './wait';
@@ -35,6 +36,12 @@ export class Team implements Teamwork {
 
   get tools(): Tool[] {
     return (this.offered ??= [...this.delegating(), ...this.coordinating()]);
+  }
+
+  get helpers(): Helper[] {
+    return this.children.all.flatMap((child) =>
+      child.phase === 'idle' ? [] : { id: child.id, name: nameOf(child), asks: child.phase === 'waiting' },
+    );
   }
 
   async endTurn(): Promise<void> {

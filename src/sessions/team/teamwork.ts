@@ -1,4 +1,5 @@
 // What a session and its turns know of the tools with which its agent works with others.
+import type { Helper } from '../../core/messages';
 import type { Tool } from '../../tools/tool';
 
 export interface Wait {
@@ -14,6 +15,8 @@ export interface Teamwork {
   readonly tools: Tool[];
   /** The agent's own line about what it is doing. */
   readonly status: string | undefined;
+  /** The delegated sessions that are at work. */
+  readonly helpers: Helper[];
   /** The agent has asked to wait, from when it ends its turn until it is woken. */
   wanted: Wait | undefined;
   /** Call before a turn's end is recorded. Never rejects. */

@@ -28,13 +28,25 @@ function describeIdle(countdown: Countdown | undefined): string | undefined {
 }
 
 /** Keeps its height when idle, so that the conversation does not move as turns begin and end. */
-export function Status({ phase = 'idle', status, waitsFor, canIsolate, countdown, standIn }: Partial<ChatState>) {
+export function Status({
+  phase = 'idle',
+  status,
+  waitsFor,
+  canIsolate,
+  countdown,
+  standIn,
+  helpers = [],
+}: Partial<ChatState>) {
   const usual = phase === 'idle' ? undefined : PHASES[phase];
   const own = phase === 'working' || phase === 'sleeping' ? status?.replace(/^w/, 'W') : undefined;
-  const shown = usual && {
-    ...usual,
-    text: waitsFor ? `Waiting for the session “${waitsFor.title}”` : (own ?? usual.text),
-  };
+  const asking = phase === 'waiting' ? undefined : helpers.find(({ asks }) => asks);
+  const helper = asking ?? (phase === 'sleeping' || (phase === 'idle' && !countdown) ? helpers[0] : undefined);
+  const text = waitsFor ? `Waiting for the session “${waitsFor.title}”` : own;
+  const shown = asking
+    ? { icon: 'bell', text: `${asking.name} needs your answer` }
+    : usual
+      ? { ...usual, text: text ?? usual.text }
+      : helper && { icon: 'loading', text: `Still at work: ${helpers.map(({ name }) => name).join(', ')}` };
   return (
     <div class="status" data-phase={phase}>
       {shown && <Icon name={shown.icon} />}
@@ -51,6 +63,16 @@ export function Status({ phase = 'idle', status, waitsFor, canIsolate, countdown
           onClick={() => post({ type: 'open-session', id: waitsFor.id })}
         >
           Show
+        </Link>
+      )}
+      {helper && (
+        <Link title={`Go to ${helper.name}`} onClick={() => post({ type: 'open-session', id: helper.id })}>
+          Show
+        </Link>
+      )}
+      {helper && !usual && (
+        <Link title="Stop the agents that this session has delegated to" onClick={() => post({ type: 'stop' })}>
+          Stop
         </Link>
       )}
       {canIsolate && (

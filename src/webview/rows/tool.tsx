@@ -34,6 +34,8 @@ export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; 
   if (status === 'running') watched.current = call.kind === 'command' && item.output !== '';
   else if (open) watched.current = false;
 
+  // Its output is the only word on why a hook or a check failed.
+  const explains = call.fromHitch && status === 'failed' && item.output !== '';
   const subject = oneLine(
     call.subject ?? call.paths?.map((path) => relativePath(path, folders.value)).join(', ') ?? '',
   );
@@ -55,7 +57,7 @@ export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; 
       <Fold class={`tool ${status}`} open={open} onToggle={onToggle} summary={summary}>
         <ToolDetails item={item} />
       </Fold>
-      {!open && (watched.current || diffs.length > 0) && (
+      {!open && (watched.current || explains || diffs.length > 0) && (
         <div class="fold-body">
           {diffs.length > 0 ? <Diffs diffs={diffs} onMore={onToggle} /> : <LastLines item={item} />}
         </div>

@@ -24,13 +24,16 @@ it('runs around each turn and its check, with its output in the chat and its wri
   expect(['early', 'late'].filter(team.project.exists)).toEqual([]);
 });
 
-it('stops the turn at a failed `before`, and gives the prompt back', async () => {
-  const { team, session } = await setUp({ before: ['echo no >&2; exit 3', 'echo never'], after: ['echo never'] });
+it('stops the turn at a failed `before`, cleans up, and gives the prompt back', async () => {
+  const { team, session } = await setUp({ before: ['echo no >&2; exit 3', 'echo never'], after: ['echo tidy'] });
   expect(await session.send('write a new')).toMatchObject({
     answered: false,
     error: { kind: 'hook', message: expect.stringContaining('failed (exit code 3)') },
   });
-  expect([steps(session), team.prompts('hooked')]).toEqual([['Before the turn: failed no'], []]);
+  expect([steps(session), team.prompts('hooked')]).toEqual([
+    ['Before the turn: failed no', 'After the turn: completed tidy'],
+    [],
+  ]);
 });
 
 it('reports a failed `after`, and runs the others', async () => {

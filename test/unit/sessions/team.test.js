@@ -88,6 +88,44 @@ it("brings a child's changes to its parent's review, where Undo takes them back"
   expect([window.project.exists('b'), window.project.exists('secret')]).toEqual([false, false]);
 });
 
+it("does not collect what a child's stash did, nor what a read-only child's hook wrote", async () => {
+  const window = setUp();
+  const stash = 'git -c user.name=A -c user.email=a@example.invalid stash -u';
+  window.profiles.tidy = { ...window.profiles.load, hooks: { before: [stash], after: ['echo g > g'] } };
+  window.project.commit();
+  window.project.write('a', 'unfinished\n');
+  const lead = await begin(window);
+  const reader = await finished(window, lead, { profile: 'tidy', task: 'say hi', readOnly: true });
+  expect([(await lead.call('collect', reader)).changes, window.project.exists('g')]).toEqual(['not applied', false]);
+
+  const writer = await finished(window, lead, { profile: 'tidy', task: 'say hi' });
+  expect(await lead.call('collect', writer)).toMatchObject({
+    applied: ['g'],
+    couldNotBeApplied: ['a'],
+    leftInItsHistory: 'stash',
+  });
+  expect([window.project.read('a'), notices(lead.session).at(-1)]).toEqual([
+    'unfinished\n',
+    'Changes to a were not collected, and stay in the review of agent-2.',
+  ]);
+});
+
+it('names the children that work on after its turn, and says when one has finished', async () => {
+  const window = setUp();
+  const lead = await begin(window);
+  await lead.call('delegate', { profile: 'load', task: 'run ls' });
+  const child = await drive(window.sessions.childrenOf(lead.session.id)[0]);
+  await lead.end();
+  await lead.turn;
+  expect(lead.session.helpers).toEqual([{ id: child.session.id, name: 'agent-1', asks: true }]);
+  await child.end();
+  await expect.poll(() => lead.session.helpers).toEqual([]);
+  expect(notices(lead.session)).toEqual([
+    'agent-1 (load) has begun: run ls',
+    expect.stringMatching(/^agent-1 has finished/),
+  ]);
+});
+
 it("takes what the user keeps of an isolated session's child through the parent's copy", async () => {
   const window = setUp();
   const lead = await begin(window, { isolated: true });
@@ -171,7 +209,7 @@ it('waits past the idle timeout, with a status, and leaves the folder to others 
 });
 
 it.each([
-  [{ seconds: 0.5 }, 'The time has come.'],
+  [{ seconds: 0.5 }, 'Waited for '],
   [{ deadlineSeconds: 1 }, 'Waited for your message. The deadline has passed'],
 ])('ends a wait for %j', async (input, text) => {
   const lead = await begin(setUp());
@@ -210,7 +248,7 @@ it('gives a lock to one session at a time, and takes it back when that ends', as
   await second.sleep({ lock: 'db' });
   await first.session.stop();
   await second.turn;
-  expect(notices(second.session)).toEqual([expect.stringContaining('You have the lock "db" now.')]);
+  expect(notices(second.session)).toEqual(['Waited for the lock "db".']);
 });
 
 it.each([
