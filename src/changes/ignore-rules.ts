@@ -1,7 +1,7 @@
 // Which files a snapshot leaves out: those that git would ignore, and Hitch's own.
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { relativePath } from '../runtime/paths';
+import { isInside, relativePath } from '../runtime/paths';
 import type { Git } from './git';
 import { readIfThere, Repository } from './repository';
 import { below, isOutside, parentOf } from './snapshot';
@@ -54,7 +54,11 @@ export class IgnoreRules {
   /** The way from the top of the repository down to the root. */
   private prefix = '';
   private readonly none = new Scope();
-  private readonly scopes = new Map<string, Scope>();
+  private scopes = new Map<string, Scope>();
+  /** As the last scan found them. */
+  private earlier = new Map<string, Scope>();
+  /** Those whose tracked files have been listed under today's rules. */
+  private readonly asked = new Set<Repository>();
   /** Tracked files that match a rule, and the folders on the way to them. */
   private readonly tracked = new Set<string>();
   private readonly found = new Map<string, Repository>();
@@ -68,18 +72,24 @@ export class IgnoreRules {
 
   reset(): void {
     this.repositories = [];
-    this.scopes.clear();
+    [this.earlier, this.scopes] = [this.scopes, new Map<string, Scope>()];
+    this.asked.clear();
     this.tracked.clear();
   }
 
   /** Reads the rules of a folder that holds `names`. Parents come before their children. */
   async enter(folder: string, names: string[]): Promise<void> {
     let scope = this.scopeOf(folder);
-    if (folder === '' || names.includes('.git')) scope = (await this.enterRepository(folder)) ?? scope;
+    const isTop = folder === '' || names.includes('.git');
+    if (isTop) scope = (await this.enterRepository(folder)) ?? scope;
     if (names.includes('.gitignore')) {
       const at = below(this.prefix, folder);
       scope = scope.extend(at, at, readIfThere(join(this.root, folder, '.gitignore')));
     }
+    const isNew = this.earlier.get(folder) !== scope;
+    const repository =
+      (isNew || isTop) && this.repositories.findLast(({ top }) => isInside(top, join(this.root, folder)));
+    if (repository && !this.asked.has(repository)) await this.except(repository, isNew);
     this.scopes.set(folder, scope);
   }
 
@@ -103,6 +113,14 @@ export class IgnoreRules {
     return this.scopes.get(folder) ?? (folder ? this.scopeOf(parentOf(folder)) : this.none);
   }
 
+  private async except(repository: Repository, anew: boolean): Promise<void> {
+    for (const file of await repository.trackedButIgnored(anew)) {
+      const path = relativePath(this.root, join(repository.top, file));
+      for (let at = path; at && !this.tracked.has(at); at = parentOf(at)) this.tracked.add(at);
+    }
+    if (anew) this.asked.add(repository);
+  }
+
   private async enterRepository(folder: string): Promise<Scope | undefined> {
     const absolute = join(this.root, folder);
     const repository = this.found.get(folder) ?? (await Repository.around(this.git, absolute));
@@ -111,10 +129,6 @@ export class IgnoreRules {
     this.found.set(folder, repository);
     this.repositories.push(repository);
 
-    for (const file of await repository.trackedButIgnored()) {
-      const path = relativePath(this.root, join(repository.top, file));
-      for (let at = path; at && !this.tracked.has(at); at = parentOf(at)) this.tracked.add(at);
-    }
     const top = folder === '' ? '' : below(this.prefix, folder);
     let scope = this.none.extend(`excludes:${top}`, top, repository.excludes());
     if (folder !== '' || !this.prefix) return scope;

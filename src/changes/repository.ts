@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { realPath } from '../runtime/paths';
+import { stampAt } from './disk';
 import type { Git } from './git';
 
 /** The logs in which git notes each checkout, pull and stash. */
@@ -23,6 +24,8 @@ const names = (output: string) => output.split('\0').filter(Boolean);
 const entries = (log: string) => log.split('\n').filter(Boolean);
 
 export class Repository {
+  private excepted = { stamp: '', files: [] as string[] };
+
   private constructor(
     private readonly git: Git,
     readonly top: string,
@@ -49,9 +52,17 @@ export class Repository {
     return `${readIfThere(this.globalExcludes)}\n${readIfThere(join(this.commonDir, 'info', 'exclude'))}`;
   }
 
-  /** Files that git tracks although a rule ignores them, relative to `top`. */
-  async trackedButIgnored(): Promise<string[]> {
-    return names(await this.git.query(this.top, ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']));
+  /**
+   * Files that git tracks although a rule ignores them, relative to `top`.
+   * @param anew the rules have changed. Else git is asked only if its index has.
+   */
+  async trackedButIgnored(anew: boolean): Promise<string[]> {
+    const stamp = stampAt(join(this.gitDir, 'index'));
+    if (anew || !stamp || stamp !== this.excepted.stamp) {
+      const listed = await this.git.query(this.top, ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']);
+      this.excepted = { stamp, files: names(listed) };
+    }
+    return this.excepted.files;
   }
 
   /** A git command is in the middle of writing files. */

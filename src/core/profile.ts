@@ -179,9 +179,14 @@ function describeIssue(issue: z.core.$ZodIssue): string {
 
 export const describeIssues = ({ issues }: z.ZodError): string => issues.map(describeIssue).join('; ');
 
+/** Building one takes milliseconds, and a profile is read at every change of a session's state. */
+const schemas = new WeakMap<readonly string[], ReturnType<typeof profileSchema>>();
+
 /** @throws FailureError that names every wrong field. */
 export function parseProfile(name: string, value: unknown, harnesses: readonly string[]): Profile {
-  const result = profileSchema(harnesses).safeParse(value);
+  const schema = schemas.get(harnesses) ?? profileSchema(harnesses);
+  schemas.set(harnesses, schema);
+  const result = schema.safeParse(value);
   if (!result.success) throw badProfile(name, describeIssues(result.error));
   if (result.data.account && result.data.home === 'user') {
     throw badProfile(name, '"account" is a private home of its own, so it cannot go with "home": "user"');

@@ -28,8 +28,14 @@ function positive(key: string, unit: number, fallback: number): number {
   return typeof value === 'number' && value > 0 ? value * unit : fallback;
 }
 
+/** Reading is slow, and one change of a session's state asks many times. Settings cannot change in the middle of that. */
+let justRead: { profiles: unknown } | undefined;
+
 export const settings = {
-  profiles: (): unknown => own('profiles'),
+  profiles(): unknown {
+    if (!justRead) queueMicrotask(() => (justRead = undefined));
+    return (justRead ??= { profiles: own('profiles') }).profiles;
+  },
 
   defaultProfile(): string | undefined {
     const name = own<unknown>('defaultProfile');

@@ -55,7 +55,12 @@ export async function openRig(prepare) {
   const vsix = [VSIX, pack(sandbox.root, 'empty', 'exports.activate = () => {};'), pack(sandbox.root, 'probe', probe)];
   const profiles = { load: loadAgent(), ...(await prepare?.(sandbox)) };
   // The editor's own scans, for git and for open ports, would run beside what is being timed.
-  const settings = { 'hitch.profiles': profiles, 'git.enabled': false, 'remote.autoForwardPorts': false };
+  const settings = {
+    'hitch.profiles': profiles,
+    'git.enabled': false,
+    'remote.autoForwardPorts': false,
+    'remote.autoForwardPortsSource': 'output',
+  };
   const ui = await openHitch({
     vsix,
     folder: sandbox.workspace,

@@ -6,7 +6,7 @@ import { CAN_GO_FAR, openFar } from '../support/far.mjs';
 import { startModel } from '../support/model.mjs';
 import { createSandbox, profileFor } from '../support/sandbox.mjs';
 import { tools } from '../support/tools.mjs';
-import { eventually, openHitch, writeFiles } from '../support/ui.mjs';
+import { eventually, loadAgent, openHitch, writeFiles } from '../support/ui.mjs';
 
 const claude = tools['claude-code'];
 
@@ -26,6 +26,12 @@ describe.skipIf(!CAN_GO_FAR)('agents elsewhere', () => {
     const profiles = {
       boxed: { ...base, environment: far.places.container, tools: { agents: true }, hooks: { before: ['echo $HOME'] } },
       remote: { ...profileFor('codex', model.url), command: ['codex'], mode: 'auto', environment: far.places.ssh },
+      asking: {
+        ...profileFor('claude-code', model.url),
+        tools: { agents: true },
+        hooks: { after: ['echo No linter.; exit 3'] },
+      },
+      load: loadAgent(),
       account: { ...base, environment: far.places.user },
     };
     const settings = { 'hitch.profiles': profiles, 'workbench.colorTheme': 'Dark Modern' };
@@ -70,6 +76,22 @@ describe.skipIf(!CAN_GO_FAR)('agents elsewhere', () => {
     await eventually(() => read('a.txt')).toBe('old\n');
     await ui.reloadWindow();
     await eventually(far.containers).toEqual([]);
+  });
+
+  it('shows a child that asks after its parent has finished, and stops it from there', async () => {
+    await choose('asking');
+    model.script('Hand over', [
+      ...claude.mcp('hitch', 'delegate', { profile: 'load', task: 'run ls' }),
+      { text: 'Handed over.' },
+    ]);
+    await ui.send('Hand over');
+    await ui.sees('agent-1 (load) has begun: run ls');
+    await ui.idle();
+    const status = ui.chat.locator('.status');
+    await status.getByText('agent-1 needs your answer').waitFor();
+    await ui.shot('delegation-asks');
+    await status.getByText('Stop', { exact: true }).click();
+    await status.getByText('agent-1').waitFor({ state: 'detached' });
   });
 
   it('makes a session isolated when its profile is on a host', async () => {

@@ -22,7 +22,7 @@ it('stays unloaded in a window with nothing to review, and marks pending changes
     await sleep(4000);
   }
   async function reloadUnopened() {
-    await ui.runCommand('View: Close Secondary Side Bar').catch(() => {});
+    await ui.runCommand('View: Toggle Secondary Side Bar Visibility');
     await ui.runCommand('View: Show Explorer');
     await ui.reload();
   }

@@ -24,6 +24,19 @@ describe('snapshots', () => {
     expect(await project.pending()).toEqual(['modified same']);
   });
 
+  it('go on covering a tracked file when a rule comes to match it, and one that is added by force', async () => {
+    const project = createProject({ 'deep/a.log': 'old', 'deep/b.tmp': 'old', '.gitignore': '*.tmp\n' });
+    project.commit();
+    const idle = () => new Promise((resolve) => setTimeout(resolve, 100)).then(() => project.turn(() => {}));
+    await idle();
+    project.write('deep/.gitignore', '*.log\n');
+    await project.turn(() => project.write('deep/a.log', 'new'));
+    await idle();
+    project.git('add', '-f', 'deep/b.tmp');
+    await project.turn(() => project.write('deep/b.tmp', 'new'));
+    expect(await project.pending()).toEqual(['modified deep/a.log', 'modified deep/b.tmp']);
+  });
+
   it('cover nested repositories and tracked files that match a rule, and touch no .git', async () => {
     const project = createProject({ 'tracked.log': 'old', 'sub/file': 'old', 'sub/.gitignore': 'out/\n' });
     project.commit('sub');
