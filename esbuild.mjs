@@ -1,8 +1,16 @@
-import { rm } from 'node:fs/promises';
+import { copyFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './scripts/lib/notices.mjs';
 
 const development = process.argv.includes('--development');
-const common = { bundle: true, minify: !development, sourcemap: development, outdir: 'dist', logLevel: 'warning' };
+const common = {
+  bundle: true,
+  metafile: true,
+  minify: !development,
+  sourcemap: development,
+  outdir: 'dist',
+  logLevel: 'warning',
+};
 const node = { ...common, platform: 'node', format: 'cjs', target: 'node22' };
 
 /** Keeps a module out of activation, as the bundle `name`. esbuild cannot split CommonJS by itself. */
@@ -15,7 +23,7 @@ const apart = (filter, name) => ({
 });
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
   build({
     ...node,
     entryPoints: { extension: 'src/extension.ts', main: 'src/editor/main.ts' },
@@ -40,3 +48,6 @@ await Promise.all([
     loader: { '.ttf': 'file' },
   }),
 ]);
+await writeFile('dist/ThirdPartyNotices.txt', thirdPartyNotices(results.map(({ metafile }) => metafile)));
+// It has types alone, so it is its own declaration file.
+await copyFile('src/api.ts', 'dist/api.d.ts');

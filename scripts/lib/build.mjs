@@ -1,6 +1,7 @@
-import { cp, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { cp, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { extensionPage } from './extension-page.mjs';
 import { readJson } from './npm.mjs';
 import { ROOT, runOrThrow } from './process.mjs';
 
@@ -29,14 +30,16 @@ export async function buildPackage() {
   const partial = join(ROOT, `hitch-${process.pid}.vsix`);
   const copy = await copyForPacking();
   try {
+    // With a repository, vsce points the README's links and pictures at it.
+    const { repository } = readJson(join(ROOT, 'package.json'));
+    const readme = join(copy, 'README.md');
+    await writeFile(readme, extensionPage(await readFile(readme, 'utf8'), { online: repository !== undefined }));
     await runOrThrow(
       [
         ...tool('@vscode/vsce', 'vsce'),
         'package',
         '--no-dependencies', // esbuild has bundled them
-        // vsce would point the README's links at the repository's web address, and there is none.
         '--allow-missing-repository',
-        '--no-rewrite-relative-links',
         `--out=${partial}`,
       ],
       { cwd: copy },

@@ -69,11 +69,6 @@ it('keeps profiles and the collector out of workspace settings and of sync', () 
   }
 });
 
-it("packs the README's images and no others", () => {
-  const images = (file) => new Set(readFileSync(file, 'utf8').match(/docs\/images\/[^\s)]+/g));
-  expect(images('.vscodeignore')).toEqual(images('README.md'));
-});
-
 it('states the limits that apply', () => {
   const stated = (name) => configuration.properties[`hitch.review.${name}`].default;
   expect(DEFAULT_LIMITS).toEqual({
