@@ -27,6 +27,7 @@ import { SessionsTree } from './sessions-tree';
 import { NewProfile } from './setup/new-profile';
 import { HarnessStatus } from './setup/status';
 import { HarnessesTree } from './setup/tree';
+import { followWalkthrough } from './walkthrough';
 
 export interface Running {
   api: HitchApi;
@@ -70,6 +71,7 @@ export function activate(context: ExtensionContext, front: Front): Running {
     board: new Board(hitch, pending),
   };
   registerCommands(parts);
+  followWalkthrough(parts);
   keepQuietMark(hitch, pending);
   return { api: createApi(hitch), shutDown: () => hitch.shutDown() };
 }

@@ -26,6 +26,7 @@ import {
 } from './session-commands';
 import { settings } from './settings';
 import { setup } from './setup/commands';
+import { openWalkthrough } from './walkthrough';
 import { plain, say } from './words';
 
 const answer =
@@ -111,6 +112,7 @@ const COMMANDS: Record<string, (parts: Parts, ...args: unknown[]) => unknown> = 
     }),
   newProfile: ({ newProfile }, use) => newProfile.run(use === true),
   ...setup,
+  getStarted: openWalkthrough,
   showLog: ({ hitch }) => hitch.output.show(),
   diagnose: ({ hitch }) => showDiagnosis(hitch),
 };

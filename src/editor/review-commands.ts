@@ -9,6 +9,7 @@ import { selectionOf, type FileTarget, type Target } from './pending';
 import type { Change } from './renamed';
 import { pickSession, sessionIn } from './session-commands';
 import { labelOf, pathOf, uriOf } from './uris';
+import { completeStep } from './walkthrough';
 import { busy, lineCounts, nameFiles, say } from './words';
 
 const rowIn = (parts: Parts, argument: unknown) =>
@@ -66,6 +67,7 @@ async function fileMeant(parts: Parts, [argument, id, turnId]: unknown[], verb: 
 
 /** Resolves to whether anything was kept. */
 export async function keep(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
+  completeStep('review');
   const selection = { ...selectionOf(target), hunk };
   if (target.session.copy) return apply(parts, target.session, selection);
   const { done } = await target.session.keep(selection);
@@ -75,6 +77,7 @@ export async function keep(parts: Parts, target: Target, hunk?: PartRef[]): Prom
 
 /** Resolves to whether all of it was undone. */
 export async function undo(parts: Parts, target: Target, hunk?: PartRef[]): Promise<boolean> {
+  completeStep('review');
   const { session, file } = target;
   const selection = { ...selectionOf(target), hunk, unknown: file !== undefined };
   const outcome = await busy('undoing', session.undo(selection));

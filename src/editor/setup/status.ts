@@ -52,6 +52,9 @@ export class HarnessStatus {
     return this.reports.get(key);
   }
 
+  /** Looks for nothing. */
+  readonly foundAny = (): boolean => [...this.copies.values()].some(({ value }) => value);
+
   /** By default of all harnesses. */
   refresh(harness?: string): void {
     const concerned = (entry: Entry<unknown>) => (harness ?? entry.harness) === entry.harness;
