@@ -1,10 +1,12 @@
 // What each npm script does. run.mjs starts this once the dependencies and the pinned Node are there.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, buildPackage, tool } from './lib/build.mjs';
 import { offlineWrapper } from './lib/offline.mjs';
-import { main, run, SetupError } from './lib/process.mjs';
+import { main, ROOT, run, SetupError } from './lib/process.mjs';
 import { runSteps } from './lib/steps.mjs';
 import { runVitest } from './lib/vitest.mjs';
+import { findActionlint } from './tools/actionlint.mjs';
 import { findChromium } from './tools/chromium.mjs';
 import { installClis, installLatestClis } from './tools/clis.mjs';
 import { findCodeServer } from './tools/code-server.mjs';
@@ -20,6 +22,21 @@ function once(action) {
   return () => (result ??= action());
 }
 
+/** npm cannot bring actionlint, and a fresh clone must pass with npm alone. The workflow itself has no such excuse. */
+async function lintWorkflows() {
+  const folder = join(ROOT, '.github/workflows');
+  let actionlint;
+  try {
+    actionlint = await findActionlint();
+  } catch (error) {
+    if (process.env.GITHUB_ACTIONS) throw error;
+    console.error(error.message);
+    return { code: 0, skipped: true, notes: ['The workflows were NOT checked. Install actionlint or micromamba.'] };
+  }
+  // By name, since it finds them by itself only in a git checkout.
+  return run([actionlint, ...readdirSync(folder).map((name) => join(folder, name))]);
+}
+
 const CHECKS = Object.entries({
   ESLint: [...tool('eslint'), '--max-warnings=0', '.'],
   Prettier: [...tool('prettier'), '--check', '.'],
@@ -28,6 +45,7 @@ const CHECKS = Object.entries({
   'dependency-cruiser': [...tool('dependency-cruiser', 'depcruise'), 'src'],
   knip: tool('knip'),
 }).map(([name, command]) => ({ name, run: () => run(command) }));
+CHECKS.push({ name: 'actionlint', run: lintWorkflows });
 
 const clis = once(installClis);
 const engines = once(installEngines);
@@ -43,7 +61,7 @@ const LAYERS = {
   ui: [vsix, clis, engines, browserEditor],
 };
 
-const NEEDS = { ...LAYERS, bench: [vsix, clis, browserEditor] };
+const NEEDS = { ...LAYERS, bench: [vsix, clis, browserEditor], screenshots: [vsix, clis, browserEditor] };
 
 async function runLayers(names, before = []) {
   const { prefix, note: offline } = await offlineWrapper();
@@ -81,6 +99,7 @@ const TASKS = {
     return runLayers(['conformance']);
   },
   bench: () => runLayers(['bench']),
+  screenshots: () => runLayers(['screenshots']),
   schema: () => run([process.execPath, 'scripts/write-schema.mjs']),
   measure: () => run([process.execPath, 'scripts/measure-limits.mjs', ...args]),
   start: () => run([process.execPath, 'scripts/start.mjs']),

@@ -10,8 +10,9 @@ const seconds = (since) => `${((performance.now() - since) / 1000).toFixed(1)} s
 /**
  * @typedef {object} Step
  * @property {string} name
- * @property {(options?: object) => Promise<number | { code: number, notes: string[] }>} run
+ * @property {(options?: object) => Promise<number | { code: number, notes: string[], skipped?: boolean }>} run
  *   Takes options for `spawn`, and resolves to an exit code, with any lines for the summary.
+ *   One that was `skipped` neither passes nor fails.
  * @property {boolean} [aside]  Such steps run one after another, beside the rest.
  */
 
@@ -21,9 +22,9 @@ async function runStep({ name, run }, options) {
     console.error(error instanceof SetupError ? error.message : error);
     return 1;
   });
-  const { code, notes = [] } = typeof result === 'number' ? { code: result } : result;
-  const row = `${code === 0 ? 'ok    ' : 'FAILED'}  ${name.padEnd(20)}${seconds(since)}`;
-  return { code, row: [row, ...notes.slice(0, MOST_NOTES)].join('\n          ') };
+  const { code, notes = [], skipped = false } = typeof result === 'number' ? { code: result } : result;
+  const row = `${(skipped ? 'SKIPPED' : code === 0 ? 'ok' : 'FAILED').padEnd(8)}${name.padEnd(20)}${seconds(since)}`;
+  return { code, skipped, row: [row, ...notes.slice(0, MOST_NOTES)].join('\n          ') };
 }
 
 async function runInView(steps) {
@@ -69,7 +70,8 @@ export async function runSteps(steps, footnote) {
   }
   const failed = results.filter(({ code }) => code !== 0).length;
   const total = `${'total'.padStart(13).padEnd(28)}${seconds(start)}`;
-  const count = `Steps: ${steps.length - failed} passed, ${failed} failed`;
+  const skipped = results.filter((result) => result.skipped).length;
+  const count = `Steps: ${steps.length - failed - skipped} passed, ${failed} failed${skipped ? `, ${skipped} SKIPPED` : ''}`;
   console.log(['\n=== Summary', ...results.map(({ row }) => row), total, footnote, count].filter(Boolean).join('\n'));
   return failed === 0 ? 0 : 1;
 }

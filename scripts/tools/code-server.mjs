@@ -3,7 +3,15 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readJson } from '../lib/npm.mjs';
 import { isProgram, onPath, runOrThrow, SetupError, WINDOWS } from '../lib/process.mjs';
-import { CACHE, fetchFromFirst, fetchInto, isFetched, override, requireReachable } from './sources.mjs';
+import {
+  CACHE,
+  fetchFromFirst,
+  fetchInto,
+  installFromCondaForge,
+  isFetched,
+  override,
+  requireReachable,
+} from './sources.mjs';
 
 // Pinned, because the tests rely on the workbench's markup and on its automation hooks.
 const VERSION = '4.114.0';
@@ -62,16 +70,6 @@ async function downloadRelease() {
   return fetched();
 }
 
-async function installFromCondaForge() {
-  const micromamba = onPath('micromamba');
-  if (!micromamba) throw new SetupError('micromamba is not on PATH');
-  const channel = ['--override-channels', '--channel', 'conda-forge'];
-  await fetchInto(FOLDER, () =>
-    runOrThrow([micromamba, 'create', '--yes', '--quiet', '--prefix', FOLDER, ...channel, `code-server=${VERSION}`]),
-  );
-  return fetched();
-}
-
 /** The command that runs code-server, as [program, ...arguments]. It needs nothing on PATH. Fetches it if need be. */
 export async function findCodeServer() {
   if (WINDOWS) {
@@ -86,7 +84,10 @@ export async function findCodeServer() {
     installed() ??
     fetchFromFirst(
       `code-server ${VERSION}`,
-      { 'its release archive': downloadRelease, 'conda-forge': installFromCondaForge },
+      {
+        'its release archive': downloadRelease,
+        'conda-forge': () => installFromCondaForge(FOLDER, `code-server=${VERSION}`).then(fetched),
+      },
       `Install code-server ${VERSION} or micromamba, or set HITCH_CODE_SERVER to the path of a code-server.`,
     )
   );

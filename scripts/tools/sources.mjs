@@ -48,6 +48,15 @@ export async function installDebianPackage(name) {
   await runOrThrow([apt, 'install', '-y', '-qq', '--no-install-recommends', name], { env });
 }
 
+export async function installFromCondaForge(folder, spec) {
+  const micromamba = onPath('micromamba');
+  if (!micromamba) throw new SetupError('micromamba is not on PATH');
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  await fetchInto(folder, () =>
+    runOrThrow([micromamba, 'create', '--yes', '--quiet', '--prefix', folder, ...channel, spec]),
+  );
+}
+
 /**
  * Tries each source in turn and resolves to the first result.
  * @param {Record<string, () => Promise<unknown>>} sources
