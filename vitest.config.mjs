@@ -21,6 +21,7 @@ export default defineConfig({
       layer('conformance', { testTimeout: 240_000, hookTimeout: 120_000, maxWorkers: 2 }),
       layer('editor', { testTimeout: 600_000, fileParallelism: false }),
       layer('ui', { testTimeout: 240_000, hookTimeout: 240_000, fileParallelism: false }),
+      layer('screenshots', { testTimeout: 240_000, hookTimeout: 240_000 }),
       layer('bench', {
         include: ['test/bench/*.bench.mjs'],
         globalSetup: 'test/bench/report.mjs',
