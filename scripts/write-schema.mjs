@@ -1,10 +1,12 @@
-// Writes the JSON schemas of Hitch's settings into package.json, from the zod schemas that check them.
+// Writes the JSON schemas of Hitch's settings into package.json, from the zod schemas that check them, and
+// then docs/reference.md from package.json.
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { ROOT } from './lib/process.mjs';
+import { REFERENCE, renderReference } from './lib/reference.mjs';
 
 const contents = `
   import { toJSONSchema } from 'zod';
@@ -29,6 +31,7 @@ try {
   for (const [key, schema] of Object.entries(schemas))
     Object.assign(manifest.contributes.configuration.properties[key], schema);
   await writeFile(file, `${JSON.stringify(manifest, null, 2)}\n`);
+  await writeFile(REFERENCE, await renderReference(manifest));
 } finally {
   await rm(folder, { recursive: true });
 }

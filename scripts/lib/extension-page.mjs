@@ -1,7 +1,8 @@
 // The README as the extension's page, in VS Code and on the Marketplace.
 
 const FOR_A_CHECKOUT = /<!-- checkout -->[^]*?<!-- end of checkout -->\n*/g;
-const RELATIVE_PICTURE = /^!\[[^\]]*\]\((?!https:)[^)]*\)\n*/gm;
+/** With its caption, if a line in italics follows. */
+const RELATIVE_PICTURE = /^!\[[^\]]*\]\((?!https:)[^)]*\)\n*(_.*_\n+)?/gm;
 const RELATIVE_LINK = /\[([^\]]*)\]\((?!https?:|#)[^)]*\)/g;
 
 /**
