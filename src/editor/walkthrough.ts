@@ -1,5 +1,5 @@
 // Ticks off the steps of the walkthrough once their work is done. A press of a step's button alone does not count.
-import { commands, window } from 'vscode';
+import { commands } from 'vscode';
 import type { Mode } from '../core/mode';
 import type { Parts } from './parts';
 
@@ -11,11 +11,8 @@ export function completeStep(step: 'agent' | 'task' | 'review' | 'mode'): void {
 
 export async function openWalkthrough({ hitch }: Parts): Promise<void> {
   const open = () => commands.executeCommand('workbench.action.openWalkthrough', `${hitch.context.extension.id}#start`);
+  // The first call makes VS Code read extensions' walkthroughs. A new installation shows its own one meanwhile.
   await open();
-  // That call is what makes VS Code read extensions' walkthroughs. A new installation shows its own one meanwhile.
-  const tab = window.tabGroups.activeTabGroup.activeTab;
-  if (!tab || tab.input !== undefined || tab.label.includes('Hitch')) return;
-  await window.tabGroups.close(tab);
   await open();
 }
 

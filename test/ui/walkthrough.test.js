@@ -51,7 +51,6 @@ it('opens from the empty Sessions view, with nothing done', async () => {
   await ui.showChanges();
   await ui.page.getByRole('button', { name: 'walkthrough', exact: true }).click();
   await step('profile').waitFor();
-  expect(await ui.page.locator('.tab').allInnerTexts()).toEqual(['Walkthrough: Hitch']);
   expect(await done()).toEqual([]);
 });
 
