@@ -24,7 +24,8 @@ async function npmIn(folder, verb) {
     npm_config_cache: setting('cache'),
   };
   try {
-    await runOrThrow([...npm, verb, '--no-audit', '--no-fund'], { cwd: folder, env });
+    // npm itself may be on Node 20, and would warn about every package that wants 22.
+    await runOrThrow([...npm, verb, '--no-audit', '--no-fund', '--loglevel=error'], { cwd: folder, env });
   } finally {
     await rm(home, { recursive: true, force: true });
   }
