@@ -32,8 +32,8 @@ export async function buildPackage() {
   try {
     // With a repository, vsce points the README's links and pictures at it.
     const { repository } = readJson(join(ROOT, 'package.json'));
-    const readme = join(copy, 'README.md');
-    await writeFile(readme, extensionPage(await readFile(readme, 'utf8'), { online: repository !== undefined }));
+    for (const page of ['README.md', 'CHANGELOG.md'].map((name) => join(copy, name)))
+      await writeFile(page, extensionPage(await readFile(page, 'utf8'), { online: repository !== undefined }));
     await runOrThrow(
       [
         ...tool('@vscode/vsce', 'vsce'),
