@@ -32,8 +32,13 @@ export function Welcome({ agents, profile, problem, copy }: ChatState) {
       ) : (
         <p>
           Edits show up in <strong>Changes</strong>, where you keep or undo them. Or{' '}
-          <Link onClick={() => post({ type: 'copy-action', what: 'new' })}>work in a private copy</Link>, or{' '}
-          <Link onClick={() => post({ type: 'copy-action', what: 'race' })}>race several agents</Link>.
+          <span class="unbroken">
+            <Link onClick={() => post({ type: 'copy-action', what: 'new' })}>work in a private copy</Link>,
+          </span>{' '}
+          or{' '}
+          <span class="unbroken">
+            <Link onClick={() => post({ type: 'copy-action', what: 'race' })}>race several agents</Link>.
+          </span>
         </p>
       )}
       <p class="quiet">

@@ -26,8 +26,8 @@ async function bare(id, folder) {
   bench.model.script('', [{ text: 'Answer' }]);
   const agent = await bench.start({ folders: [folder] });
   const times = await repeat(
-    async () => {
-      await sleep(500);
+    async (run) => {
+      await sleep(run === 0 ? TYPING_MS : 500);
       const [start, push] = [performance.now(), agent.events.push];
       let first;
       agent.events.push = (event) => {
@@ -41,7 +41,7 @@ async function bare(id, folder) {
     2 * RUNS + 1,
   );
   await bench.dispose();
-  return median(times.slice(2));
+  return { first: times[0], second: times[1], warm: median(times.slice(2)) };
 }
 
 it('prompts', async () => {
@@ -77,13 +77,15 @@ it('prompts', async () => {
     }, FIRST_RUNS);
     const warm = await repeat(() => prompt(settle), 2 * RUNS - 1);
     const [first, second] = [0, 1].map((at) => median(starts.map((pair) => pair[at].ms)));
-    const baseline = (await bare(id, sandbox.workspace)) + median(warm.map(({ snapshot }) => snapshot));
+    const alone = await bare(id, sandbox.workspace);
+    const baseline = alone.warm + median(warm.map(({ snapshot }) => snapshot));
     const { name } = DRIVERS[id];
     record(`Enter to text, ${name}; the bare CLI and a snapshot`, median(warm.map(({ ms }) => ms)), {
       baseline,
       more: 50,
     });
     record(`First prompt, ${name}; the second`, first, { baseline: second, times: 1.5 });
+    record(`The same in the bare ${name}, once`, alone.first, { baseline: alone.second });
   }
 });
 

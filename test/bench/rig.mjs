@@ -109,13 +109,18 @@ export async function openRig(prepare) {
   /** Resolves to a function that gives the time, as `Date.now` counts, of the first frame whose last rows show `words`. */
   async function watchFor(words) {
     await ui.chat.evaluate((words) => {
-      const { document, MutationObserver, requestAnimationFrame } = globalThis;
+      const { document, MutationObserver, ResizeObserver } = globalThis;
       globalThis.painted = new Promise((resolve) => {
         const observer = new MutationObserver(() => {
           const rows = [...document.querySelectorAll('[role=log] .row')].slice(-4);
           if (!rows.some((row) => row.textContent.includes(words))) return;
           observer.disconnect();
-          requestAnimationFrame(() => setTimeout(() => resolve(Date.now())));
+          // This reports in the frame that shows the change, also if that has begun. The task after it follows the paint.
+          const frame = new ResizeObserver(() => {
+            frame.disconnect();
+            setTimeout(() => resolve(Date.now()));
+          });
+          frame.observe(document.body);
         });
         observer.observe(document.body, { childList: true, characterData: true, subtree: true });
       });
