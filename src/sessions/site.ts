@@ -73,10 +73,6 @@ export class Site {
     return this.mirror?.isEmpty ?? false;
   }
 
-  get isMirrored(): boolean {
-    return this.mirror !== undefined;
-  }
-
   get link(): Link | undefined {
     return this.lease?.link;
   }
