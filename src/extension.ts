@@ -8,7 +8,12 @@ import { isQuiet } from './editor/quiet';
 let running: Promise<Running> | undefined;
 
 export function activate(context: ExtensionContext): HitchApi {
-  const load = async () => (await (await import('./editor/main')).editorHalf()).activate(context, front);
+  let loaded = false;
+  async function load(): Promise<Running> {
+    const { activate } = await (await import('./editor/main')).editorHalf();
+    loaded = true;
+    return activate(context, front);
+  }
   const start = () => (running ??= load());
   const front: Front = new Front(context, start);
   const look = () => void (running ?? (isQuiet(context.globalStorageUri.fsPath) || start()));
@@ -16,6 +21,11 @@ export function activate(context: ExtensionContext): HitchApi {
     languages.registerCodeActionsProvider('*', quickFix, { providedCodeActionKinds: [CodeActionKind.QuickFix] }),
     window.onDidChangeWindowState(look),
     workspace.onDidChangeWorkspaceFolders(look),
+    // Another window may have begun a turn, and this save must not pass for its agent's.
+    workspace.onWillSaveTextDocument((event) => {
+      look();
+      if (running && !loaded) event.waitUntil(running.then(({ noteSave }) => noteSave(event.document.uri)));
+    }),
     workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (document.isDirty && contentChanges.length === 0) look();
     }),

@@ -112,6 +112,11 @@ export class SessionChanges {
     return (await Promise.all(this.reviews.map((review) => review.list(scope)))).flat();
   }
 
+  /** Some change has no mark. It may be hidden just now, as by a stash, and come back. As of the last `list`. */
+  get hasOpen(): boolean {
+    return this.reviews.some(({ folder }) => folder.ledger.openPaths(this.session).length > 0);
+  }
+
   /** What each turn did to the files that are pending. */
   async byTurn(): Promise<TurnChange[]> {
     return (await Promise.all(this.reviews.map((review) => review.byTurn()))).flat();

@@ -1,5 +1,5 @@
 // Puts a window's parts together.
-import type { ExtensionContext } from 'vscode';
+import { commands, type ExtensionContext, type Uri } from 'vscode';
 import type { HitchApi } from '../api';
 import { createApi } from './api';
 import { ApprovalDiffs } from './approval-diffs';
@@ -31,6 +31,8 @@ import { followWalkthrough } from './walkthrough';
 
 export interface Running {
   api: HitchApi;
+  /** The editor is holding back a save that began before Hitch was loaded. */
+  noteSave: (uri: Uri) => void;
   shutDown(): Promise<void>;
 }
 
@@ -73,5 +75,8 @@ export function activate(context: ExtensionContext, front: Front): Running {
   registerCommands(parts);
   followWalkthrough(parts);
   keepQuietMark(hitch, pending);
-  return { api: createApi(hitch), shutDown: () => hitch.shutDown() };
+  // Until then an empty view means "not read yet", and must not say that there is nothing.
+  const listed = () => commands.executeCommand('setContext', 'hitch.listed', true);
+  hitch.background(hitch.loaded.then(() => pending.refresh()).finally(() => void listed()));
+  return { api: createApi(hitch), noteSave: (uri) => hitch.earlySaves.fire(uri), shutDown: () => hitch.shutDown() };
 }

@@ -56,7 +56,7 @@ function fileItem({ session, turn }: Target, file: Change): TreeItem {
     label: basename(file.path),
     description: [...state, ...facts, ...(dirname(label) === '.' ? [] : [dirname(label)])].join(' · '),
     tooltip: [`${label} (${kind})`, ...notes, ...warnings.map(([, long]) => long)].join('\n'),
-    accessibilityInformation: { label: [label, kind, ...facts].join(', ') },
+    accessibilityInformation: { label: [label, ...(file.from ? [] : [kind]), ...facts].join(', ') },
     iconPath: new ThemeIcon(icon, new ThemeColor(color)),
     contextValue: ['file', kind !== 'deleted' && 'present', !file.blocked && 'undoable'].filter(Boolean).join(' '),
     command: { command: 'hitch.openDiff', title: 'Open Diff', arguments: [uriOf(file.path), session.id, turn] },

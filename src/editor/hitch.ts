@@ -5,6 +5,7 @@ import { window, workspace, type Disposable, type ExtensionContext, type LogOutp
 import { lstat } from '../changes/disk';
 import { Git } from '../changes/git';
 import { Folders } from '../changes/folders';
+import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import { Logbook } from '../core/logbook';
 import type { ChatState } from '../core/messages';
@@ -48,6 +49,7 @@ export class Hitch {
   readonly sessions: Sessions;
   readonly races: Races;
   readonly documents = new Documents();
+  readonly earlySaves = new Emitter<Uri>();
   readonly output: LogOutputChannel;
   readonly logbook: Logbook;
   readonly tracing: Tracing;
@@ -95,7 +97,7 @@ export class Hitch {
       this.host.toolServer,
       ...logActivity(this.sessions, log),
       this.sessions.filesChanged.on((session) => this.races.noteApplied(session)),
-      ...trackUserWrites(folders, log),
+      ...trackUserWrites(folders, log, this.earlySaves),
       workspace.onDidChangeWorkspaceFolders(() => {
         this.loaded = this.reload().then(() => this.sessions.changed.fire(undefined));
       }),

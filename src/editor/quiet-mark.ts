@@ -20,7 +20,7 @@ export function keepQuietMark(hitch: Hitch, pending: Pending): void {
   const settle = async () => {
     await hitch.loaded;
     await pending.refresh();
-    mark(seemsQuiet());
+    mark(seemsQuiet() && !hitch.sessions.list().some(({ changes }) => changes.hasOpen));
   };
   const look = () => {
     clearTimeout(timer);

@@ -5,6 +5,7 @@ import { join, relative } from 'node:path';
 import { window, workspace, type Disposable, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
 import type { Folders } from '../changes/folders';
+import type { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { Log } from '../core/log';
 import { realPath } from '../runtime/paths';
@@ -65,7 +66,8 @@ function trackRenames(folders: Folders, log: Log): Disposable[] {
   ];
 }
 
-export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
+/** @param earlySaves those that began before Hitch was loaded */
+export function trackUserWrites(folders: Folders, log: Log, earlySaves: Emitter<Uri>): Disposable[] {
   const open = new Map<string, () => Promise<void>>();
   const warn = (error: unknown) => log.warn(`An edit made during a turn could not be noted: ${messageOf(error)}`);
   const begin = (uri: Uri, files: () => string[]) => {
@@ -85,6 +87,7 @@ export function trackUserWrites(folders: Folders, log: Log): Disposable[] {
 
   return [
     workspace.onWillSaveTextDocument(({ document: { uri } }) => begin(uri, () => [realPath(uri.fsPath)])),
+    earlySaves.on((uri) => begin(uri, () => [realPath(uri.fsPath)])),
     workspace.onDidSaveTextDocument(({ uri }) => end(uri)),
     workspace.onWillSaveNotebookDocument(({ notebook: { uri } }) => begin(uri, () => [realPath(uri.fsPath)])),
     workspace.onDidSaveNotebookDocument(({ uri }) => end(uri)),

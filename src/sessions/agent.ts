@@ -8,6 +8,7 @@ import { unlessAborted } from '../runtime/time';
 import { requireConsent, type Confirm } from './consent';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
+import { surroundingsOf } from './surroundings';
 import type { ToolAccess } from './tool-access';
 
 export interface Live {
@@ -26,6 +27,8 @@ export interface Live {
   epoch: number;
   /** The program or its login has changed since it started. */
   outdated?: boolean;
+  /** As it found them, until it has had a prompt. */
+  surroundings?: string;
 }
 
 /** The model and the effort can be switched, and the rest is Hitch's business. */
@@ -111,6 +114,7 @@ export class Agent {
     const { live } = this;
     const { tools, journal } = this.options;
     const { epoch, folders } = journal.transcript;
+    if (live?.surroundings) live.outdated ||= live.surroundings !== surroundingsOf(folders);
     if (live?.epoch === epoch && !live.outdated) {
       const granted = await tools.grant(profile);
       try {
@@ -154,6 +158,7 @@ export class Agent {
     const lastTurn = turns.at(-1)?.id;
     const [cwd, ...others] = folders;
     if (!cwd) throw new Error('This session has no folder. Start a new one.');
+    const surroundings = surroundingsOf(folders);
     const resume = thread?.id;
     const forkAt = resume && thread?.fork ? thread.at : undefined;
     const started: { live?: Live; thread?: Live['thread'] } = {};
@@ -187,7 +192,16 @@ export class Agent {
       const lostThread = resume !== undefined && !informed;
       // Not every harness names a thread again that it has resumed.
       if (informed && resume && !forkAt) started.thread ??= { id: resume };
-      started.live = { connection, profile, informed, lostThread, thread: started.thread, epoch, lastTurn };
+      started.live = {
+        connection,
+        profile,
+        informed,
+        lostThread,
+        thread: started.thread,
+        epoch,
+        lastTurn,
+        surroundings,
+      };
       return (this.live = started.live);
     } finally {
       signal.removeEventListener('abort', giveUp);

@@ -213,6 +213,7 @@ export class Leg {
       return this.end(output ? { status: 'failed', error: output.failure } : { status: 'completed' });
     }
     this.prompted = true;
+    live.surroundings = undefined;
     this.planning = shared.mode() === 'plan' && !isCompact(message) && !asCommand;
     this.told = deliver(shared, live, prompt, asCommand, brief);
   }

@@ -189,7 +189,7 @@ it('shows each kind of change for what it is, and reviews all of them by key', a
     'kinds/icon.png, deleted, binary',
     'kinds/logo.png, modified, binary',
     'kinds/new.txt, added, +1',
-    'kinds/renamed.txt, renamed, +1, renamed from kinds/old.txt',
+    'kinds/renamed.txt, +1, renamed from kinds/old.txt',
     'kinds/run.sh, modified, permissions 644 → 755',
   ]);
 

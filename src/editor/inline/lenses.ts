@@ -51,10 +51,10 @@ export class Lenses implements CodeLensProvider {
   async provideCodeLenses(document: TextDocument): Promise<CodeLens[]> {
     const { stops } = await this.model.of(document);
     const { uri } = document;
-    const editors = [window.activeTextEditor, ...window.visibleTextEditors];
-    const { from, marks } = nearScreen(
-      stops,
-      editors.find((editor) => editor?.document === document),
+    // Lenses belong to the document, which a split editor shows in two places.
+    const editors = window.visibleTextEditors.filter((editor) => editor.document === document);
+    const near = new Set(
+      (editors.length > 0 ? editors : [undefined]).flatMap((editor) => nearScreen(stops, editor).marks),
     );
     const targets = [...new Set(stops.map(({ target }) => target))];
     const lens = (line: number, title: string, command: string, tooltip: string, ...args: unknown[]) =>
@@ -71,15 +71,16 @@ export class Lenses implements CodeLensProvider {
       const text = byHunk && notesOf(target.file).join(' · ');
       return text ? lens(0, `$(info) ${text}`, 'openDiff', 'Open the diff', target.session.id) : [];
     });
-    const actions = marks.flatMap((stop, index) => {
+    const actions = stops.flatMap((stop, index) => {
+      if (!near.has(stop)) return [];
       const [line, id, { session }] = [lineOf(stop, document), idOf(stop), stop.target];
       const what = stop.parts ? 'this hunk' : 'the change to this file';
-      const place = stops.length > 1 && `${from + index + 1} of ${stops.length}`;
+      const place = stops.length > 1 && `${index + 1} of ${stops.length}`;
       const about = [place, ...factsOf(stop, document), targets.length > 1 && nameOf(session)]
         .filter(Boolean)
         .join(' · ');
       // Two sessions' actions in full would run off the screen.
-      const shared = [marks[index - 1], marks[index + 1]].some((other) => other?.start === stop.start);
+      const shared = [stops[index - 1], stops[index + 1]].some((other) => other?.start === stop.start);
       const verb = this.removed.threadOf(document, stop) ? 'Hide' : 'Show';
       const lines =
         stop.removed.length > 0 && !isInvisible(stop, document) && plural(stop.removed.length, 'removed line');

@@ -2,20 +2,17 @@ import { expect, it } from 'vitest';
 import { warmUp } from '../../../src/sessions/warm-up';
 import { createTeam } from '../../support/team.mjs';
 
-async function setUp(profile = {}, nature = {}) {
+async function setUp(profile = {}) {
   const team = createTeam({ warm: profile }, { a: 'old\n' });
-  const session = await team.start({ profile: 'warm' }, nature);
+  const session = await team.start({ profile: 'warm' });
   const stored = () => team.project.folders.get(team.project.root).latest.snapshot.has('a');
   return { team, session, stored, warm: () => warmUp(team.sessions.host, session) };
 }
 
-it('starts the agent and stores the files, sends nothing, and leaves the session a draft', async () => {
-  const { team, session, stored, warm } = await setUp();
+it('stores the files, leaves the session a draft, and starts no agent that Hitch does not know', async () => {
+  const { session, stored, warm } = await setUp();
   await warm();
-  const { live } = session.agent;
-  expect([session.hasProcess, stored(), session.isDraft, team.prompts('warm')]).toEqual([true, true, true, []]);
-  await session.send('say hi');
-  expect(session.agent.live).toBe(live);
+  expect([session.hasProcess, stored(), session.isDraft]).toEqual([false, true, true]);
 });
 
 it('does not put down to the agent what the user changes before the prompt, and Undo returns to that', async () => {
@@ -36,24 +33,18 @@ it('runs nothing in an untrusted workspace', async () => {
   expect([session.hasProcess, stored()]).toEqual([false, false]);
 });
 
-it.each([
-  ['a hook has to run first', { hooks: { before: ['true'] } }, {}],
-  ['its copy is not made yet', {}, { isolated: true }],
-])('starts no agent if %s', async (_, profile, nature) => {
-  const { session, warm } = await setUp(profile, nature);
-  await warm();
-  expect(session.hasProcess).toBe(false);
-});
-
 it('leaves a failure for the turn to report', async () => {
-  const { session, warm } = await setUp({ command: ['no-such-agent'] });
+  const { session, warm } = await setUp({ harness: 'codex', command: ['no-such-agent'] });
   await warm();
   expect(session.journal.transcript.items).toEqual([]);
   expect((await session.send('say hi')).error.message).toContain('no-such-agent');
 });
 
 it('does not hold up Stop with a start that hangs', async () => {
-  const { session, warm } = await setUp({ command: [process.execPath, '-e', 'setTimeout(() => {}, 6e4)'] });
+  const { session, warm } = await setUp({
+    harness: 'codex',
+    command: [process.execPath, '-e', 'setTimeout(() => {}, 2e4)', '--'],
+  });
   const warming = warm();
   const turn = session.send('say hi');
   await expect.poll(() => session.phase).toBe('starting');
