@@ -26,6 +26,7 @@ export default defineConfig({
         include: ['test/bench/*.bench.mjs'],
         globalSetup: 'test/bench/report.mjs',
         testTimeout: 3_600_000,
+        hookTimeout: 240_000,
         fileParallelism: false,
       }),
     ],

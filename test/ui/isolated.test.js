@@ -98,6 +98,8 @@ it('suggests the command from the project, and shows its output and its verdict'
   await ui.runCommand('Hitch: Choose Verify Command...');
   await ui.page.locator('.quick-input-list .monaco-list-row', { hasText: /make check.*from Makefile/ }).waitFor();
   await ui.input('', 'cat answer.txt; grep -q right answer.txt');
+  // The file is written before the window has read it.
+  await ui.page.locator('.statusbar').getByText('is now followed by').waitFor();
   await eventually(() => JSON.parse(read('.vscode/settings.json'))['hitch.verify']).toEqual({
     command: 'cat answer.txt; grep -q right answer.txt',
   });

@@ -267,6 +267,10 @@ it('stays responsive with a 50,000-line file rewritten, or changed in 2,000 plac
   await eventually(() => read('scattered.txt').includes('line 49978\n')).toBe(true);
   await lens('1 of 1999').waitFor();
   await ui.shot('many-hunks');
+  await ui.runCommand('View: Split Editor');
+  await goToLine(25_004);
+  await Promise.all([lens('1001 of 1999').waitFor(), lens('1 of 1999').waitFor()]);
+  await ui.runCommand('View: Close Editor');
   await press('Shift+Alt+u');
   await eventually(() => read('scattered.txt') === first).toBe(true);
 });
