@@ -75,8 +75,8 @@ export function activate(context: ExtensionContext, front: Front): Running {
   registerCommands(parts);
   followWalkthrough(parts);
   keepQuietMark(hitch, pending);
-  // Until then an empty view means "not read yet", and must not say that there is nothing.
+  // Until then an empty Sessions view means "not read yet", and must not say that there is nothing.
   const listed = () => commands.executeCommand('setContext', 'hitch.listed', true);
-  hitch.background(hitch.loaded.then(() => pending.refresh()).finally(() => void listed()));
+  hitch.background(hitch.loaded.finally(() => void listed()));
   return { api: createApi(hitch), noteSave: (uri) => hitch.earlySaves.fire(uri), shutDown: () => hitch.shutDown() };
 }
