@@ -1,7 +1,8 @@
 // Whether a window has a reason to load Hitch before it is opened. A workspace folder with nothing to review and
 // nothing running has a mark beside its sessions, so that telling takes no reading.
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { seemsClaimed } from '../runtime/claim-files';
 import { folderKey } from '../runtime/paths';
 import { workspaceFolders } from './uris';
 
@@ -11,10 +12,7 @@ const sessionFolders = (storage: string) =>
   workspaceFolders().map(({ real }) => join(storage, 'sessions', folderKey(real)));
 
 /** The user's saves here must not be put down to a turn that another window runs. */
-function hasTurnElsewhere(storage: string): boolean {
-  const claims = join(storage, 'folders', 'claims');
-  return existsSync(claims) && readdirSync(claims).some((name) => name.endsWith('.claim.lock'));
-}
+const hasTurnElsewhere = (storage: string) => seemsClaimed(join(storage, 'folders', 'claims'));
 
 export const isQuiet = (storage: string): boolean =>
   sessionFolders(storage).every((folder) => existsSync(join(folder, MARK)) || !existsSync(folder)) &&

@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { check, checkSync, lock } from 'proper-lockfile';
+import { CLAIM } from './claim-files';
 import { folderKey, isInside } from './paths';
 
 const POLL_MS = 100;
@@ -46,7 +47,7 @@ export function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T
 export function tryClaimFolders(claims: string, folders: readonly string[]): Promise<Release | undefined> {
   return withLock(join(claims, 'all'), async () => {
     for (const name of await readdir(claims)) {
-      if (!name.endsWith('.claim')) continue;
+      if (!name.endsWith(CLAIM)) continue;
       const file = join(claims, name);
       if (!(await check(file, OPTIONS))) {
         await rm(file, { force: true });
@@ -59,7 +60,7 @@ export function tryClaimFolders(claims: string, folders: readonly string[]): Pro
     const releaseAll = async () => void (await Promise.all(releases.map((release) => release())));
     try {
       for (const folder of new Set(folders)) {
-        const file = join(claims, `${folderKey(folder)}.claim`);
+        const file = join(claims, folderKey(folder) + CLAIM);
         await writeFile(file, folder);
         releases.push(await acquire(file));
       }
@@ -74,7 +75,7 @@ export function tryClaimFolders(claims: string, folders: readonly string[]): Pro
 /** The folders that any live window has claimed. Takes no lock, so it may be out of date at once. */
 export function heldFolders(claims: string): string[] {
   try {
-    const files = readdirSync(claims).flatMap((name) => (name.endsWith('.claim') ? join(claims, name) : []));
+    const files = readdirSync(claims).flatMap((name) => (name.endsWith(CLAIM) ? join(claims, name) : []));
     return files.filter((file) => checkSync(file, OPTIONS)).map((file) => readFileSync(file, 'utf8'));
   } catch {
     return [];
