@@ -36,13 +36,13 @@ export class Composer {
   private readonly history = new History();
   private readonly visits = new WeakMap<Page, Visit>();
   private opened: Drafts | undefined;
+  private warming: NodeJS.Timeout | undefined;
 
   readonly handlers: Handlers<ComposerRequest> = {
     send: ({ text, attachments }, page) => page.send({ text, attachments }),
     draft: ({ session = NO_SESSION, ...message }, page) => {
       this.drafts.set(session, message);
-      const typedIn = message.text ? page.session : undefined;
-      if (typedIn) setTimeout(() => void warmUp(this.hitch.host, typedIn), WARM_UP_MS);
+      if (message.text) this.warmUpSoon(page);
     },
     ask: async ({ id, question: { topic, about } }, page) => {
       try {
@@ -117,6 +117,13 @@ export class Composer {
         visit.holds.forEach((release) => release());
       }),
     );
+  }
+
+  private warmUpSoon(page: Page): void {
+    this.warming ??= setTimeout(() => {
+      this.warming = undefined;
+      if (page.session) void warmUp(this.hitch.host, page.session);
+    }, WARM_UP_MS);
   }
 
   private get drafts(): Drafts {
