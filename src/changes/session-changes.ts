@@ -1,7 +1,8 @@
 // One session's changes across all of its folders: what the rest of Hitch uses of this layer.
 import { randomUUID } from 'node:crypto';
-import { claimFolders, type Release } from '../runtime/lock';
+import { claimFolders, tryClaimFolders, type Release } from '../runtime/lock';
 import { isInside, outermost } from '../runtime/paths';
+import { unlessAborted } from '../runtime/time';
 import { Recording, timed, type Folders } from './folders';
 import { keep, undo, type Selection, type UndoOptions } from './keep-undo';
 import { patchOf } from './patch';
@@ -18,6 +19,7 @@ interface PatchOptions {
 export class SessionChanges {
   protected readonly reviews: Review[];
   protected recording: Recording | undefined;
+  private outsideTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
     protected readonly folders: Folders,
@@ -29,9 +31,30 @@ export class SessionChanges {
   }
 
   /** Waits until no other turn, in any window, works in these folders. */
-  claim(signal: AbortSignal, onWait: () => void): Promise<Release> {
-    const roots = this.reviews.map(({ folder }) => folder.root);
-    return claimFolders(this.folders.claims, roots, signal, onWait);
+  async claim(signal: AbortSignal, onWait: () => void): Promise<Release> {
+    await unlessAborted(this.outsideTurn, signal);
+    return claimFolders(this.folders.claims, this.roots, signal, onWait);
+  }
+
+  /** Records `work` like a turn. It never waits for one: a turn that runs in these folders lists the writes as its own. */
+  recordOutsideTurn<T>(turn: string, work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    const run = async () => {
+      const release = await tryClaimFolders(this.folders.claims, this.roots);
+      if (!release) return work();
+      try {
+        const recording = await this.record(turn, { signal });
+        return await work().finally(() => recording.end());
+      } finally {
+        await release();
+      }
+    };
+    const result = run();
+    this.outsideTurn = result.catch(() => undefined);
+    return result;
+  }
+
+  private get roots(): string[] {
+    return this.reviews.map(({ folder }) => folder.root);
   }
 
   /** Needs the claim. @throws FailureError if there is no git. */

@@ -56,6 +56,14 @@ const homeOf = ({ home, account }: ResolvedProfile) => (home === 'user' ? home :
 export const isThreadOf = (profile: ResolvedProfile, thread: Thread | undefined): boolean =>
   thread?.profile === profile.name && thread.harness === profile.harness && thread.home === homeOf(profile);
 
+interface OpenOptions {
+  /** Asks the user, if a start needs their consent. */
+  confirm?: Confirm;
+  site?: AgentSite;
+  /** Is given the start of a new process, if one is needed. */
+  around?: (start: () => Promise<Live>) => Promise<Live>;
+}
+
 export class Agent {
   live: Live | undefined;
   private opening: Promise<unknown> = Promise.resolve();
@@ -67,11 +75,11 @@ export class Agent {
     private readonly onDrop: () => void,
   ) {}
 
-  /** @param confirm asks the user, if a start needs their consent @throws FailureError */
-  open(profile: ResolvedProfile, signal: AbortSignal, confirm?: Confirm, site?: AgentSite): Promise<Live> {
+  /** @throws FailureError */
+  open(profile: ResolvedProfile, signal: AbortSignal, options: OpenOptions = {}): Promise<Live> {
     const either = AbortSignal.any([signal, this.closing.signal]);
     // The start before it may be a warm-up that hangs, and Stop must not wait for that.
-    const opened = unlessAborted(this.opening, either).then(() => this.reuseOrStart(profile, either, confirm, site));
+    const opened = unlessAborted(this.opening, either).then(() => this.reuseOrStart(profile, either, options));
     this.opening = Promise.allSettled([this.opening, opened]).then(() => undefined);
     return opened;
   }
@@ -107,8 +115,7 @@ export class Agent {
   private async reuseOrStart(
     profile: ResolvedProfile,
     signal: AbortSignal,
-    confirm?: Confirm,
-    site?: AgentSite,
+    { confirm, site, around = (start) => start() }: OpenOptions,
   ): Promise<Live> {
     signal.throwIfAborted();
     const { live } = this;
@@ -130,9 +137,9 @@ export class Agent {
     await this.drop();
     await requireConsent(this.options.host, profile, folders, confirm);
     try {
-      return await this.start(await tools.grant(profile), signal, site);
+      return await around(async () => this.start(await tools.grant(profile), signal, site));
     } catch (error) {
-      tools.revoke();
+      await this.drop();
       throw error;
     }
   }

@@ -14,6 +14,7 @@ import type { Gate } from './gate';
 import { LimitWatch } from './limit-watch';
 import { pathWithin } from './policy';
 import { Reminder } from './reminder';
+import { startsHarmlessly } from './start-up';
 import type { Timeouts } from './timeouts';
 import type { Request, TurnOptions } from './turn-options';
 import type { TurnFiles } from './turn-files';
@@ -183,11 +184,10 @@ export class Leg {
     const { forAgent } = await place.arrive(profile, signal, () => this.shared.enter('copying'));
     await files.claim(signal, () => this.shared.enter('queued'));
     this.shared.enter('starting');
-    // The harness starts while the snapshot is taken. It writes nothing before it has the prompt.
     const confirm: Confirm = async (asked) => this.listening && !signal.aborted && gate.confirm(asked);
-    const open = () => agent.open(profile, signal, confirm, forAgent);
-    // A hook may be what lets it start.
-    const opening = request && !profile.hooks?.before?.length ? open() : undefined;
+    const open = () => agent.open(profile, signal, { confirm, site: forAgent });
+    // What it wrote during the snapshot would count as having been there before.
+    const opening = request && startsHarmlessly(profile, journal.transcript.folders) ? open() : undefined;
     opening?.catch(() => undefined);
     await files.record(signal, request !== undefined);
     await place.begin(signal, request !== undefined);

@@ -264,12 +264,12 @@ export class Session {
 
   /** Starts the harness if need be, since only it knows. @throws FailureError */
   models(signal: AbortSignal): Promise<Model[]> {
-    return modelsOnOffer(this.host, this.load().conversation, this, signal);
+    return modelsOnOffer(this.host, this, signal);
   }
 
   /** What can follow a "/". Starts the harness if need be. @throws FailureError */
   commands(signal: AbortSignal): Promise<SlashCommand[]> {
-    return commandsOnOffer(this.host, this.load().conversation, this, signal);
+    return commandsOnOffer(this.host, this, signal);
   }
 
   /** After an update or a sign-in: the next prompt gets a new process, if this session runs that harness. */
