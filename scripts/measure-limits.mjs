@@ -130,7 +130,7 @@ const SCENARIOS = {
     }
     await (await measure('20 GB in 1,000 sparse files: first snapshot', folder.begin)).end();
     assert.match(folder.notices[0], /no room/);
-    assert.ok((await folder.stored.store.measure()).bytes < 2 ** 20);
+    assert.ok(folder.stored.store.measure().bytes < 2 ** 20);
   },
 
   async cap(folder) {
@@ -138,7 +138,7 @@ const SCENARIOS = {
     const rewrite = () => range(10, (i) => folder.write(`${i}.bin`, randomBytes(20 * 2 ** 20)));
     const step = async (label, work) => {
       const result = await measure(`512 MB store, 200 MB of random data: ${label}`, work);
-      assert.ok((await folder.stored.store.measure()).bytes <= cap);
+      assert.ok(folder.stored.store.measure().bytes <= cap);
       return result;
     };
     rewrite();

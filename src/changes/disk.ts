@@ -33,6 +33,22 @@ export function stampAt(path: string): string {
   }
 }
 
+export function readIfThere(file: string): string {
+  try {
+    return fs.readFileSync(file, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 export const isFileOrLink = (stats: fs.Stats | fs.Dirent): boolean => stats.isFile() || stats.isSymbolicLink();
 
 /** The file or link of exactly this path: not one reached through a linked folder, nor one in other letter case. */

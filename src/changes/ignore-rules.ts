@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { isInside, relativePath } from '../runtime/paths';
+import { readIfThere } from './disk';
 import type { Git } from './git';
-import { readIfThere, Repository } from './repository';
+import { Repository } from './repository';
 import { below, isOutside, parentOf } from './snapshot';
 
 /** The rules that hold in one folder. The same text gives the same object, which remembers its verdicts. */

@@ -5,7 +5,7 @@ import { inflateSync } from 'node:zlib';
 import { Pace } from '../runtime/pace';
 
 const CHECKSUM_BYTES = 20;
-const BLOB = 3;
+export const BLOB = 3;
 
 /** A pack and its index each end with the SHA-1 of all before that. */
 export async function hasChecksum(file: string): Promise<boolean> {

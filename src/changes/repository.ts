@@ -1,23 +1,15 @@
 // What Hitch reads from a user's git repository. It never writes there.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { realPath } from '../runtime/paths';
-import { stampAt } from './disk';
+import { readIfThere, stampAt } from './disk';
 import type { Git } from './git';
 
 /** The logs in which git notes each checkout, pull and stash. */
 export interface Reflogs {
   head: string;
   stash: string;
-}
-
-export function readIfThere(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return '';
-  }
 }
 
 const names = (output: string) => output.split('\0').filter(Boolean);

@@ -1,12 +1,13 @@
 // A private git repository used as a store of blobs. Bytes go in and out over pipes, so no filter ever sees them.
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { AppendLog } from '../runtime/append-log';
 import { Pace } from '../runtime/pace';
-import { lstat, stampOf } from './disk';
+import { lstat, namesIn, readIfThere, stampOf } from './disk';
 import type { Git } from './git';
+import { writePack } from './pack-writer';
 import { hasChecksum, salvage } from './packs';
 
 const STORE = { format: 'hitch-store', version: 1 };
@@ -26,6 +27,9 @@ const HEAD = 'ref: refs/heads/none\n';
 const CACHE_BYTES = 16 * 2 ** 20;
 /** How much `load` reads at a time, unless one item alone is larger. */
 const BATCH = { items: 400, bytes: 16 * 2 ** 20 };
+
+/** Up to this much is stored without git, and so without asking whether the store has it already. */
+const SMALL = { items: 32, bytes: 128 * 2 ** 10 };
 
 /** Callers hold the folder's lock around `put`, `mend` and `retain`. */
 export class Store {
@@ -56,26 +60,31 @@ export class Store {
   }
 
   async put(blobs: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+    const rest = (async function* () {
+      yield* blobs;
+    })();
+    const held: Buffer[] = [];
+    const isSmall = () =>
+      held.length <= SMALL.items && held.reduce((sum, { length }) => sum + length, 0) <= SMALL.bytes;
+    for (let next; isSmall() && !(next = await rest.next()).done;) held.push(next.value);
+    if (held.length === 0) return;
     async function* commands() {
-      for await (const bytes of blobs) yield Buffer.concat([Buffer.from(`blob\ndata ${bytes.length}\n`), bytes]);
-    }
-    const stream = commands();
-    const first = await stream.next();
-    if (first.done) return;
-    async function* all(head: Buffer) {
-      yield head;
-      yield* stream;
+      for (const some of [held, rest])
+        for await (const bytes of some) yield Buffer.concat([Buffer.from(`blob\ndata ${bytes.length}\n`), bytes]);
     }
     if (!this.exists) await this.create();
-    const input = Readable.from(all(first.value), { objectMode: false });
     try {
-      await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
+      if (isSmall()) writePack(this.packs, held);
+      else {
+        const input = Readable.from(commands(), { objectMode: false });
+        await this.git.inStore(['fast-import', '--quiet', '--depth=0'], { cwd: this.dir, input });
+      }
     } catch (error) {
       // On a full disk they hold the last of the room.
       await this.removeLeftovers();
       throw error;
     }
-    this.complete &&= [...new Set([...this.complete, ...(await readdir(this.packs))])];
+    this.complete &&= [...new Set([...this.complete, ...namesIn(this.packs)])];
   }
 
   /** Each item with its blobs. They are read in batches, since a turn's files together may not fit in memory. */
@@ -115,28 +124,25 @@ export class Store {
     return blobs;
   }
 
-  async measure(): Promise<{ bytes: number; packs: number }> {
-    const names = await readdir(this.packs).catch(() => []);
-    const sizes = await Promise.all(
-      names.map(async (name) => (await stat(join(this.packs, name)).catch(() => undefined))?.size ?? 0),
-    );
-    const packs = names.filter((name) => name.endsWith('.pack')).length;
-    return { bytes: sizes.reduce((sum, size) => sum + size, 0), packs };
+  measure(): { bytes: number; packs: number } {
+    const names = namesIn(this.packs);
+    const bytes = names.reduce((sum, name) => sum + (lstat(join(this.packs, name))?.size ?? 0), 0);
+    return { bytes, packs: names.filter((name) => name.endsWith('.pack')).length };
   }
 
   /** Removes the half-written packs of a git that was killed. They count against the cap. */
   async removeLeftovers(): Promise<void> {
-    for (const name of await readdir(this.packs).catch(() => [])) {
+    for (const name of namesIn(this.packs)) {
       if (name.startsWith('tmp_')) await rm(join(this.packs, name), { force: true });
     }
-    for (const name of await readdir(this.dir).catch(() => [])) {
+    for (const name of namesIn(this.dir)) {
       if (name.startsWith('fast_import_crash')) await rm(join(this.dir, name), { force: true });
     }
   }
 
   /** Those of the blobs, all once stored, that are gone. It looks only if a pack may have gone since none was. */
   async missing(stored: () => string[]): Promise<Set<string>> {
-    const names = await readdir(this.packs).catch((): string[] => []);
+    const names = namesIn(this.packs);
     const kept = this.complete?.length && this.complete.every((name) => names.includes(name));
     const ids = kept ? [] : stored();
     let gone = new Set(ids);
@@ -154,10 +160,9 @@ export class Store {
     if (this.suspect) this.checked.clear();
     this.suspect = false;
     const aside = join(this.dir, 'damaged');
-    const names = (await readdir(this.packs).catch(() => [])).filter((name) => name.startsWith('pack-'));
-    const holds = async (name: string, text: string) =>
-      text === (await readFile(join(this.dir, name), 'utf8').catch(() => ''));
-    const framed = (await holds('HEAD', HEAD)) && (await holds('config', CONFIG)) && existsSync(join(this.dir, 'refs'));
+    const names = namesIn(this.packs).filter((name) => name.startsWith('pack-'));
+    const holds = (name: string, text: string) => text === readIfThere(join(this.dir, name));
+    const framed = holds('HEAD', HEAD) && holds('config', CONFIG) && existsSync(join(this.dir, 'refs'));
     let damaged = !framed && names.length > 0;
     if (damaged || (this.exists && !(framed && existsSync(this.packs)))) await this.create();
 
@@ -171,7 +176,7 @@ export class Store {
       if (names.includes(`${base}.pack`)) await rename(join(this.packs, `${base}.pack`), join(aside, base));
       for (const name of names) if (name.startsWith(`${base}.`)) await rm(join(this.packs, name), { force: true });
     }
-    for (const name of await readdir(aside).catch(() => [])) {
+    for (const name of namesIn(aside)) {
       // One too large to read stays there, and does not hold up the rest.
       const pack = await readFile(join(aside, name)).catch(() => undefined);
       if (!pack) continue;
@@ -201,7 +206,7 @@ export class Store {
   /** Rewrites the store as one pack that holds only `ids`, unless that would free less than `worthwhile` bytes. */
   async retain(ids: ReadonlySet<string>, worthwhile: number): Promise<void> {
     const cwd = this.dir;
-    const old = await readdir(this.packs);
+    const old = readdirSync(this.packs);
     const listing = ['cat-file', '--batch-all-objects', '--batch-check=%(objectname) %(objectsize:disk)'];
     let [input, freed] = ['', 0];
     const pace = new Pace();

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { readIfThere } from '../changes/repository';
+import { readIfThere } from '../changes/disk';
 
 export interface Suggestion {
   command: string;

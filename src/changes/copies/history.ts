@@ -4,7 +4,7 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { realPath } from '../../runtime/paths';
 import type { Git } from '../git';
-import { readIfThere } from '../repository';
+import { readIfThere } from '../disk';
 import type { Copier } from './copier';
 
 /** Who commits, and what decides whether a file counts as changed. No remote, hook or program. */

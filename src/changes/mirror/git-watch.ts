@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { relativePath } from '../../runtime/paths';
 import { OWN } from '../copies/layout';
-import { readIfThere, type Reflogs, type Repository } from '../repository';
+import { readIfThere } from '../disk';
+import type { Reflogs, Repository } from '../repository';
 
 type Readings = Record<string, Reflogs | undefined>;
 

@@ -1,6 +1,6 @@
 // What an entry has done so far, read from its session.
 import { basename, join } from 'node:path';
-import { readIfThere } from '../../changes/repository';
+import { readIfThere } from '../../changes/disk';
 import type { PendingFile } from '../../changes/review';
 import type { Content } from '../../changes/state';
 import type { Entry } from '../../core/race';

@@ -345,7 +345,7 @@ describe('limits', () => {
       expect(project.notices[0]).toMatch(/and 2 more: no room/);
       project.write('code', 'new');
     });
-    expect((await project.folders.get(project.root).store.measure()).bytes).toBeLessThan(2 ** 20);
+    expect(project.folders.get(project.root).store.measure().bytes).toBeLessThan(2 ** 20);
     await project.changes().undo();
     expect(project.read('code')).toBe('old');
   });
@@ -356,9 +356,9 @@ describe('limits', () => {
     await project.changes().keep({ files: [project.path('kept')] });
     const folder = project.folders.get(project.root);
     await folder.prune(Date.now() + 10 * 86_400_000);
-    expect((await folder.store.measure()).bytes).toBeGreaterThan(100_000);
+    expect(folder.store.measure().bytes).toBeGreaterThan(100_000);
     await folder.prune(Date.now() + 60 * 86_400_000);
-    expect((await folder.store.measure()).bytes).toBeLessThan(10_000);
+    expect(folder.store.measure().bytes).toBeLessThan(10_000);
     await project.changes().undo();
     expect(project.read('pending')).toBe('old');
   });
@@ -369,7 +369,7 @@ describe('limits', () => {
       for (const name of ['one', 'two']) project.write(name, randomBytes(600_000));
       project.write('code', 'new');
     });
-    expect((await project.folders.get(project.root).store.measure()).bytes).toBeLessThan(2 ** 20);
+    expect(project.folders.get(project.root).store.measure().bytes).toBeLessThan(2 ** 20);
     const { failed } = await project.changes().undo();
     expect(failed).toMatchObject([{ reason: expect.stringContaining('maxStoreSizeMB') }]);
     expect([fs.existsSync(failed[0].path), project.read('code')]).toEqual([true, 'old']);
@@ -379,12 +379,12 @@ describe('limits', () => {
     const project = createProject({ data: randomBytes(400_000) }, { maxStoreBytes: 2 ** 20 });
     await project.turn(() => project.write('data', randomBytes(400_000)));
     const folder = project.folders.get(project.root);
-    const crowded = await folder.store.measure();
+    const crowded = folder.store.measure();
     await project.changes().keep();
     await folder.prune();
-    expect(await folder.store.measure()).toEqual(crowded);
+    expect(folder.store.measure()).toEqual(crowded);
     await folder.prune(Date.now() + 2 * 86_400_000);
-    expect((await folder.store.measure()).bytes).toBeLessThan(450_000);
+    expect(folder.store.measure().bytes).toBeLessThan(450_000);
   });
 
   it('refuse an Undo whose snapshot was lost, and start afresh with the next turn', async () => {

@@ -116,6 +116,6 @@ it('a folder with 20 GB of data gets a notice, and none of the data is read into
     expect(project.notices).toEqual([expect.stringContaining(`and ${count - 3} more: no room`)]);
     project.write('train.py', 'new\n');
   });
-  expect((await project.folders.get(project.root).store.measure()).bytes).toBeLessThan(10_000);
+  expect(project.folders.get(project.root).store.measure().bytes).toBeLessThan(10_000);
   expect(await project.pending()).toEqual(['modified train.py']);
 });
