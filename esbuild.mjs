@@ -37,7 +37,7 @@ const results = await Promise.all([
     // Under this condition the SDK leaves out ajv, a third of its size, which Hitch does not use.
     conditions: ['browser'],
   }),
-  build({ ...node, entryPoints: { otlp: 'src/sessions/otlp/exporter.ts' } }),
+  build({ ...node, entryPoints: { otlp: 'src/sessions/otlp/exporter.ts', lookout: 'src/changes/lookout-thread.ts' } }),
   build({
     ...common,
     entryPoints: { chat: 'src/webview/main.tsx', board: 'src/webview/board/main.tsx' },

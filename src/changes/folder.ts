@@ -9,6 +9,7 @@ import type { Git } from './git';
 import { IgnoreRules } from './ignore-rules';
 import { Ledger } from './ledger';
 import type { Listings } from './listings';
+import type { Lookout } from './lookout';
 import { pathAfter, type Move } from './moves';
 import type { Write } from './records';
 import { SnapshotFile, type Entry, type Snapshot } from './snapshot';
@@ -40,6 +41,7 @@ export class Folder {
     readonly report: (text: string) => void,
     /** It lies in an isolated session's copy. */
     readonly isCopy = false,
+    readonly lookout?: Lookout,
   ) {
     this.dir = join(storage, folderKey(root));
     this.store = new Store(join(this.dir, 'store'), git);
@@ -139,7 +141,7 @@ export class Folder {
     if (!this.store.exists) return;
     removeScratch(this.dir);
     await this.store.removeLeftovers();
-    const { bytes, packs } = await this.store.measure();
+    const { bytes, packs } = this.store.measure();
     const marker = join(this.dir, 'pruned');
     const last = (statSync(marker, { throwIfNoEntry: false }) ?? statSync(join(this.dir, 'store', 'HEAD'))).mtimeMs;
     const crowded = bytes > this.limits().maxStoreBytes * 0.75;

@@ -7,6 +7,7 @@ import { isInside, realPath } from '../runtime/paths';
 import { copyAround, OWN } from './copies/layout';
 import { Folder } from './folder';
 import type { Git } from './git';
+import type { Lookout } from './lookout';
 import { Recorder } from './recorder';
 import type { Limits } from './state';
 import { noteUserWrites } from './user-writes';
@@ -39,6 +40,7 @@ export class Folders {
     readonly buffers: Buffers,
     readonly limits: () => Limits,
     readonly own = storage,
+    private readonly lookout?: Lookout,
   ) {
     this.copies = realPath(join(own, 'copies'));
   }
@@ -49,7 +51,7 @@ export class Folders {
     const report = (text: string) => this.damaged.fire(text);
     const copy = copyAround(this.copies, root);
     const storage = copy ? join(copy, OWN) : this.storage;
-    const folder = new Folder(root, storage, this.git, this.limits, this.own, report, copy !== undefined);
+    const folder = new Folder(root, storage, this.git, this.limits, this.own, report, copy !== undefined, this.lookout);
     this.open.set(root, folder);
     return folder;
   }

@@ -220,7 +220,8 @@ export class Recorder {
     }
     const made: string[] = [];
     const removed: [string, number][] = [];
-    for (const path of new Set([...(await changedPaths(previous, snapshot)), ...known.keys()])) {
+    const changed = await changedPaths(previous, snapshot);
+    for (const path of new Set([...changed, ...known.keys()])) {
       reach(path, stateIn(snapshot, path));
       const [old, now] = [previous.get(path), snapshot.get(path)];
       if (now?.kind === 'folder' && old?.kind !== 'folder' && stateIn(previous, path) !== undefined) made.push(path);
@@ -228,7 +229,7 @@ export class Recorder {
     }
     if (made.length + removed.length > 0) records.push({ type: 'folders', ...this.turn, made, removed });
     ledger.append(records);
-    await latest.save(snapshot, ledger.records.length);
+    await latest.save(snapshot, ledger.records.length, previous === latest.snapshot ? changed : undefined);
   }
 
   /** The last snapshot and the writes that the ledger has had since, all under the names that the files have now. */
@@ -258,7 +259,7 @@ export class Recorder {
   }
 
   private scanOptions(previous = this.folder.latest.snapshot): ScanOptions {
-    const { root, store, rules, listings, limits } = this.folder;
-    return { root, store, rules, listings, limits: limits(), previous, first: false, named: this.named };
+    const { root, store, rules, listings, lookout, limits } = this.folder;
+    return { root, store, rules, listings, lookout, limits: limits(), previous, first: false, named: this.named };
   }
 }

@@ -5,7 +5,8 @@ import { resolve, sep } from 'node:path';
 import { Pace } from '../runtime/pace';
 import { isFileOrLink, isRecent, lstat, readKnownFile, stampOf, statFile } from './disk';
 import type { IgnoreRules } from './ignore-rules';
-import { Listed, type Listings } from './listings';
+import { Listing, type Listed, type Listings } from './listings';
+import type { Lookout, Watch } from './lookout';
 import { stateIn, type Entry, type Snapshot } from './snapshot';
 import { isUncaptured, stateOf, type Gap, type Limits } from './state';
 import type { Store } from './store';
@@ -20,6 +21,7 @@ export interface ScanOptions {
   limits: Limits;
   previous: Snapshot;
   listings: Listings;
+  lookout?: Lookout;
   /** The first scan of a turn reads the ignore rules, and tries again what earlier scans had to leave out. */
   first: boolean;
   /** Files to cover even if they are ignored or outside the root. */
@@ -32,7 +34,8 @@ export interface ScanOptions {
 /** The bytes of every captured file are in the store when this resolves. */
 export async function scan(options: ScanOptions): Promise<Snapshot> {
   const run = new Scan(options, new Map());
-  await run.walk();
+  const watch = options.lookout?.watch(options.listings);
+  await run.walk(watch).finally(() => watch?.end());
   run.addNamed();
   return run.capture();
 }
@@ -67,7 +70,7 @@ class Scan {
   }
 
   /** Breadth first, so that a limit cuts off the deepest folders. */
-  async walk(): Promise<void> {
+  async walk(watch?: Watch): Promise<void> {
     const { root, rules, first, listings } = this.options;
     const stats = lstat(root);
     if (first) {
@@ -76,7 +79,7 @@ class Scan {
     }
     const queue = [{ folder: '', mode: stats?.mode ?? 0o755 }];
     for (const { folder, mode } of queue) {
-      const partial = await this.list(folder, queue);
+      const partial = await this.list(folder, queue, watch);
       const old = this.options.previous.get(folder);
       const same = old?.kind === 'folder' && old.mode === (mode & 0o7777) && old.partial === partial;
       this.entries.set(folder, same ? old : { kind: 'folder', mode: mode & 0o7777, ...(partial && { partial }) });
@@ -84,38 +87,42 @@ class Scan {
     for (const folder of listings.keys()) if (this.entries.get(folder)?.kind !== 'folder') listings.delete(folder);
   }
 
-  private async list(folder: string, queue: { folder: string; mode: number }[]) {
+  private async list(folder: string, queue: { folder: string; mode: number }[], watch?: Watch) {
     const { root, rules, previous, first, listings } = this.options;
-    const absolute = resolve(root, folder);
     let partial: 'too-many' | 'unreadable' | undefined;
-    let children;
-    try {
-      children = readdirSync(absolute, { withFileTypes: true });
-    } catch (error) {
-      return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : 'unreadable';
+    let listing = listings.get(folder);
+    const absolute = listing?.sight.path ?? resolve(root, folder);
+    const confirmed = listing && watch?.confirms(listing);
+    if (!listing || !confirmed) {
+      try {
+        const found = readdirSync(absolute, { withFileTypes: true });
+        if (!listing?.matches(found)) listings.set(folder, (listing = new Listing(folder, absolute, found)));
+      } catch (error) {
+        return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : 'unreadable';
+      }
     }
     if (first) {
-      const names = children.map(({ name }) => name);
+      const names = listing.children.map(({ name }) => name);
       await rules.enter(folder, names);
     }
     const old = previous.get(folder);
     // In a folder that was cut short, a newcomer cannot be told from what was left out.
     const closed = !first && old?.kind === 'folder' && old.partial === 'too-many';
-    const [scope, remembered] = [rules.scopeOf(folder), listings.get(folder)];
-    const listing = children.map((child, at) => {
-      const [last, isFolder] = [remembered?.[at], child.isDirectory()];
-      return last?.name === child.name && last.isFolder === isFolder ? last : new Listed(folder, child.name, isFolder);
-    });
-    listings.set(folder, listing);
+    const scope = rules.scopeOf(folder);
 
-    for (const child of listing) {
-      if (this.pace.due) await this.pace.rest();
+    let seen = 0;
+    for (const child of listing.children) {
+      // Asking the clock costs as much as the rest, for a confirmed file.
+      if (seen++ % 16 === 0 && this.pace.due) await this.pace.rest();
       const { path } = child;
       const known = previous.get(path);
       if (!known && (closed || this.allowance-- <= 0)) {
         partial = 'too-many';
       } else if (child.isIgnored(rules, scope)) {
         this.entries.set(path, known?.kind === 'ignored' ? known : IGNORED);
+      } else if (confirmed && known === child.stamped && known?.kind === 'file' && !isUncaptured(known.state)) {
+        this.entries.set(path, known);
+        this.keptBytes += known.size;
       } else {
         try {
           const stats = lstat(absolute + sep + child.name);
@@ -169,16 +176,16 @@ class Scan {
   }
 
   async capture(): Promise<Snapshot> {
-    const fitting = this.unread.length > 0 ? this.fit(await this.room()) : [];
+    const fitting = this.unread.length > 0 ? this.fit(this.room()) : [];
     this.options.onListed?.(this.entries, fitting.length);
     await this.options.store.put(this.read(fitting));
     return this.entries;
   }
 
   /** The first scan of a turn leaves half of the store for what the turn will change. */
-  private async room(): Promise<number> {
+  private room(): number {
     const { store, limits, first } = this.options;
-    const free = limits.maxStoreBytes - (await store.measure()).bytes;
+    const free = limits.maxStoreBytes - store.measure().bytes;
     return first ? Math.min(free, limits.maxStoreBytes / 2 - this.keptBytes) : free;
   }
 

@@ -114,9 +114,9 @@ export class SnapshotFile {
     this.seen = this.stamp();
   }
 
-  /** All or nothing: a small change is one line, and a large one a new file. */
-  async save(snapshot: Snapshot, cursor: number): Promise<void> {
-    const changed = await changedPaths(this.snapshot, snapshot);
+  /** All or nothing: a small change is one line, and a large one a new file. @param changed since `this.snapshot` */
+  async save(snapshot: Snapshot, cursor: number, changed?: string[]): Promise<void> {
+    changed ??= await changedPaths(this.snapshot, snapshot);
     if (changed.length === 0 && cursor === this.cursor) return;
     // After a write that failed, or a kill, the file may hold more than was read from it.
     const inStep = this.seen === this.stamp() && this.log.closeLine().length === 0;

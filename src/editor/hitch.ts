@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { window, workspace, type Disposable, type ExtensionContext, type LogOutputChannel, type Uri } from 'vscode';
 import { lstat } from '../changes/disk';
 import { Git } from '../changes/git';
+import { Lookout } from '../changes/lookout';
 import { Folders } from '../changes/folders';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
@@ -70,7 +71,10 @@ export class Hitch {
     const links = new Links({ env, log, storage: join(storage, 'images'), program });
     const harnesses = { homes: join(storage, 'homes'), env, log, links };
     const git = new Git(env, () => settings.gitPrograms());
-    const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits, storage);
+    const lookout = new Lookout(context.asAbsolutePath(join('dist', 'lookout.js')), (error) =>
+      log.warn(`Snapshots go on without their second thread: ${messageOf(error)}`),
+    );
+    const folders = new Folders(join(storage, 'folders'), git, this.documents, settings.limits, storage, lookout);
     const secret = async (name: string) => context.secrets.get(secretKey(name));
     const profiles = new Profiles({ ...settings, secret }, harnesses, redactor);
     const attachments = new Attachments(join(storage, 'attachments'), git, sources);
@@ -94,6 +98,7 @@ export class Hitch {
     this.loaded = this.reload();
     this.own(
       this.output,
+      lookout,
       this.host.toolServer,
       ...logActivity(this.sessions, log),
       this.sessions.filesChanged.on((session) => this.races.noteApplied(session)),

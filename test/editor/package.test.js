@@ -23,6 +23,7 @@ it('holds the bundles, the legal texts, the types and nothing else', () => {
     'dist/ThirdPartyNotices.txt',
     'dist/api.d.ts',
     'dist/extension.js',
+    'dist/lookout.js',
     'dist/main.js',
     'dist/mcp.js',
     'dist/otlp.js',
