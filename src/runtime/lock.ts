@@ -1,9 +1,9 @@
 // Locks that hold across windows. One whose holder was killed goes stale and is taken over.
-import { readdirSync, readFileSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+// The calls are synchronous: a prompt takes five locks, and each trip through the thread pool would delay it.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { check, checkSync, lock } from 'proper-lockfile';
+import { checkSync, lockSync } from 'proper-lockfile';
 import { CLAIM } from './claim-files';
 import { folderKey, isInside } from './paths';
 
@@ -14,11 +14,14 @@ const OPTIONS = { realpath: false, stale: 10_000, update: 2000, onCompromised: (
 export type Release = () => Promise<void>;
 
 async function acquire(path: string): Promise<Release> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   for (;;) {
     try {
-      const release = await lock(path, OPTIONS);
-      return () => release().catch(() => undefined);
+      const release = lockSync(path, OPTIONS);
+      return () =>
+        Promise.resolve()
+          .then(release)
+          .catch(() => undefined);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
       await pause(POLL_MS);
@@ -46,14 +49,14 @@ export function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T
 /** Claims all of `folders` or none: a claim on one of them, above it or below it, is in the way. */
 export function tryClaimFolders(claims: string, folders: readonly string[]): Promise<Release | undefined> {
   return withLock(join(claims, 'all'), async () => {
-    for (const name of await readdir(claims)) {
+    for (const name of readdirSync(claims)) {
       if (!name.endsWith(CLAIM)) continue;
       const file = join(claims, name);
-      if (!(await check(file, OPTIONS))) {
-        await rm(file, { force: true });
+      if (!checkSync(file, OPTIONS)) {
+        rmSync(file, { force: true });
         continue;
       }
-      const held = await readFile(file, 'utf8');
+      const held = readFileSync(file, 'utf8');
       if (folders.some((folder) => isInside(held, folder) || isInside(folder, held))) return undefined;
     }
     const releases: Release[] = [];
@@ -61,7 +64,7 @@ export function tryClaimFolders(claims: string, folders: readonly string[]): Pro
     try {
       for (const folder of new Set(folders)) {
         const file = join(claims, folderKey(folder) + CLAIM);
-        await writeFile(file, folder);
+        writeFileSync(file, folder);
         releases.push(await acquire(file));
       }
     } catch (error) {
