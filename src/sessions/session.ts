@@ -361,7 +361,8 @@ export class Session {
   private update(): void {
     this.summary = summaryOf(this.journal);
     const text = JSON.stringify(this.summary);
-    if (text !== this.stored && !this.journal.draft) {
+    // During a turn it would be stale at once, and whoever finds it so reads the journal.
+    if (text !== this.stored && !this.journal.draft && (this.phase === 'idle' || !this.stored)) {
       try {
         writeSummary(this.dir, this.summary);
         this.stored = text;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Redactor } from '../../../src/core/redact';
 import { Journal, journalPath } from '../../../src/sessions/journal';
+import { isStale, readSummary } from '../../../src/sessions/summary';
 import { outputPath } from '../../../src/sessions/output-file';
 import { disk } from '../../support/full-disk.mjs';
 import { createProject, readTree } from '../../support/project.mjs';
@@ -126,6 +127,18 @@ describe('the list of sessions', () => {
     expect(sessions.list()).toMatchObject([{ id }]);
     expect(sessions.problems.get(sessions.get(id))).toMatch(/newer version of Hitch\. Update/);
     expect(readTree(dir)).toEqual(stored);
+  });
+
+  it('has a title that another window gave in the middle of a turn, and a fresh summary after it', async () => {
+    const window = createWindow();
+    const session = await window.start();
+    const turn = session.send('child 60');
+    await expect.poll(() => session.phase, SOON).toBe('working');
+    session.rename('Renamed');
+    expect((await window.open()).get(session.id).title).toBe('Renamed');
+    await Promise.all([session.stop(), turn]);
+    const summary = readSummary(session.dir);
+    expect([summary.title, summary.last, isStale(session.dir, summary)]).toEqual(['Renamed', 'stopped', false]);
   });
 
   it('does not trust a summary that a kill has left behind its journal', async () => {
