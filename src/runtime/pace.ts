@@ -1,6 +1,7 @@
 import { setImmediate as nextTask } from 'node:timers/promises';
 
-const SLICE_MS = 15;
+/** A message to the chat needs several rounds of the event loop to leave the host, and waits a slice for each. */
+const SLICE_MS = 1;
 
 /** For long synchronous loops: `if (pace.due) await pace.rest()` keeps the extension host responsive. */
 export class Pace {
