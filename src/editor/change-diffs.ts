@@ -5,6 +5,7 @@ import { lstat } from '../changes/disk';
 import { blobId, sameBytes, type Content } from '../changes/state';
 import { plural } from '../core/plural';
 import { rewindScope } from '../sessions/rewind';
+import { setContext } from './context-keys';
 import type { Hitch } from './hitch';
 import type { FileTarget, Pending, Target } from './pending';
 import type { Change } from './renamed';
@@ -60,7 +61,7 @@ export class ChangeDiffs {
   ) {
     const changeOf = ({ session, path, rewind, side }: VersionKey) =>
       rewind || side === 'yours' || side === 'applied' ? undefined : pending.find(session, path)?.file;
-    const onTabs = () => commands.executeCommand('setContext', 'hitch.inReview', this.activeReview() !== undefined);
+    const onTabs = () => setContext('hitch.inReview', this.activeReview() !== undefined);
     hitch.own(
       this.versions.register(hitch.front),
       pending.refreshed.on(() => hitch.background(this.versions.refresh(changeOf))),

@@ -1,7 +1,6 @@
 // The Changes view: the pending files, all together or by turn, under their sessions where that is not plain from the chat.
 import { basename, dirname } from 'node:path';
 import {
-  commands,
   EventEmitter,
   ThemeColor,
   ThemeIcon,
@@ -12,6 +11,7 @@ import {
 import { plural } from '../core/plural';
 import type { Session } from '../sessions/session';
 import type { Chat } from './chat';
+import { setContext } from './context-keys';
 import type { Hitch } from './hitch';
 import { countOf, type Pending, type Target } from './pending';
 import { joinRenames, type Change } from './renamed';
@@ -121,7 +121,7 @@ export class ChangesTree implements TreeDataProvider<Row> {
   group(byTurn: boolean): void {
     this.byTurn = byTurn;
     this.hitch.background(this.hitch.context.workspaceState.update(BY_TURN, byTurn));
-    void commands.executeCommand('setContext', 'hitch.byTurn', byTurn);
+    setContext('hitch.byTurn', byTurn);
     this.changes.fire(undefined);
   }
 

@@ -1,11 +1,12 @@
 // Which session each chat shows, and which chat the user used last. A session is in one chat at a time.
-import { commands, window, workspace } from 'vscode';
+import { window, workspace } from 'vscode';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ChatState } from '../core/messages';
 import type { KnownAgent } from '../sessions/profiles';
 import type { Session } from '../sessions/session';
 import { Slot } from './chat-slot';
+import { setContext } from './context-keys';
 import type { Hitch } from './hitch';
 import type { Pending } from './pending';
 import type { HarnessStatus } from './setup/status';
@@ -164,8 +165,8 @@ export class Chat {
     if (shown && !shown.ephemeral && workspaceState.get(SHOWN) !== shown.id)
       this.hitch.background(workspaceState.update(SHOWN, shown.id));
     const { session } = this;
-    void commands.executeCommand('setContext', 'hitch.working', (session?.phase ?? 'idle') !== 'idle');
-    void commands.executeCommand('setContext', 'hitch.asking', (session?.gate?.approvals.size ?? 0) > 0);
+    setContext('hitch.working', (session?.phase ?? 'idle') !== 'idle');
+    setContext('hitch.asking', (session?.gate?.approvals.size ?? 0) > 0);
   }
 
   private onSessionChanged(session: Session | undefined): void {

@@ -27,7 +27,7 @@ import { ToolServer } from '../tools/server';
 import { sources } from './composer/sources';
 import { Documents } from './documents';
 import type { Front } from './front';
-import { settings } from './settings';
+import { rememberSettings, settings } from './settings';
 import { editorTools } from './tools';
 import { startTracing } from './tracing';
 import { labelCopies, workspaceFolders } from './uris';
@@ -61,6 +61,7 @@ export class Hitch {
     readonly context: ExtensionContext,
     readonly front: Front,
   ) {
+    this.own(rememberSettings());
     const storage = context.globalStorageUri.fsPath;
     const redactor = new Redactor();
     this.output = window.createOutputChannel('Hitch', { log: true });

@@ -1,11 +1,12 @@
 // What every session of the workspace has left to review, kept up to date for the trees, the diffs and the chat.
-import { commands, window, workspace, type Disposable } from 'vscode';
+import { window, workspace, type Disposable } from 'vscode';
 import type { Selection } from '../changes/keep-undo';
 import type { PendingFile } from '../changes/review';
 import { Emitter } from '../core/emitter';
 import { messageOf } from '../core/failure';
 import type { ChangeCount } from '../core/journal';
 import type { Session } from '../sessions/session';
+import { setContext } from './context-keys';
 import type { Hitch } from './hitch';
 import { joinRenames, type Change } from './renamed';
 import { uriOf } from './uris';
@@ -117,8 +118,8 @@ export class Pending {
       const paths = Object.fromEntries(
         uris.flatMap(({ path, fsPath }) => [[path, true] as const, [fsPath, true] as const]),
       );
-      void commands.executeCommand('setContext', 'hitch.pendingPaths', paths);
-      void commands.executeCommand('setContext', 'hitch.hasChanges', lists.size > 0);
+      setContext('hitch.pendingPaths', paths);
+      setContext('hitch.hasChanges', lists.size > 0);
       this.changed.fire();
     }
     this.refreshed.fire();

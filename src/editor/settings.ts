@@ -1,9 +1,26 @@
-import { commands, ConfigurationTarget, workspace } from 'vscode';
+import { commands, ConfigurationTarget, Disposable, workspace } from 'vscode';
 import { DEFAULT_LIMITS, type Limits } from '../changes/state';
 import { uriOf } from './uris';
 
 /** From user settings only: a repository must not be able to choose what runs. */
-const own = <T>(key: string) => workspace.getConfiguration('hitch').inspect<T>(key)?.globalValue;
+const read = (key: string) => workspace.getConfiguration('hitch').inspect<unknown>(key)?.globalValue;
+
+/** Reading is slow, and each change of a session's state asks. */
+let known: Map<string, unknown> | undefined;
+
+function own(key: string): unknown {
+  if (known && !known.has(key)) known.set(key, read(key));
+  return known ? known.get(key) : read(key);
+}
+
+/** Call before anything else listens for changed settings, or that would be told the old ones. */
+export function rememberSettings(): Disposable {
+  known = new Map();
+  return Disposable.from(
+    workspace.onDidChangeConfiguration(() => known?.clear()),
+    new Disposable(() => (known = undefined)),
+  );
+}
 
 const write = (key: string, value: unknown) =>
   workspace.getConfiguration('hitch').update(key, value, ConfigurationTarget.Global);
@@ -24,21 +41,15 @@ export function revealSetting(key: string, folder?: string): PromiseLike<unknown
 }
 
 function positive(key: string, unit: number, fallback: number): number {
-  const value = own<unknown>(key);
+  const value = own(key);
   return typeof value === 'number' && value > 0 ? value * unit : fallback;
 }
 
-/** Reading is slow, and one change of a session's state asks many times. Settings cannot change in the middle of that. */
-let justRead: { profiles: unknown } | undefined;
-
 export const settings = {
-  profiles(): unknown {
-    if (!justRead) queueMicrotask(() => (justRead = undefined));
-    return (justRead ??= { profiles: own('profiles') }).profiles;
-  },
+  profiles: (): unknown => own('profiles'),
 
   defaultProfile(): string | undefined {
-    const name = own<unknown>('defaultProfile');
+    const name = own('defaultProfile');
     return typeof name === 'string' ? name : undefined;
   },
 
@@ -46,7 +57,7 @@ export const settings = {
 
   /** The others stay as they are written, wrong ones too. @param change gives `undefined` to remove the profile */
   async changeProfile(name: string, change: (written?: object) => object | undefined): Promise<void> {
-    const all = own<unknown>('profiles') ?? {};
+    const all = read('profiles') ?? {};
     if (typeof all !== 'object' || Array.isArray(all)) {
       throw new Error('The setting hitch.profiles must be an object of profiles by name. Correct it first.');
     }
@@ -73,11 +84,11 @@ export const settings = {
   },
 
   race(): { atOnce: number; judge: string } {
-    const judge = own<unknown>('race.judge');
+    const judge = own('race.judge');
     return { atOnce: Math.ceil(positive('race.atOnce', 1, 3)), judge: typeof judge === 'string' ? judge : '' };
   },
 
-  otlp: () => ({ endpoint: own<unknown>('otlp.endpoint'), headers: own<unknown>('otlp.headers') }),
+  otlp: () => ({ endpoint: own('otlp.endpoint'), headers: own('otlp.headers') }),
 
   limits: (): Limits => ({
     maxFileBytes: positive('review.maxFileSizeMB', 2 ** 20, DEFAULT_LIMITS.maxFileBytes),

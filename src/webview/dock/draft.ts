@@ -89,7 +89,8 @@ export function takeMessage(): Message {
     refusal.value = staying.length > 0 ? 'A command is sent alone, so the attachments stay for your next message.' : '';
     recalled.value = restored = undefined;
   });
-  save();
+  // Behind the message itself.
+  queueMicrotask(save);
   return message;
 }
 
