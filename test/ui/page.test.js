@@ -43,6 +43,32 @@ describe('an answer', () => {
     expect(await posted()).toEqual([{ type: 'copy', text: code.trimEnd() }]);
   });
 
+  it('leaves code plain while it rushes past, and colours it once it stands', async () => {
+    const { page, log } = await rig.open({ items: [text('```ts\nconst a = 0;\n')] });
+    await log.locator('.hljs-keyword').waitFor();
+    const coloured = await page.evaluate(async () => {
+      const counts = [];
+      for (let frame = 0; frame < 20; frame++) {
+        const patches = [{ op: 'append', index: 0, text: 'const a = 1;\n'.repeat(200) }];
+        globalThis.postMessage({ type: 'patches', patches });
+        await new Promise(requestAnimationFrame);
+        counts.push(globalThis.document.querySelectorAll('.hljs-keyword').length);
+      }
+      return counts;
+    });
+    expect(coloured.slice(10)).toContain(0);
+    await log.locator('pre').last().locator('.hljs-keyword').first().waitFor();
+  });
+
+  it('is shown at once from a glimpse, and takes clicks only when the session has come', async () => {
+    const { log, page, tell } = await rig.open();
+    const isInert = () => page.getByText('The end').evaluate((element) => element.closest('[inert]') !== null);
+    await tell({ type: 'glimpse', items: [text('The end')] });
+    expect(await isInert()).toBe(true);
+    await tell({ type: 'reset', items: [text('The start'), text('The end')], state: IDLE });
+    expect([await isInert(), await log.locator('p').allInnerTexts()]).toEqual([false, ['The start', 'The end']]);
+  });
+
   it('keeps a selection in the paragraph that is still growing', async () => {
     const { page, log, append } = await rig.open({ items: [text('Selected words')] });
     await log.locator('p').dblclick({ position: { x: 10, y: 10 } });

@@ -2,6 +2,7 @@
 // so the browser's scroll anchoring holds the reader's place when a row above turns out taller than was guessed.
 import { signal } from '@preact/signals';
 import type { Patch } from '../../core/items';
+import { rushing } from '../markdown/highlight';
 import { holdFocus } from './focus';
 import { holdSelection, selectionIn } from './selection';
 import { OVERSCAN, type Place, type Slice, type Transcript } from './transcript';
@@ -57,6 +58,7 @@ export class Viewport {
       this.observer.disconnect();
       cancelAnimationFrame(this.frame);
       clearTimeout(this.floodTimer);
+      rushing.value = false;
     };
   }
 
@@ -177,9 +179,11 @@ export class Viewport {
   private flooded(element: HTMLElement): boolean {
     const { height } = this.transcript;
     if (height - this.lastHeight > element.clientHeight && height > 2 * OVERSCAN.pixels) {
+      rushing.value = this.following && this.floodTimer !== undefined;
       clearTimeout(this.floodTimer);
       this.floodTimer = setTimeout(() => {
         this.floodTimer = undefined;
+        rushing.value = false;
         this.refresh();
       }, FLOOD_MS);
     }

@@ -1,7 +1,7 @@
-import { useEffect, useMemo, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Icon, singleClick } from '../controls';
 import { post } from '../host';
-import { highlighterFor } from './highlight';
+import { highlighterFor, rushing } from './highlight';
 
 interface CodeProps {
   text: string;
@@ -17,7 +17,10 @@ const LONGEST_COLOURED_LINE = 500;
 
 export function Code({ text, language, first, last, whole }: CodeProps) {
   const name = /^[\w+#-]*/.exec(language)?.[0] ?? '';
-  const highlight = highlighterFor(name);
+  // What has its colours keeps them.
+  const plain = useRef(true);
+  plain.current &&= rushing.value;
+  const highlight = plain.current ? undefined : highlighterFor(name);
   const content = useMemo(() => {
     if (!highlight || text.split('\n').some((line) => line.length > LONGEST_COLOURED_LINE)) return text;
     return highlight(text).map((span) => (span.scope ? <span class={span.scope}>{span.text}</span> : span.text));

@@ -66,6 +66,9 @@ async function loadHighlighter(language: string, load: Load): Promise<Highlighte
   return (code) => spansOf(library.highlight(code, { language, ignoreIllegals: true }).value);
 }
 
+/** Text rushes past unread. Colouring it would make a thousand elements for each frame, and long pauses to collect them. */
+export const rushing = signal(false);
+
 const highlighters = new Map<Load, Signal<Highlighter | undefined>>();
 
 /** Nothing for an unknown language, or while it loads; a component that asked is drawn again once it has. */
