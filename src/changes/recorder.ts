@@ -39,7 +39,7 @@ export class Recorder {
   ) {}
 
   /** Takes the snapshot before the turn. Whatever changed since the last one is the user's, and needs no record. */
-  static async begin(folder: Folder, turn: TurnRef, { signal, notify }: Watcher): Promise<Recorder> {
+  static async begin(folder: Folder, turn: TurnRef, watcher: Watcher): Promise<Recorder> {
     await Recorder.recover(folder);
     const recorder = new Recorder(folder, turn);
     await folder.locked(async () => {
@@ -47,18 +47,7 @@ export class Recorder {
       await folder.prune();
       await folder.latest.refresh();
       for (const path of folder.ledger.openPaths(turn.session)) recorder.named.add(path);
-      const previous = await folder.storedSnapshot();
-      const onListed = (listed: Snapshot, unread: number) => {
-        const coverage = describeCoverage(listed, folder.limits());
-        if (coverage) notify?.('warning', coverage);
-        if (unread < MANY_FILES) return;
-        notify?.(
-          'info',
-          `Taking a snapshot of ${unread.toLocaleString('en-US')} files. Later turns read only what has changed.`,
-        );
-      };
-      const snapshot = await scan({ ...recorder.scanOptions(previous), first: true, signal, onListed });
-      await folder.latest.save(snapshot, folder.ledger.records.length);
+      await recorder.takeFirst(watcher);
       folder.ledger.append([{ type: 'turn-start', at: Date.now(), ...turn }]);
       recorder.reflogs = recorder.readReflogs();
     });
@@ -72,8 +61,9 @@ export class Recorder {
       await folder.latest.refresh();
       if (folder.ledger.openTurn) return;
       await folder.mend();
-      const options = new Recorder(folder, { session: '', turn: '' }).scanOptions(await folder.storedSnapshot());
-      await folder.latest.save(await scan({ ...options, first: true, signal }), folder.ledger.records.length);
+      const recorder = new Recorder(folder, { session: '', turn: '' });
+      // Only a second scan notes the stamps that make later ones quick, and starts the lookout.
+      for (let round = 0; round < 2; round++) await recorder.takeFirst({ signal });
     });
   }
 
@@ -164,6 +154,22 @@ export class Recorder {
 
   end(): Promise<void> {
     return this.takeSnapshot(true);
+  }
+
+  private async takeFirst({ signal, notify }: Watcher): Promise<void> {
+    const { folder } = this;
+    const previous = await folder.storedSnapshot();
+    const onListed = (listed: Snapshot, unread: number) => {
+      const coverage = describeCoverage(listed, folder.limits());
+      if (coverage) notify?.('warning', coverage);
+      if (unread < MANY_FILES) return;
+      notify?.(
+        'info',
+        `Taking a snapshot of ${unread.toLocaleString('en-US')} files. Later turns read only what has changed.`,
+      );
+    };
+    const snapshot = await scan({ ...this.scanOptions(previous), first: true, signal, onListed });
+    await folder.latest.save(snapshot, folder.ledger.records.length);
   }
 
   private async takeSnapshot(last: boolean): Promise<void> {
