@@ -1,8 +1,8 @@
 // Where Claude Code keeps its config, and whose credentials it uses.
 import { join } from 'node:path';
 import { withoutVersion } from '../../core/address';
-import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { withoutInherited } from '../credentials';
 import type { Installation } from '../harness';
 
 /** Set when the editor was itself started from inside Claude Code, or by its own extension. */
@@ -14,14 +14,10 @@ const CREDENTIALS =
 
 const ADDRESS = /^ANTHROPIC_(BASE_URL|CUSTOM_HEADERS)$/;
 
-/** Without the variables of these names, unless the profile itself sets them. */
-function inherited({ env, profile }: Installation, ...names: RegExp[]): Env {
-  const isKept = (name: string) =>
-    !OUTER_SESSION.test(name) && (name in profile.env || !names.some((each) => each.test(name)));
-  return Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name)));
+function inherited(installation: Installation, ...names: RegExp[]): Env {
+  const env = withoutInherited(installation, ...names);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_SESSION.test(name)));
 }
-
-export const hasProvider = ({ provider }: ResolvedProfile): boolean => Boolean(provider?.baseUrl ?? provider?.apiKey);
 
 export const configFolder = ({ profile, home, env }: Installation): string =>
   profile.home === 'user' ? (env.CLAUDE_CONFIG_DIR ?? join(userHome(env), '.claude')) : home;

@@ -2,9 +2,10 @@
 import { join, sep } from 'node:path';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { hasProvider } from '../credentials';
 import type { Launch } from '../harness';
 import { tempEnv, type ScratchLaunch } from '../scratch';
-import { hasProvider, loginEnv, providerEnv } from './environment';
+import { loginEnv, providerEnv } from './environment';
 import type { Setup } from './setup';
 
 export const ID = 'claude-code';

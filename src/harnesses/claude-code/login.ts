@@ -1,7 +1,7 @@
 // Whose credentials the requests carry, which decides who pays and what the user must put right.
 import type { ResolvedProfile } from '../../core/profile';
+import { hasProvider } from '../credentials';
 import type { Login } from '../harness';
-import { hasProvider } from './environment';
 import type { Account } from './wire';
 
 export type Payer = 'login' | 'provider' | 'ANTHROPIC_API_KEY' | 'ANTHROPIC_AUTH_TOKEN';

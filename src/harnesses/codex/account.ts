@@ -2,9 +2,10 @@
 import * as z from 'zod';
 import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
+import { hasProvider } from '../credentials';
 import type { Login } from '../harness';
 import { providerFailure } from '../provider-failure';
-import { hasProvider, NAME } from './launch';
+import { NAME } from './launch';
 import type { Rpc } from './rpc';
 import { accountReply, type TurnError } from './wire';
 

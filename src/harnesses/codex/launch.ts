@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import type { McpServer, ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { hasProvider, withoutInherited } from '../credentials';
 import type { Installation, Launch } from '../harness';
 import { projectFolders } from '../instructions';
 import type { OwnConfig } from './wire';
@@ -41,15 +42,13 @@ const NO_BUILTIN_FEATURES = {
 };
 
 export const isPrivate = ({ home }: ResolvedProfile): boolean => home !== 'user';
-export const hasProvider = ({ provider }: ResolvedProfile): boolean => Boolean(provider?.baseUrl ?? provider?.apiKey);
 export const hasBuiltinTools = ({ tools }: ResolvedProfile): boolean => tools?.builtin !== false;
 
 /** Codex has no switch for where its login is, so a private home has a sign-in of its own. */
 export function codexEnv({ profile, env, home }: Installation): Env {
   if (!isPrivate(profile)) return env;
-  const shared = ['CODEX_SQLITE_HOME', ...(profile.account ? ['CODEX_ACCESS_TOKEN', 'CODEX_API_KEY'] : [])];
-  const kept = Object.entries(env).filter(([name]) => !shared.includes(name) || name in profile.env);
-  return { ...Object.fromEntries(kept), CODEX_HOME: home };
+  const shared = profile.account ? /^CODEX_(SQLITE_HOME|ACCESS_TOKEN|API_KEY)$/ : /^CODEX_SQLITE_HOME$/;
+  return { ...withoutInherited({ profile, env }, shared), CODEX_HOME: home };
 }
 
 /** The model uses a skill by reading its files. */

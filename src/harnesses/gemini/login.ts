@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { hasProvider, withoutInherited } from '../credentials';
 import type { Installation, Login, TerminalCommand } from '../harness';
 
 /** Set when the editor was itself started from inside Gemini CLI, or by its own extension. */
@@ -23,17 +24,15 @@ export interface Auth {
   keyVariable?: string;
 }
 
-const hasProvider = ({ provider }: ResolvedProfile) => Boolean(provider?.baseUrl ?? provider?.apiKey);
-
 /** Where the CLI keeps its settings, login and conversations. */
 export const configFolder = (env: Env): string => join(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
 
-export function homeEnv({ profile, env, home }: Installation): Env {
+export function homeEnv(installation: Installation): Env {
+  const { profile, home } = installation;
   const apart = hasProvider(profile) || profile.account !== undefined;
-  const isKept = (name: string) =>
-    !OUTER_SESSION.test(name) && (!apart || !OTHER_ACCOUNT.test(name) || name in profile.env);
+  const env = apart ? withoutInherited(installation, OTHER_ACCOUNT) : installation.env;
   return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))),
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_SESSION.test(name))),
     ...(profile.home !== 'user' && { GEMINI_CLI_HOME: home }),
     // All homes would share the one key in the system's keychain.
     ...(profile.account && { GEMINI_FORCE_FILE_STORAGE: 'true' }),

@@ -3,8 +3,9 @@ import type { Limits } from '../../core/events';
 import { badProfile, type ResolvedProfile } from '../../core/profile';
 import type { Env } from '../../runtime/environment';
 import type { OpenSession } from '../acp/agent';
+import { hasProvider } from '../credentials';
 import type { Login, Model } from '../harness';
-import { hasGroksApi, hasProvider, isOwnEntry, ownEntry } from './provider';
+import { hasGroksApi, isOwnEntry, ownEntry } from './provider';
 import { billingSchema, initializeSchema, sessionSchema } from './wire';
 
 export const keyVariable = (env: Env) => ['XAI_API_KEY', 'GROK_CODE_XAI_API_KEY'].find((name) => env[name]);

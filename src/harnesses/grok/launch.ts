@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { cannotHonour } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { hasProvider, withoutInherited } from '../credentials';
 import type { Installation } from '../harness';
-import { baseUrlOf, hasProvider, OWN_MODELS, providerEnv } from './provider';
+import { baseUrlOf, OWN_MODELS, providerEnv } from './provider';
 
 export const ID = 'grok';
 export const NAME = 'Grok';
@@ -51,16 +52,13 @@ const NO_WEB = { GROK_BACKEND_SEARCH: '0', GROK_WEB_FETCH: '0' };
 const OTHER_ACCOUNT =
   /^(XAI_API_KEY|GROK_(AUTH(_PATH|_PROVIDER_.*)?|CODE_XAI_API_KEY|DEPLOYMENT_KEY|CONFIG(_PATH)?|MODELS_(BASE|LIST)_URL|(XAI_API|CLI_CHAT_PROXY)_BASE_URL))$/;
 
-/** Without the inherited variables of these names. Those that the profile sets stay. */
-const without = ({ env, profile }: Installation, names: RegExp): Env =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name) || name in profile.env));
-
 export const usersGrokHome = (env: Env): string => env.GROK_HOME || join(userHome(env), '.grok');
 
 /** The login is an account's own, or else the one that the user's own Grok keeps. */
 export function loginEnv(installation: Installation): Env {
   const { profile, env, home } = installation;
-  if (profile.account) return { ...without(installation, /^GROK_AUTH$/), GROK_AUTH_PATH: join(home, 'auth.json') };
+  if (profile.account)
+    return { ...withoutInherited(installation, /^GROK_AUTH$/), GROK_AUTH_PATH: join(home, 'auth.json') };
   return { ...env, GROK_AUTH_PATH: env.GROK_AUTH_PATH || join(usersGrokHome(env), 'auth.json') };
 }
 
@@ -75,7 +73,11 @@ function credentialsEnv(installation: Installation): Env {
   const { profile, home } = installation;
   if (!hasProvider(profile)) return loginEnv(installation);
   // A login outranks a key, so Grok is pointed at one that is not there.
-  return { ...without(installation, OTHER_ACCOUNT), ...providerEnv(profile), GROK_AUTH_PATH: join(home, 'no-login') };
+  return {
+    ...withoutInherited(installation, OTHER_ACCOUNT),
+    ...providerEnv(profile),
+    GROK_AUTH_PATH: join(home, 'no-login'),
+  };
 }
 
 /** @throws FailureError for a profile that Grok cannot honour. */

@@ -30,8 +30,6 @@ ${entry(THINKING, 'HITCH_GROK_THINKING_MODEL')}reasoning_efforts = ["minimal", "
 
 export const isOwnEntry = (id: string): boolean => id === PLAIN || id === THINKING;
 
-export const hasProvider = ({ provider }: ResolvedProfile): boolean => Boolean(provider?.baseUrl ?? provider?.apiKey);
-
 /** Grok's built-in models speak only this one. */
 export const hasGroksApi = ({ provider }: ResolvedProfile): boolean =>
   (provider?.api ?? 'openai-responses') === 'openai-responses';

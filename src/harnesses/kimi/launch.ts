@@ -1,8 +1,9 @@
 // Profile -> environment. Kimi takes a model server from variables, and nearly all else from its home.
 import { join, resolve } from 'node:path';
 import { withoutVersion } from '../../core/address';
-import { badProfile, type ProviderApi, type ResolvedProfile } from '../../core/profile';
+import { badProfile, type ProviderApi } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { hasProvider, withoutInherited } from '../credentials';
 import type { Installation } from '../harness';
 
 export const ID = 'kimi';
@@ -26,12 +27,6 @@ const SERVER_TYPES: Record<ProviderApi, string> = {
   'openai-responses': 'openai_responses',
   'anthropic-messages': 'anthropic',
 };
-
-/** What the profile sets itself stays. */
-const withoutInherited = ({ env, profile }: Installation, names: RegExp): Env =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => name in profile.env || !names.test(name)));
-
-export const hasProvider = ({ provider }: ResolvedProfile): boolean => Boolean(provider?.baseUrl ?? provider?.apiKey);
 
 /** Kimi keeps its login in its home, and has no switch to look for it elsewhere. */
 export function loginEnv(installation: Installation): Env {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
+import { withoutInherited } from '../credentials';
 import type { Installation, Launch } from '../harness';
 import type { ScratchLaunch } from '../scratch';
 import { configText, pluginSetup } from './config';
@@ -54,11 +55,11 @@ function homeEnv({ profile, home }: Installation): Env {
 /** Without what would bring in a setup or a login that the profile has not asked for. */
 function inheritedEnv({ profile, env }: Installation): Env {
   const unasked = [
-    ...(profile.home === 'user' ? [] : ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR']),
-    ...(profile.account ? ['OPENCODE_AUTH_CONTENT'] : []),
+    ...(profile.home === 'user' ? [] : [/^OPENCODE_CONFIG(_DIR)?$/]),
+    ...(profile.account ? [/^OPENCODE_AUTH_CONTENT$/] : []),
   ];
-  const dropped = [...BARRED, ...unasked.filter((name) => !(name in profile.env))];
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !dropped.includes(name)));
+  const kept = Object.entries(withoutInherited({ profile, env }, ...unasked));
+  return Object.fromEntries(kept.filter(([name]) => !BARRED.includes(name)));
 }
 
 export const signInEnv = (installation: Installation): Env => ({

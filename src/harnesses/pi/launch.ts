@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { withoutVersion } from '../../core/address';
 import { badProfile, cannotHonour, type McpServer, type ResolvedProfile } from '../../core/profile';
 import type { Env } from '../../runtime/environment';
+import { withoutInherited } from '../credentials';
 import type { Installation, Launch, TerminalCommand } from '../harness';
 import { projectFolders, projectInstructions } from '../instructions';
 import { tempEnv, type ScratchLaunch } from '../scratch';
@@ -117,10 +118,9 @@ export function commandLine(launch: ScratchLaunch, files: { extension: string; s
     ...(profile.tools?.builtin === false ? ['--no-builtin-tools'] : tools),
   ];
   // Pi keeps long output in temporary files.
-  const env = Object.entries({ ...homeEnv(launch), ...(scratch && tempEnv(scratch)) }).filter(
-    ([name]) => !profile.provider || !OTHER_ACCOUNT.test(name) || name in profile.env,
-  );
-  return { args, env: { ...Object.fromEntries(env), [SETTINGS_VARIABLE]: JSON.stringify(settingsOf(profile)) } };
+  const all = { ...homeEnv(launch), ...(scratch && tempEnv(scratch)) };
+  const env = profile.provider ? withoutInherited({ profile, env: all }, OTHER_ACCOUNT) : all;
+  return { args, env: { ...env, [SETTINGS_VARIABLE]: JSON.stringify(settingsOf(profile)) } };
 }
 
 /** What Hitch makes of the system prompt. Pi knows of one folder only. */
