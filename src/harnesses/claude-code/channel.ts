@@ -1,24 +1,18 @@
 // The process and its stream-JSON: messages one way, and control requests both ways.
 import { randomUUID } from 'node:crypto';
 import type { Event } from '../../core/events';
-import { FailureError } from '../../core/failure';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
+import { Calls } from '../calls';
 import type { Launch, Prompt } from '../harness';
 import { commandLine, NAME } from './launch';
 import type { Setup } from './setup';
 import { labelSchema, messageSchema, type Message } from './wire';
 
-interface Waiter {
-  resolve: (response: unknown) => void;
-  reject: (error: Error) => void;
-}
-
 export class Channel {
   readonly process: RunningProcess;
   readonly emit: (event: Event) => void;
-  private readonly waiting = new Map<string, Waiter>();
-  private gone?: FailureError;
+  private readonly calls: Calls;
 
   constructor(
     private readonly launch: Launch,
@@ -34,10 +28,7 @@ export class Channel {
       ...commandLine(launch, setup),
     });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
-    void this.process.exited.then(({ crashed }) => {
-      this.gone = new FailureError(crashed);
-      for (const waiter of this.waiting.values()) waiter.reject(this.gone);
-    });
+    this.calls = new Calls(this.process);
   }
 
   /** Each text is a block of its own. The CLI's reports on the prompt name it by `uuid`. */
@@ -55,10 +46,8 @@ export class Channel {
 
   /** @throws FailureError if the process goes, and Error if the CLI refuses. */
   request(subtype: string, fields: object = {}): Promise<unknown> {
-    if (this.gone) return Promise.reject(this.gone);
     const id = randomUUID();
-    writeJsonLine(this.process, { type: 'control_request', request_id: id, request: { subtype, ...fields } });
-    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
+    return this.calls.send(id, { type: 'control_request', request_id: id, request: { subtype, ...fields } });
   }
 
   respond(id: string, reply: { response: object } | { error: string }): void {
@@ -73,9 +62,8 @@ export class Channel {
       this.launch.log.trace(`${NAME}: passed over a message (${[type, subtype].filter(Boolean).join(' ')})`);
     } else if (message.type === 'control_response') {
       const { request_id: id, subtype, response, error } = message.response;
-      if (subtype === 'success') this.waiting.get(id)?.resolve(response);
-      else this.waiting.get(id)?.reject(new Error(error ?? 'no reason given'));
-      this.waiting.delete(id);
+      if (subtype === 'success') this.calls.resolve(id, response);
+      else this.calls.reject(id, error);
     } else {
       this.onMessage(message);
     }

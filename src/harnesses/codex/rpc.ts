@@ -1,8 +1,9 @@
 // The process and its JSON-RPC: calls both ways, and notifications from Codex.
 import type { Event } from '../../core/events';
-import { FailureError, messageOf } from '../../core/failure';
+import { messageOf } from '../../core/failure';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type RunningProcess } from '../../runtime/process';
+import { Calls } from '../calls';
 import type { Launch } from '../harness';
 import { commandLine, NAME, ROUTINE } from './launch';
 import {
@@ -25,9 +26,8 @@ interface Handlers {
 export class Rpc {
   readonly process: RunningProcess;
   readonly emit: (event: Event) => void;
-  private readonly waiting = new Map<RequestId, PromiseWithResolvers<unknown>>();
-  private calls = 0;
-  private gone?: FailureError;
+  private readonly calls: Calls;
+  private lastId = 0;
 
   constructor(
     private readonly launch: Launch,
@@ -45,10 +45,7 @@ export class Rpc {
       ...commandLine(launch),
     });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
-    void this.process.exited.then(({ crashed }) => {
-      this.gone = new FailureError(crashed);
-      for (const waiter of this.waiting.values()) waiter.reject(this.gone);
-    });
+    this.calls = new Calls(this.process);
   }
 
   async initialize(): Promise<void> {
@@ -59,12 +56,8 @@ export class Rpc {
 
   /** @throws FailureError if the process goes, and Error if Codex refuses. */
   call(method: string, params: object = {}): Promise<unknown> {
-    if (this.gone) return Promise.reject(this.gone);
-    const id = ++this.calls;
-    const waiter = Promise.withResolvers<unknown>();
-    this.waiting.set(id, waiter);
-    writeJsonLine(this.process, { id, method, params });
-    return waiter.promise;
+    const id = ++this.lastId;
+    return this.calls.send(id, { id, method, params });
   }
 
   /** A call that Hitch can go on without. Gives undefined if it fails. */
@@ -82,9 +75,8 @@ export class Rpc {
     const { id, method, result, error } = envelopeSchema.parse(value);
     if (method === undefined) {
       if (id === undefined) return;
-      if (error) this.waiting.get(id)?.reject(new Error(error.message));
-      else this.waiting.get(id)?.resolve(result);
-      this.waiting.delete(id);
+      if (error) this.calls.reject(id, error.message);
+      else this.calls.resolve(id, result);
     } else if (id === undefined) {
       const notification = notificationSchema.safeParse(value).data;
       if (notification) this.handlers.onNotification(notification);

@@ -2,6 +2,7 @@
 import type { SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event } from '../../core/events';
 import { failureOf, messageOf } from '../../core/failure';
+import { serial } from '../../core/serial';
 import { within } from '../../runtime/time';
 import { commandIn, COMPACT, takesNoFocus } from '../commands';
 import { ensureFile } from '../generated';
@@ -51,7 +52,7 @@ export class OpencodeConnection implements Connection {
   private readonly traces = new Set<string>();
   private closed = false;
   /** Calls go one at a time: a rejection or an abort that overtook another call would take it along. */
-  private calls: Promise<unknown> = Promise.resolve();
+  private readonly inOrder = serial();
 
   constructor(
     private readonly launch: Launch,
@@ -263,11 +264,5 @@ export class OpencodeConnection implements Connection {
     const { id } = this.started.session;
     if (event.type === 'turn-end' && this.latest) this.emit({ type: 'thread', id, at: this.latest.id });
     if (!this.closed) this.launch.emit(event);
-  }
-
-  private inOrder(work: () => Promise<unknown>): Promise<unknown> {
-    const call = this.calls.then(work);
-    this.calls = call.catch(() => undefined);
-    return call;
   }
 }

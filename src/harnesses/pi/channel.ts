@@ -1,9 +1,9 @@
 // The process and its RPC: commands with their responses, events, and orders to Hitch's extension.
 import { randomUUID } from 'node:crypto';
 import type { Event } from '../../core/events';
-import { FailureError } from '../../core/failure';
 import { readJsonLines, writeJsonLine } from '../../runtime/json-lines';
 import { startProcess, type ProcessOptions, type RunningProcess } from '../../runtime/process';
+import { Calls } from '../calls';
 import type { Launch } from '../harness';
 import type { Order } from './extension/api';
 import { MARKER, NAME } from './launch';
@@ -12,10 +12,9 @@ import { labelSchema, messageSchema, reportSchema, type Message, type Report } f
 export class Channel {
   readonly process: RunningProcess;
   readonly emit: (event: Event) => void;
-  private readonly waiting = new Map<string, PromiseWithResolvers<unknown>>();
+  private readonly calls: Calls;
   /** The extension's reports, by the id of the order that each answers. */
   private readonly reports = new Map<string, Report>();
-  private gone?: FailureError;
 
   constructor(
     private readonly launch: Launch,
@@ -25,20 +24,13 @@ export class Channel {
     const { command, folders, emit, log } = launch;
     this.process = startProcess({ name: NAME, command: command[0], cwd: folders[0], log, ...commandLine });
     this.emit = readJsonLines(this.process, { onValue: (value) => this.receive(value), emit, log });
-    void this.process.exited.then(({ crashed }) => {
-      this.gone = new FailureError(crashed);
-      for (const waiter of this.waiting.values()) waiter.reject(this.gone);
-    });
+    this.calls = new Calls(this.process);
   }
 
   /** @throws FailureError if the process goes, and Error if Pi refuses. */
   request(type: string, fields: object = {}): Promise<unknown> {
-    if (this.gone) return Promise.reject(this.gone);
     const id = randomUUID();
-    const waiter = Promise.withResolvers<unknown>();
-    this.waiting.set(id, waiter);
-    writeJsonLine(this.process, { id, type, ...fields });
-    return waiter.promise;
+    return this.calls.send(id, { id, type, ...fields });
   }
 
   /** An extension's command is run as a prompt, which the model never sees. It takes effect before the next request. */
@@ -62,9 +54,8 @@ export class Channel {
       this.launch.log.trace(`${NAME}: passed over a message (${labelSchema.parse(value).type})`);
     } else if (message.type === 'response') {
       const { id, success, data, error } = message;
-      if (success) this.waiting.get(id)?.resolve(data);
-      else this.waiting.get(id)?.reject(new Error(error ?? 'no reason given'));
-      this.waiting.delete(id);
+      if (success) this.calls.resolve(id, data);
+      else this.calls.reject(id, error);
     } else if (message.type === 'extension_ui_request' && message.statusKey === MARKER) {
       const report = reportSchema.parse(JSON.parse(message.statusText ?? ''));
       this.reports.set(report.id, report);
