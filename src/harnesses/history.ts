@@ -1,15 +1,7 @@
 // Several CLIs resume a damaged history without a word, as an empty one. The agent would then know nothing, and Hitch
 // would not send it a brief. So adapters look at the file first.
 import { open } from 'node:fs/promises';
-
-function isWhole(line: string): boolean {
-  try {
-    JSON.parse(line);
-    return true;
-  } catch {
-    return false;
-  }
-}
+import { parseJson } from './json';
 
 /**
  * Whether a file of JSON lines has a whole record that matches. Undefined if there is no such file.
@@ -19,7 +11,7 @@ export async function hasRecord(file: string, mark: RegExp): Promise<boolean | u
   let handle;
   try {
     handle = await open(file);
-    for await (const line of handle.readLines()) if (mark.test(line) && isWhole(line)) return true;
+    for await (const line of handle.readLines()) if (mark.test(line) && parseJson(line) !== undefined) return true;
     return false;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'ENOENT' ? undefined : false;

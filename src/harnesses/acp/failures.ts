@@ -3,6 +3,7 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import { failureOf, type Failure } from '../../core/failure';
 import type { Installation } from '../harness';
+import { parseJson } from '../json';
 import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
 import type { Agent } from './agent';
@@ -11,12 +12,8 @@ import { errorDetailSchema } from './wire';
 export const AUTH_REQUIRED = -32000;
 
 export function fromJson(text: string): string {
-  try {
-    const body = errorDetailSchema.parse(JSON.parse(text));
-    return body.error?.message ?? body.message ?? text;
-  } catch {
-    return text;
-  }
+  const body = errorDetailSchema.safeParse(parseJson(text)).data;
+  return body?.error?.message ?? body?.message ?? text;
 }
 
 /** The agent's own words, which may be in the message, in a JSON body there, or in the data. */

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
 import { relativePath } from '../../runtime/paths';
 import type { Launch } from '../harness';
+import { textField } from '../json';
 import { titleOfTool } from '../mcp';
 import { readsOnly } from '../reading';
 import { configFolder } from './environment';
@@ -33,15 +34,10 @@ const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string;
   ['ExitPlanMode', { kind: 'other', title: 'Propose a plan' }],
 ]);
 
-function field(input: ToolInput, name: string | undefined): string | undefined {
-  const value = name && input[name];
-  return typeof value === 'string' ? value : undefined;
-}
-
 export function toolCall(name: string, input: ToolInput, cwd: string): ToolCall {
   const tool = TOOLS.get(name) ?? { kind: 'other', title: titleOfTool(name) };
-  const subject = field(input, tool.subject);
-  const path = field(input, tool.path);
+  const subject = textField(input, tool.subject);
+  const path = textField(input, tool.path);
   return {
     kind: tool.kind,
     title: name === 'Edit' && input.old_string === '' ? 'Write' : tool.title,
@@ -52,7 +48,7 @@ export function toolCall(name: string, input: ToolInput, cwd: string): ToolCall 
 }
 
 function previewOf(name: string, input: ToolInput): ProposedEdit['apply'] {
-  const content = field(input, 'content');
+  const content = textField(input, 'content');
   if (name === 'Write' && content !== undefined) return (text) => previewWrite(text, content);
   const edit = editInput.safeParse(input).data;
   return (text) => (name === 'Edit' && edit ? previewEdit(text, edit) : undefined);
@@ -60,14 +56,14 @@ function previewOf(name: string, input: ToolInput): ProposedEdit['apply'] {
 
 export function actionOf({ tool_name: name, input, mcp_server: server }: ToolRequest, cwd: string): Action {
   const { kind, title, subject, paths, input: detail } = toolCall(name, input, cwd);
-  if (name === 'ExitPlanMode') return { kind: 'plan', text: field(input, 'plan') ?? '' };
+  if (name === 'ExitPlanMode') return { kind: 'plan', text: textField(input, 'plan') ?? '' };
   if (kind === 'command' && subject) return { kind, command: subject };
   if (kind === 'edit' && paths) {
     const edits = paths.map((path) => ({ path, apply: previewOf(name, input) }));
     return { kind, edits, amendable: name === 'Edit' || name === 'Write' };
   }
   if (kind === 'read' && paths) return { kind, paths };
-  if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, field(input, 'path') ?? '.')] };
+  if (kind === 'search') return { kind: 'read', paths: [resolve(cwd, textField(input, 'path') ?? '.')] };
   const prefix = `mcp__${server?.name.replace(/[^\w-]/g, '_')}__`;
   const mcp = server && name.startsWith(prefix) && { server: server.name, tool: name.slice(prefix.length) };
   return { kind: 'other', title: subject ? `${title} ${subject}` : title, detail, ...(mcp && { mcp }) };

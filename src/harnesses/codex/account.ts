@@ -4,6 +4,7 @@ import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
 import { hasProvider } from '../credentials';
 import type { Login } from '../harness';
+import { parseJson } from '../json';
 import { providerFailure } from '../provider-failure';
 import { NAME } from './launch';
 import type { Rpc } from './rpc';
@@ -36,11 +37,7 @@ export async function readLogin(rpc: Rpc, profile: ResolvedProfile): Promise<Log
 /** The provider's own words, which Codex wraps in its own or passes on as the whole JSON body. */
 export function wordsOf(message: string): string {
   const said = message.replace(PREAMBLE, '').replace(/, url: \S+.*$/s, '');
-  try {
-    return bodySchema.parse(JSON.parse(said));
-  } catch {
-    return said;
-  }
+  return bodySchema.safeParse(parseJson(said)).data ?? said;
 }
 
 /**

@@ -8,6 +8,7 @@ import type { Opening } from '../acp/agent';
 import { removeNamed } from '../acp/traces';
 import type { Launch } from '../harness';
 import { hasRecord } from '../history';
+import { parseJson } from '../json';
 
 /** An answer, or Hitch's note of a prompt that got none. */
 const SPOKEN = /"type":"gemini"|"hitchReminder":"[^"]/;
@@ -27,19 +28,11 @@ export type RecordedCall = z.infer<typeof callSchema>;
 const nameEnd = (id: string) => `-${id.slice(0, 8)}.jsonl`;
 const line = (record: object) => `${JSON.stringify(record)}\n`;
 
-function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
 const recordsOf = <T>(schema: z.ZodType<T>, bytes: Buffer, word: string): T[] =>
   bytes
     .toString()
     .split('\n')
-    .flatMap((text) => (text.includes(word) ? (parsed(schema, text) ?? []) : []));
+    .flatMap((text) => (text.includes(word) ? (schema.safeParse(parseJson(text)).data ?? []) : []));
 
 export class Chat {
   /** What the model must be told with the next prompt. It is in the record, so that it outlasts the process. */
@@ -105,7 +98,8 @@ export class Chat {
 /** Undefined until the CLI has first been asked about the project. */
 async function chatsFolder(config: string, project: string): Promise<string | undefined> {
   const text = await readFile(join(config, 'projects.json'), 'utf8').catch(() => '');
-  const name = parsed(projectsSchema, text)?.projects[process.platform === 'win32' ? project.toLowerCase() : project];
+  const projects = projectsSchema.safeParse(parseJson(text)).data?.projects;
+  const name = projects?.[process.platform === 'win32' ? project.toLowerCase() : project];
   return name && join(config, 'tmp', name, 'chats');
 }
 

@@ -11,7 +11,8 @@ import type { Env } from '../../runtime/environment';
 import { withLock } from '../../runtime/lock';
 import { within } from '../../runtime/time';
 import { ensureFile, generatedFolder } from '../generated';
-import { hookSchema, parseJson, type HookCall } from './wire';
+import { parseJson } from '../json';
+import { hookSchema, type HookCall } from './wire';
 
 /** The most that Kimi allows. After that it goes on as if the hook had agreed. */
 const HOOK_SECONDS = 600;

@@ -4,7 +4,8 @@ import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { splitLines, type LineSplitter } from '../../runtime/lines';
-import { activitySchema, parseJson, type Activity } from './wire';
+import { parseJson } from '../json';
+import { activitySchema, type Activity } from './wire';
 
 export const MAIN = 'main';
 

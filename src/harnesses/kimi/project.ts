@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { cannotHonour, type McpServer } from '../../core/profile';
 import type { Launch } from '../harness';
 import { projectFolders } from '../instructions';
-import { parseJson } from './wire';
+import { parseJson } from '../json';
 
 const texts = z.record(z.string(), z.string()).default({});
 /** What the protocol has no words for. */

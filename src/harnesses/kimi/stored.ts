@@ -4,8 +4,9 @@ import { appendFile, readFile, rm, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ensureFile } from '../generated';
+import { parseJson } from '../json';
 import { logFile, MAIN } from './logs';
-import { activitySchema, parseJson, setupSchema } from './wire';
+import { activitySchema, setupSchema } from './wire';
 
 const WEB_TOOLS = ['FetchURL', 'WebSearch'];
 

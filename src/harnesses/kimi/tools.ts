@@ -4,8 +4,9 @@ import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../../core/events';
 import type { ToolView } from '../acp/agent';
 import { asText, textOf } from '../acp/tools';
+import { parseJson } from '../json';
 import { titleOfTool } from '../mcp';
-import { argumentsSchema, parseJson, type Step } from './wire';
+import { argumentsSchema, type Step } from './wire';
 
 /** These have a card or a list of their own. */
 const ROWLESS = ['TodoList', 'AskUserQuestion', 'EnterPlanMode', 'ExitPlanMode'];

@@ -119,14 +119,5 @@ export type Approval = z.infer<typeof approval>;
 export type Step = z.infer<typeof step>;
 export type TurnError = z.infer<typeof turnError>;
 
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export const hookSchema = z.object({ tool_name: z.string(), tool_input: z.unknown(), tool_call_id: z.string() });
 export type HookCall = z.infer<typeof hookSchema>;

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
 import { isInside, realPath } from '../../runtime/paths';
+import { textField } from '../json';
 import { mcpTitle } from '../mcp';
 import { proposedEdits } from './edits';
 import { PLAN_TOOL } from './plugin';
@@ -24,10 +25,7 @@ const TOOLS: Record<string, { kind: ToolKind; title: string; subject?: string }>
 
 const REPORT = /^<task [^>]*>\n<task_result>\n([^]*)\n<\/task_result>\n<\/task>$/;
 
-function field(part: ToolPart | undefined, name: string | undefined): string | undefined {
-  const value = name && part?.state.input[name];
-  return typeof value === 'string' ? value : undefined;
-}
+const field = (part: ToolPart | undefined, name: string | undefined) => textField(part?.state.input, name);
 
 /** opencode joins the names of a server and its tool with "_", which either may hold too. */
 function mcpOf({ tool }: ToolPart, servers: string[]): { server: string; tool: string } | undefined {

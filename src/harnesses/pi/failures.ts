@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
+import { parseJson } from '../json';
 import { signedOut } from '../payer';
 import { providerFailure } from '../provider-failure';
 import { resetTimeIn } from '../reset-time';
@@ -10,18 +11,10 @@ import { NAME } from './launch';
 const said = z.object({ message: z.string() });
 const bodySchema = z.union([z.object({ error: said }).transform(({ error }) => error), said]);
 
-function wordsIn(body: string): string | undefined {
-  try {
-    return bodySchema.parse(JSON.parse(body)).message;
-  } catch {
-    return undefined;
-  }
-}
-
 /** By its wire, Pi writes `401: {…}`, `401 {…}`, `401 words` or `name API error (401): {…}`. */
 function readError(text: string): { status?: number; message: string } {
   const [, status, rest = text] = /^(?:.*? API error \()?([45]\d\d)\)?:? ([^]*)$/.exec(text) ?? [];
-  const message = rest.replace(/\{.*\}/, (body) => wordsIn(body) ?? body);
+  const message = rest.replace(/\{.*\}/, (body) => bodySchema.safeParse(parseJson(body)).data?.message ?? body);
   // It joins an error and its cause.
   return { status: status ? Number(status) : undefined, message: message.replace('.: ', ': ') };
 }

@@ -6,6 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
 import type { Launch } from '../harness';
 import { hasRecord } from '../history';
+import { parseJson } from '../json';
 
 const SPOKEN = /"role":"(user|assistant)"/;
 
@@ -13,14 +14,6 @@ const headerSchema = z.looseObject({ type: z.literal('session'), cwd: z.string()
 const entrySchema = z.object({ id: z.string() });
 
 export const sessionsFolder = (home: string): string => join(home, 'sessions');
-
-function parsed<T>(schema: z.ZodType<T>, line = ''): T | undefined {
-  try {
-    return schema.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
-}
 
 /** Any other failure must not cost the user their history. */
 function ifAbsent(error: NodeJS.ErrnoException): string[] {
@@ -39,9 +32,10 @@ export async function sessionToOpen({ home, folders, resume, forkAt }: Launch): 
   if (!name) return undefined;
   const file = join(folder, name);
   if (!(await hasRecord(file, SPOKEN))) return undefined;
-  const [first, ...entries] = (await readFile(file, 'utf8')).split('\n').filter(Boolean);
-  const header = parsed(headerSchema, first);
-  const end = forkAt ? entries.findIndex((line) => parsed(entrySchema, line)?.id === forkAt) + 1 : entries.length;
+  const [first = '', ...entries] = (await readFile(file, 'utf8')).split('\n').filter(Boolean);
+  const header = headerSchema.safeParse(parseJson(first)).data;
+  const idOf = (line: string) => entrySchema.safeParse(parseJson(line)).data?.id;
+  const end = forkAt ? entries.findIndex((line) => idOf(line) === forkAt) + 1 : entries.length;
   if (!header || end === 0) return undefined;
   // Pi works in the folder that the header names, wherever it is started.
   if (!forkAt && header.cwd === folders[0]) return file;

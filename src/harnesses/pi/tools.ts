@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Action, ToolCall, ToolKind } from '../../core/events';
+import { textField } from '../json';
 import { mcpOfName, titleOfTool } from '../mcp';
 import type { Settings } from './extension/api';
 import { planInput, questionsInput, todosInput, type CallRequest, type ToolInput } from './wire';
@@ -48,15 +49,10 @@ const TOOLS = new Map<string, { kind: ToolKind; title: string; subject?: string 
   [PLAN, { kind: 'other', title: 'Propose a plan' }],
 ]);
 
-function field(input: ToolInput, name: string | undefined): string | undefined {
-  const value = name && input[name];
-  return typeof value === 'string' ? value : undefined;
-}
-
 /** @param path the input's path as Pi reads it, once that is known */
-export function toolCall(name: string, input: ToolInput, cwd: string, path = field(input, 'path')): ToolCall {
+export function toolCall(name: string, input: ToolInput, cwd: string, path = textField(input, 'path')): ToolCall {
   const tool = TOOLS.get(name) ?? { kind: 'other', title: titleOfTool(name) };
-  const subject = field(input, tool.subject);
+  const subject = textField(input, tool.subject);
   return {
     kind: tool.kind,
     title: tool.title,
