@@ -24,6 +24,9 @@ export function deniedEnd(id: string, declined: Declined | undefined): ContentEv
 export const amendableFile = (action: Action): string | undefined =>
   action.kind === 'edit' && action.amendable ? action.edits[0]?.path : undefined;
 
+/** Without a BOM, and with LF. */
+export const plainText = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+
 /** In place, so that permissions and links stay. Synchronous, so that no Stop comes between it and the reply. */
 export function writeInPlace(file: string, content: string): void {
   mkdirSync(path.dirname(file), { recursive: true });

@@ -58,11 +58,13 @@ export async function skillFiles(folders: readonly string[] = []): Promise<strin
   return [...new Set((await Promise.all(lists)).flat())].filter((file) => existsSync(file));
 }
 
+export const frontMatter = (text: string): string | undefined => /^\uFEFF?---\r?\n([^]*?)\r?\n---/.exec(text)?.[1];
+
 /** A list of the skills for the model to choose from, as the CLIs make for their own. */
 export async function skillCatalogue(folders?: readonly string[]): Promise<string | undefined> {
   const entries = (await skillFiles(folders)).map(async (file) => {
     // The model reads YAML as well as a parser would.
-    const about = /^\uFEFF?---\r?\n([^]*?)\r?\n---/.exec(await readFile(file, 'utf8'))?.[1];
+    const about = frontMatter(await readFile(file, 'utf8'));
     return `<skill file="${file}">\n${about ?? `name: ${basename(dirname(file))}`}\n</skill>`;
   });
   if (entries.length === 0) return undefined;

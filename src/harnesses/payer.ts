@@ -1,5 +1,6 @@
 // Who pays, or that nobody does, in the same words for every harness.
-import type { Failure } from '../core/failure';
+import { FailureError, type Failure, type Fix } from '../core/failure';
+import { badProfile, type ResolvedProfile } from '../core/profile';
 import type { Installation } from './harness';
 
 export const keyPays = (name: string, variable: string): string =>
@@ -21,4 +22,15 @@ export function signedOut(
     message: `${name} ${state}. Sign in, or give a profile a key with "Hitch: New Profile".`,
     fixes: [{ action: 'sign-in', harness: profile.harness }],
   };
+}
+
+/** For a CLI that serves the models of whichever providers it is signed in to. */
+export function unknownModel(name: string, profile: ResolvedProfile, id: string, providers: string[]): FailureError {
+  const known = [...new Set(providers)].join(', ') || 'none';
+  const { failure } = badProfile(
+    profile.name,
+    `${name} has no "model" called "${id}". It takes provider/model, from the providers it is signed in to (${known})`,
+  );
+  const fixes: Fix[] = [{ action: 'edit-profiles' }, { action: 'sign-in', harness: profile.harness }];
+  return new FailureError({ ...failure, fixes });
 }

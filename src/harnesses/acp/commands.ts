@@ -7,7 +7,7 @@ import type { ContentEvent } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
 import { commandIn, COMPACT, menuOf } from '../commands';
-import { skillFiles } from '../instructions';
+import { frontMatter, skillFiles } from '../instructions';
 import { notSent, SWITCHES_APPROVALS, USUAL } from '../withheld';
 import type { Quirks } from './agent';
 
@@ -32,7 +32,7 @@ function field(matter: string, key: string): string | undefined {
 
 async function skillsIn(folder: string): Promise<Skill[]> {
   const skills = (await skillFiles([folder]).catch(() => [])).map(async (file) => {
-    const matter = /^\uFEFF?---\r?\n([^]*?)\r?\n---/.exec(await readFile(file, 'utf8').catch(() => ''))?.[1] ?? '';
+    const matter = frontMatter(await readFile(file, 'utf8').catch(() => '')) ?? '';
     const name = (field(matter, 'name') ?? basename(dirname(file))).replaceAll(' ', '-');
     return { name, description: field(matter, 'description'), file };
   });

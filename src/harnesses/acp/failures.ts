@@ -10,6 +10,10 @@ import type { Agent } from './agent';
 import { errorDetailSchema } from './wire';
 
 export const AUTH_REQUIRED = -32000;
+const INTERNAL_ERROR = -32603;
+
+/** An error for the agent in just these words. The SDK's own would put "Internal error" before them. */
+export const refusal = (message: string): RequestError => new RequestError(INTERNAL_ERROR, message);
 
 export function fromJson(text: string): string {
   const body = errorDetailSchema.safeParse(parseJson(text)).data;

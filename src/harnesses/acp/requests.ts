@@ -1,28 +1,19 @@
 // What an agent asks during one turn: permission, a choice, or that Hitch write a file.
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import {
-  RequestError,
-  type PermissionOption,
-  type RequestPermissionResponse,
-  type WriteTextFileRequest,
-} from '@agentclientprotocol/sdk';
+import type { PermissionOption, RequestPermissionResponse, WriteTextFileRequest } from '@agentclientprotocol/sdk';
 import type { Action, Answers, Decision, Event, ProposedEdit, Question } from '../../core/events';
 import { messageOf } from '../../core/failure';
-import { amendableFile, NOT_AMENDABLE, writeInPlace } from '../amend';
+import { amendableFile, NOT_AMENDABLE, plainText, writeInPlace } from '../amend';
 import type { Permission, Quirks } from './agent';
+import { refusal } from './failures';
 import { actionOf, textOf } from './tools';
 import type { Translator } from './translate';
-
-const INTERNAL_ERROR = -32603;
 
 /** Without an option, the request counts as cancelled. */
 export const respond = (option?: PermissionOption): RequestPermissionResponse => ({
   outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' },
 });
-
-/** Agents put a file's BOM and line endings back only as they write it. */
-const plain = (text: string) => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 
 /** Settles with nothing once nobody waits for the user any more. */
 type Waiting<T> = Map<string, (value?: T) => void>;
@@ -91,13 +82,13 @@ export class Requests {
       // Only here are the bytes Hitch's to write. After a permission, the agent may write by itself.
       const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
       const decision = await this.decision(action, this.translator.callOn('edit', file), withdrawn);
-      if (!decision?.allow) throw new RequestError(INTERNAL_ERROR, decision?.reason ?? 'The turn was stopped.');
+      if (!decision?.allow) throw refusal(decision?.reason ?? 'The turn was stopped.');
       text = decision.content ?? content;
     }
     try {
       writeInPlace(file, text);
     } catch (error) {
-      throw new RequestError(INTERNAL_ERROR, messageOf(error));
+      throw refusal(messageOf(error));
     }
   }
 
@@ -121,7 +112,8 @@ export class Requests {
       if (edit.path !== file) return false;
       const shown = edit.apply(before);
       if (shown === undefined) return this.translator.callOf(toolCallId) !== undefined;
-      return shown !== null && plain(shown) === plain(content);
+      // Agents put a file's BOM and line endings back only as they write it.
+      return shown !== null && plainText(shown) === plainText(content);
     });
     return index === -1 ? undefined : (this.allowed.splice(index, 1)[0]?.amended ?? content);
   }

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type { Diff, ToolCallUpdate, ToolKind as WireKind } from '@agentclientprotocol/sdk';
 import type { Action, ProposedEdit, ToolCall, ToolKind } from '../../core/events';
+import { shellQuoted } from '../command-line';
 import { mcpOfName } from '../mcp';
 import { commandInputSchema } from './wire';
 
@@ -41,7 +42,7 @@ export const asText = (value: unknown): string | undefined =>
 function commandOf(call: ToolCallUpdate): string {
   const command = commandInputSchema.safeParse(call.rawInput).data?.command ?? call.title ?? '';
   if (typeof command === 'string') return command;
-  return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+  return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuoted(word))).join(' ');
 }
 
 function pathsOf(call: ToolCallUpdate, cwd: string): string[] {

@@ -1,6 +1,7 @@
 // The input with which Edit or Write makes a file hold the text that the user gave.
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
+import { plainText } from '../amend';
 import { previewEdit, previewWrite } from './preview';
 import type { ToolInput, ToolRequest } from './wire';
 
@@ -23,8 +24,6 @@ function textOf(file: string): string | null | undefined {
   }
 }
 
-const plain = (text: string) => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
-
 /**
  * Undefined where no input gives exactly `content`: both tools keep a BOM, and Edit keeps the line endings and
  * refuses to change nothing.
@@ -33,7 +32,7 @@ export function amendedInput({ tool_name, input }: ToolRequest, file: string, co
   const text = textOf(file);
   if (text === undefined) return undefined;
   if (tool_name === 'Write') return previewWrite(text, content) === content ? { ...input, content } : undefined;
-  const edit = { old_string: plain(text ?? ''), new_string: plain(content), replace_all: false };
+  const edit = { old_string: plainText(text ?? ''), new_string: plainText(content), replace_all: false };
   const isExact = edit.old_string !== edit.new_string && previewEdit(text, edit) === content;
   return isExact ? { ...input, ...edit } : undefined;
 }

@@ -1,5 +1,6 @@
 // The command as the model wrote it. Codex reports the shell's whole command line, quoted for a POSIX shell.
 import { relative, resolve } from 'node:path';
+import { inFolder } from '../command-line';
 import { pathsRead } from './reads';
 
 /** The model may name any program as the shell, so only the system's own are left out of what the user is shown. */
@@ -29,9 +30,9 @@ export function commandOf(line: string, folder: string | null | undefined, cwd: 
   const isPosix = POSIX_SHELL.test(shell) && /^-l?c$/.test(rest.join(' '));
   const isPowerShell = POWERSHELL.test(shell) && /^(-NoProfile )?-Command$/.test(rest.join(' '));
   const place = resolve(cwd, folder ?? '.');
-  const cd = relative(cwd, place) ? `cd '${place.replaceAll("'", "'\\''")}' && ` : '';
+  const command = isPosix || isPowerShell ? script : line;
   return {
-    text: cd + (isPosix || isPowerShell ? script : line),
+    text: relative(cwd, place) ? inFolder(place, command) : command,
     reads: isPosix ? pathsRead(script, place) : undefined,
   };
 }

@@ -2,10 +2,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FailureError, messageOf } from '../../core/failure';
-import { isInside, realPath } from '../../runtime/paths';
 import type { Launch } from '../harness';
 import { hasRecord } from '../history';
 import { projectFolders, projectInstructions } from '../instructions';
+import { isInAny } from '../reading';
 import {
   addedInstructions,
   APPROVALS,
@@ -39,10 +39,9 @@ async function arrangeSkills(rpc: Rpc, { profile, home }: Launch): Promise<strin
   const { skills: roots = [] } = profile;
   const listed = isPrivate(profile) ? skillsReply.parse(await rpc.call('skills/list')).data : [];
   if (roots.length > 0) await rpc.call('skills/extraRoots/set', { extraRoots: roots });
-  const isWanted = (path: string) => [home, ...roots].some((folder) => isInside(realPath(folder), realPath(path)));
   return listed
     .flatMap(({ skills }) => skills)
-    .flatMap(({ path, scope }) => (scope === 'user' && !isWanted(path) ? path : []));
+    .flatMap(({ path, scope }) => (scope === 'user' && !isInAny([home, ...roots], path) ? path : []));
 }
 
 async function filtersEnv({ profile, folders }: Launch, own: OwnConfig): Promise<boolean> {

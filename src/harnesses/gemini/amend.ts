@@ -1,12 +1,11 @@
 // An edit that the user has rewritten. A rejection tells the model nothing, so the call is allowed; when the CLI then
 // asks for its text to be written, Hitch writes the user's and answers with an error that says so.
-import { RequestError, type RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import type { Action } from '../../core/events';
 import type { OpenTurn, Permission } from '../acp/agent';
+import { refusal } from '../acp/failures';
 import { respond } from '../acp/requests';
 import { writeInstead, type Declined } from '../amend';
-
-const INTERNAL_ERROR = -32603;
 
 export class Amendment {
   /** The CLI runs one call at a time. */
@@ -30,7 +29,7 @@ export class Amendment {
   /** @throws RequestError for the write that the user's text takes the place of */
   beforeWrite(file: string): void {
     const declined = this.open?.file === file && this.save();
-    if (declined) throw new RequestError(INTERNAL_ERROR, declined.reason);
+    if (declined) throw refusal(declined.reason);
   }
 
   /** The CLI does not come to write an edit that no longer fits the file. */

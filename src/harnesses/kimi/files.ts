@@ -6,17 +6,14 @@ import type { Action } from '../../core/events';
 import { messageOf } from '../../core/failure';
 import { realPath, relativePath } from '../../runtime/paths';
 import type { OpenTurn } from '../acp/agent';
+import { refusal } from '../acp/failures';
 import { writeInPlace, writeInstead } from '../amend';
-
-const INTERNAL_ERROR = -32603;
 
 /** A read is of the whole file, in one message. */
 const MAX_MEGABYTES = 20;
 
 /** Keeps a BOM, and refuses what it would garble: Kimi writes back what it has read. */
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-
-export const refusal = (message: string) => new RequestError(INTERNAL_ERROR, message);
 
 /** Kimi drafts a plan in a file of the session, with its ordinary tools. */
 export function isPlan(sessionFolder: string, file: string): boolean {

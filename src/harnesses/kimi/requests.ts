@@ -8,7 +8,7 @@ import { mcpOfName, titleOfTool } from '../mcp';
 import type { Logged } from './asked';
 import { NAME } from './launch';
 import { callId, MAIN } from './logs';
-import { commandIn } from './tools';
+import { shownCommand } from './tools';
 import type { Watcher } from './watcher';
 import { argumentsSchema, formSchema } from './wire';
 
@@ -22,7 +22,7 @@ function actionOf(first: Logged, all: Logged[], cwd: string): Action {
   // Where a request could stand for several calls, the user sees them all.
   const each = (text: (logged: Logged) => string) => [...new Set(all.map(text))].join('\n');
   if (kind === 'command') {
-    return { kind, command: each(({ display, action }) => commandIn(display.command ?? action, display.cwd, cwd)) };
+    return { kind, command: each(({ display, action }) => shownCommand(display.command ?? action, display.cwd, cwd)) };
   }
   if (kind === 'plan_review') return { kind: 'plan', text: plan ?? '' };
   if (kind === 'file_io' && path) return { kind: 'read', paths: all.flatMap(({ display }) => display.path ?? []) };

@@ -4,6 +4,7 @@ import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { ToolCall } from '../../core/events';
 import type { ToolView } from '../acp/agent';
 import { asText, textOf } from '../acp/tools';
+import { inFolder } from '../command-line';
 import { parseJson } from '../json';
 import { titleOfTool } from '../mcp';
 import { argumentsSchema, type Step } from './wire';
@@ -17,11 +18,8 @@ const EXIT_CODE = /(?:^|\n)Command failed with exit code: (\d+)\.\s*$/;
 /** A sub-agent's report, in a frame that is meant for the model. */
 const REPORT = /^agent_id: .*\n(?:.+\n)*\n\[summary\]\n([^]*?)(?:\n\nresume_hint: .*)?\s*$/;
 
-/** A command's folder is part of what the user approves. */
-export function commandIn(command: string, folder: string | undefined, cwd: string): string {
-  if (!folder || path.resolve(cwd, folder) === cwd) return command;
-  return `cd '${folder.replaceAll("'", "'\\''")}' && ${command}`;
-}
+export const shownCommand = (command: string, folder: string | undefined, cwd: string): string =>
+  folder && path.resolve(cwd, folder) !== cwd ? inFolder(folder, command) : command;
 
 function rowOf({ name, rawInput }: ToolCallUpdate, cwd: string): ToolCall | undefined {
   const args = argumentsSchema.parse(rawInput);
@@ -29,7 +27,7 @@ function rowOf({ name, rawInput }: ToolCallUpdate, cwd: string): ToolCall | unde
   const paths = args.path ? [path.resolve(cwd, args.path)] : undefined;
   switch (name) {
     case 'Bash': {
-      const command = args.command && commandIn(args.command, args.cwd, cwd);
+      const command = args.command && shownCommand(args.command, args.cwd, cwd);
       return { kind: 'command', title: 'Run', subject: command, input: command };
     }
     case 'Read':

@@ -1,8 +1,9 @@
 // The models that a running opencode offers, under the names that profiles use, and the one that is chosen.
-import { FailureError, messageOf } from '../../core/failure';
-import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
+import { messageOf } from '../../core/failure';
+import { cannotHonour } from '../../core/profile';
 import { serverModels } from '../../runtime/server-models';
 import type { Launch, Model } from '../harness';
+import { unknownModel } from '../payer';
 import { PROVIDER_ID } from './plugin';
 import type { Provider } from './wire';
 
@@ -43,18 +44,6 @@ async function servedModels({ profile: { provider }, log }: Launch): Promise<str
   }
 }
 
-function unknownModel(models: KnownModel[], id: string, profile: ResolvedProfile): FailureError {
-  const providers = [...new Set(models.map((model) => model.ref.providerID))].join(', ') || 'none';
-  const { failure } = badProfile(
-    profile.name,
-    `opencode has no "model" called "${id}". It takes provider/model, from the providers it is signed in to (${providers})`,
-  );
-  return new FailureError({
-    ...failure,
-    fixes: [{ action: 'edit-profiles' }, { action: 'sign-in', harness: 'opencode' }],
-  });
-}
-
 export class Models {
   readonly known: KnownModel[];
   /** Undefined while opencode goes by its own default. */
@@ -81,7 +70,10 @@ export class Models {
   /** @throws FailureError that names the model. */
   choose(id: string): void {
     const model = this.find(id);
-    if (!model) throw unknownModel(this.known, id, this.launch.profile);
+    if (!model) {
+      const providers = this.known.map(({ ref }) => ref.providerID);
+      throw unknownModel('opencode', this.launch.profile, id, providers);
+    }
     this.chosen = model;
   }
 

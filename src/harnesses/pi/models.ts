@@ -3,10 +3,10 @@
 import { FailureError, type Failure } from '../../core/failure';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import type { Login, Model } from '../harness';
-import { keyPays, signedOut, signInPays } from '../payer';
+import { keyPays, signedOut, signInPays, unknownModel } from '../payer';
 import type { Channel } from './channel';
 import { turnFailure } from './failures';
-import { ID, MARKER, NAME, vendorOf } from './launch';
+import { MARKER, NAME, vendorOf } from './launch';
 import type { ReportedModel } from './wire';
 
 export class Models {
@@ -102,11 +102,7 @@ export class Models {
       return badProfile(name, `${NAME} knows no "model" called "${id}"${wire}, and there is no "provider.baseUrl"`);
     }
     if (models.length === 0) return new FailureError(signedOut(NAME, { profile: this.profile }));
-    const providers = [...new Set(models.map((model) => model.provider))].join(', ');
-    const { failure } = badProfile(
-      name,
-      `${NAME} has no "model" called "${id}". It takes provider/model, from the providers it is signed in to (${providers})`,
-    );
-    return new FailureError({ ...failure, fixes: [{ action: 'edit-profiles' }, { action: 'sign-in', harness: ID }] });
+    const providers = models.map((model) => model.provider);
+    return unknownModel(NAME, this.profile, id, providers);
   }
 }

@@ -54,8 +54,6 @@ export interface Pi {
   registerProvider(name: string, config: object): void;
   registerMcpServer(name: string, config: object): void;
   getAllTools(): { name: string; parameters: object; sourceInfo: { source: string } }[];
-  getActiveTools(): string[];
-  setActiveTools(names: string[]): void;
   sendMessage(message: object, options: object): void;
 }
 
