@@ -28,3 +28,9 @@ export interface SlashCommand {
   /** What may follow the name. */
   hint?: string;
 }
+
+/** What a prompt would call, were there a command of that name. */
+export function commandIn(text: string): { name: string; args: string } | undefined {
+  const [, name, args = ''] = /^\/([\w:.-]+)(?:\s([^]*))?$/.exec(text) ?? [];
+  return name ? { name, args: args.trim() } : undefined;
+}

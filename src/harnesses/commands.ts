@@ -1,5 +1,5 @@
 // Slash commands, and compaction on request, in the same terms for every harness.
-import type { SlashCommand } from '../core/attachments';
+import { commandIn, type SlashCommand } from '../core/attachments';
 import type { ContentEvent } from '../core/events';
 
 export const COMPACT = 'compact';
@@ -15,12 +15,6 @@ export const takesNoFocus = (harness: string): ContentEvent => ({
   level: 'warning',
   text: `${harness} takes no instructions for a summary, so the words after /${COMPACT} were left out.`,
 });
-
-/** What a prompt would call, were there a command of that name. */
-export function commandIn(text: string): { name: string; args: string } | undefined {
-  const [, name, args = ''] = /^\/([\w:.-]+)(?:\s([^]*))?$/.exec(text) ?? [];
-  return name ? { name, args: args.trim() } : undefined;
-}
 
 interface Listed {
   name: string;

@@ -1,6 +1,6 @@
 // Commands that would change an agent behind Hitch's back, so that the chat would show what is no longer so.
+import { commandIn } from '../core/attachments';
 import type { ContentEvent, Event } from '../core/events';
-import { commandIn } from './commands';
 
 /** Names of commands, each with words that follow "because". */
 export type Withheld = ReadonlyMap<string, string>;

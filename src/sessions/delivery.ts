@@ -1,7 +1,7 @@
 // Hands the user's message to the harness, with all that Hitch has to add to it.
 import { existsSync } from 'node:fs';
 import { inCopy } from '../changes/copies/layout';
-import type { Attachment, Message } from '../core/attachments';
+import { commandIn, type Attachment, type Message } from '../core/attachments';
 import { FailureError, messageOf } from '../core/failure';
 import type { Item } from '../core/items';
 import type { CopyLayout } from '../core/journal';
@@ -35,14 +35,12 @@ interface Brief {
   notice?: string;
 }
 
-const commandIn = ({ text }: Message) => /^\/([\w:.-]+)(\s|$)/.exec(text)?.[1];
-
-export const looksLikeCommand = (message: Message): boolean => commandIn(message) !== undefined;
+export const looksLikeCommand = (message: Message): boolean => commandIn(message.text) !== undefined;
 
 export const isCompact = ({ text }: Message): boolean => text.trim() === `/${COMPACT.name}`;
 
 export async function isCommand(message: Message, { connection }: Live): Promise<boolean> {
-  const name = commandIn(message);
+  const name = commandIn(message.text)?.name;
   return name !== undefined && ((await connection.isCommand?.(name)) ?? false);
 }
 

@@ -2,11 +2,11 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import type { SlashCommand } from '../../core/attachments';
+import { commandIn, type SlashCommand } from '../../core/attachments';
 import type { ContentEvent } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
 import { within } from '../../runtime/time';
-import { commandIn, COMPACT, menuOf } from '../commands';
+import { COMPACT, menuOf } from '../commands';
 import { frontMatter, skillFiles } from '../instructions';
 import { notSent, SWITCHES_APPROVALS, USUAL } from '../withheld';
 import type { Quirks } from './agent';

@@ -1,8 +1,8 @@
 // The live conversation: one `codex app-server` with one thread, and its sub-agents.
-import type { SlashCommand } from '../../core/attachments';
+import { commandIn, type SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event, TurnEnd } from '../../core/events';
 import { FailureError, messageOf } from '../../core/failure';
-import { commandIn, COMPACT, takesNoFocus } from '../commands';
+import { COMPACT, takesNoFocus } from '../commands';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { serverWarning } from '../mcp';
 import { signedOut } from '../payer';

@@ -1,6 +1,6 @@
 // Codex lists no slash commands, so its skills stand in.
-import type { SlashCommand } from '../../core/attachments';
-import { commandIn, menuOf } from '../commands';
+import { commandIn, type SlashCommand } from '../../core/attachments';
+import { menuOf } from '../commands';
 import type { Rpc } from './rpc';
 import { skillsReply, type Skill } from './wire';
 

@@ -1,7 +1,7 @@
 // opencode's commands and skills are templates of prompts. Hitch fills them in itself: opencode would run each
 // !`command` and attach each @file unasked, also those in the arguments.
-import type { SlashCommand } from '../../core/attachments';
-import { commandIn, menuOf } from '../commands';
+import { commandIn, type SlashCommand } from '../../core/attachments';
+import { menuOf } from '../commands';
 import type { Server } from './server';
 import { commandsSchema, type Command } from './wire';
 

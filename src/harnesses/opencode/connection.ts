@@ -1,10 +1,10 @@
 // The live conversation: one server, and one session on it.
-import type { SlashCommand } from '../../core/attachments';
+import { commandIn, type SlashCommand } from '../../core/attachments';
 import type { Answers, Decision, Event } from '../../core/events';
 import { failureOf, messageOf } from '../../core/failure';
 import { serial } from '../../core/serial';
 import { within } from '../../runtime/time';
-import { commandIn, COMPACT, takesNoFocus } from '../commands';
+import { COMPACT, takesNoFocus } from '../commands';
 import { ensureFile } from '../generated';
 import type { Connection, Launch, Login, Model, Prompt } from '../harness';
 import { removeAll } from '../scratch';

@@ -1,7 +1,8 @@
 // How the user's words get to Pi. Each call settles when Pi has taken them, which is before the model has answered.
+import { commandIn } from '../../core/attachments';
 import { messageOf } from '../../core/failure';
 import type { Log } from '../../core/log';
-import { commandIn, COMPACT } from '../commands';
+import { COMPACT } from '../commands';
 import type { Prompt } from '../harness';
 import type { Channel } from './channel';
 

@@ -1,7 +1,7 @@
 // What the user is writing. The host is told of every change, and keeps it for the session.
 import { batch, computed, signal } from '@preact/signals';
 import { createRef } from 'preact';
-import type { Attachment, Message } from '../../core/attachments';
+import { commandIn, type Attachment, type Message } from '../../core/attachments';
 import type { PageMessage } from '../../core/messages';
 import { inheritedDraft, onHost, post } from '../host';
 
@@ -78,7 +78,7 @@ export function removeChip(index: number): void {
 /** Empties the composer. Text that made way for an earlier prompt comes back. */
 export function takeMessage(): Message {
   // A command is sent alone, and the user did not ask for the selection.
-  const name = /^\/([\w:.-]+)(\s|$)/.exec(text.value)?.[1];
+  const name = commandIn(text.value)?.name;
   const isCommand = name !== undefined;
   const staying = isCommand && commandNames.value.includes(name) ? attached.value : [];
   const attachments = staying.length > 0 ? [] : isCommand ? attached.value : chips.value;
