@@ -5,11 +5,11 @@ import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ApprovalRequest } from '../core/approval';
 import { FailureError } from '../core/failure';
+import { shownPath } from '../core/paths';
 import type { ResolvedProfile } from '../core/profile';
 import { harnessById, unaskedFiles } from '../harnesses';
 import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
-import { shownPath } from './policy';
 
 export type Confirm = (request: ApprovalRequest) => Promise<boolean>;
 

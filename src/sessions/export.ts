@@ -3,10 +3,10 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Attachment } from '../core/attachments';
 import { describeCheck } from '../core/check';
 import { describeRewind, type Item, type SmallDiff, type ToolItem } from '../core/items';
+import { shownPath } from '../core/paths';
 import type { Transcript } from '../core/transcript';
 import { describeUsage } from '../core/usage';
 import { describeChanged, describeHandoff, describeWorkers } from '../core/wording';
-import { shownPath } from './policy';
 
 /** The fence is longer than any run of backticks in the text. */
 export function fenced(text: string, language = ''): string {

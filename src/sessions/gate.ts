@@ -4,11 +4,12 @@ import type { Answers, ContentEvent, Decision, Event } from '../core/events';
 import { messageOf } from '../core/failure';
 import type { ApprovalOutcome, ApprovalRequest, Remark } from '../core/approval';
 import type { Mode } from '../core/mode';
+import { shownPath } from '../core/paths';
 import type { Connection } from '../harnesses/harness';
 import { realPath } from '../runtime/paths';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { forbids, grantFor, judge, labelOf, shownPath } from './policy';
+import { forbids, grantFor, judge, labelOf } from './policy';
 import {
   describeApproval,
   garbledBy,

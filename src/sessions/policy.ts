@@ -1,10 +1,10 @@
 // What each mode means. Hitch answers every harness's approvals by this one table.
 import { createHash } from 'node:crypto';
-import { dirname } from 'node:path';
 import { inCopy } from '../changes/copies/layout';
 import type { Action } from '../core/events';
 import type { Nature } from '../core/journal';
 import type { Mode } from '../core/mode';
+import { shownPath } from '../core/paths';
 import { isInside, realPath, relativePath } from '../runtime/paths';
 
 export type Verdict = 'allow' | 'ask' | 'refuse';
@@ -84,12 +84,6 @@ export function pathWithin(folders: readonly string[], path: string): string {
   const isWithin = (each: string) => folders.some((folder) => isInside(folder, each));
   const real = isWithin(path) ? path : realPath(path);
   return isWithin(real) ? real : path;
-}
-
-/** The path as the chat shows it. With several folders, the name of its own comes first. */
-export function shownPath(folders: readonly string[], path: string): string {
-  const folder = folders.find((each) => isInside(each, path));
-  return folder ? relativePath(folders.length > 1 ? dirname(folder) : folder, path) : path;
 }
 
 const MAX_NAMED = 5;

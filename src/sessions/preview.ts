@@ -5,8 +5,8 @@ import { readFile } from '../changes/disk';
 import { isUncaptured, sameState, stateOf, type FileState } from '../changes/state';
 import type { Action, ProposedEdit } from '../core/events';
 import type { ApprovalFile, ApprovalRequest } from '../core/approval';
+import { shownPath } from '../core/paths';
 import { realPath } from '../runtime/paths';
-import { shownPath } from './policy';
 
 const MAX_PREVIEW_BYTES = 25 * 2 ** 20;
 

@@ -4,11 +4,11 @@ import { statSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../core/failure';
 import type { Item } from '../core/items';
+import { shownPath } from '../core/paths';
 import type { Redactor } from '../core/redact';
 import { Transcript } from '../core/transcript';
 import { Pace } from '../runtime/pace';
 import { journalFile, journalPath } from './journal';
-import { shownPath } from './policy';
 import { replay } from './replay';
 import type { Session } from './session';
 

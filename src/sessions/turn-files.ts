@@ -3,13 +3,13 @@ import type { Recording } from '../changes/folders';
 import type { SessionChanges } from '../changes/session-changes';
 import { messageOf } from '../core/failure';
 import type { Changed } from '../core/items';
+import { shownPath } from '../core/paths';
 import type { Release } from '../runtime/lock';
 import { isInside } from '../runtime/paths';
 import { unlessAborted, within } from '../runtime/time';
 import { Checkpoints } from './checkpoints';
 import type { SessionHost } from './host';
 import type { Journal } from './journal';
-import { shownPath } from './policy';
 
 /** Neither Stop nor a hand-off waits longer for a list of files. */
 const LIST_MS = 3000;

@@ -1,5 +1,6 @@
 // Small conversions from data to the words on the page.
 import type { Failure } from '../core/failure';
+import { shownPath } from '../core/paths';
 import { plural } from '../core/plural';
 import { describeTime } from '../core/wording';
 import { screenOf } from './rows/terminal';
@@ -10,16 +11,7 @@ export const plainOutput = (output: string): string =>
     .map(({ text }) => text)
     .join('\n');
 
-/** A path inside one of the folders, from there on. With several folders, the folder's name comes first. */
-export function relativePath(path: string, folders: readonly string[]): string {
-  for (const folder of folders) {
-    const root = folder.replace(/[\\/]$/, '');
-    if (!path.startsWith(root) || !/^[\\/]?$/.test(path.charAt(root.length))) continue;
-    const rest = path.slice(root.length + 1);
-    return folders.length === 1 && rest ? rest : path.slice(root.search(/[^\\/]*$/));
-  }
-  return path;
-}
+export const relativePath = (path: string, folders: readonly string[]): string => shownPath(folders, path);
 
 export function describeDuration(ms: number): string {
   if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;

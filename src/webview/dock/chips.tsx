@@ -2,9 +2,10 @@
 import './chips.css';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../../core/attachments';
+import { shownPath } from '../../core/paths';
 import { Icon, singleClick } from '../controls';
 import { folders } from '../store';
-import { describeBytes, oneLine, relativePath } from '../text';
+import { describeBytes, oneLine } from '../text';
 import { THUMBNAIL_SIDE, thumbnailOf } from './images';
 
 const nameOf = (path: string) => path.slice(path.search(/[^\\/]*$/));
@@ -14,12 +15,12 @@ export function looksOf(attachment: Attachment): { icon: string; name: string; d
     case 'file':
     case 'folder': {
       const { kind, path } = attachment;
-      return { icon: kind, name: nameOf(path), detail: relativePath(path, folders.value) };
+      return { icon: kind, name: nameOf(path), detail: shownPath(folders.value, path) };
     }
     case 'lines': {
       const { path, from, to, symbol } = attachment;
       const lines = from === to ? `:${from}` : `:${from}-${to}`;
-      const detail = relativePath(path, folders.value) + lines;
+      const detail = shownPath(folders.value, path) + lines;
       return { icon: symbol ? 'symbol-method' : 'selection', name: symbol ?? nameOf(path) + lines, detail };
     }
     case 'problems':

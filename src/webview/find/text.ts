@@ -3,12 +3,13 @@
 import type { MarkedToken, Token } from 'marked';
 import { describeCheck } from '../../core/check';
 import type { Item, ToolItem } from '../../core/items';
+import { shownPath } from '../../core/paths';
 import { describeChanged, describeHandoff, describeLimitEnd } from '../../core/wording';
 import { splitBlocks, type Block } from '../markdown/blocks';
 import { decodeEntities, lex } from '../markdown/lex';
 import { partsOf } from '../rows/output';
 import { diffsOf } from '../rows/tool';
-import { oneLine, partsOfFailure, plainOutput, relativePath } from '../text';
+import { oneLine, partsOfFailure, plainOutput } from '../text';
 
 /** The elements of a row that hold its text, by the kind of row. */
 export const CONTENT: Record<string, string | undefined> = {
@@ -77,7 +78,7 @@ const outputText = (output: string) => (/[^\P{Cc}\n\t]/u.test(output) ? plainOut
 function toolTexts(item: ToolItem, folders: readonly string[]) {
   const { call } = item;
   const { paths = [] } = call;
-  const shown = (path: string) => relativePath(path, folders);
+  const shown = (path: string) => shownPath(folders, path);
   const [title, subject] = [oneLine(call.title), oneLine(call.subject ?? paths.map(shown).join(', '))];
   const diffs = diffsOf(item);
   return [
@@ -115,7 +116,7 @@ function textsOf(item: Item, folders: readonly string[]): (string | undefined)[]
         output,
         reset,
         item.check && describeCheck(item.check),
-        item.changed && describeChanged(item.changed, (path) => relativePath(path, folders)),
+        item.changed && describeChanged(item.changed, (path) => shownPath(folders, path)),
       ];
     }
     case 'handoff':

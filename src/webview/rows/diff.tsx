@@ -1,11 +1,11 @@
 // What an edit did, in a few lines under its row.
 import type { SmallDiff } from '../../core/items';
+import { shownPath } from '../../core/paths';
 import { plural } from '../../core/plural';
 import { LineCounts, Link } from '../controls';
 import { post } from '../host';
 import { isSelecting, PlaceLink } from '../markdown/place-link';
 import { folders } from '../store';
-import { relativePath } from '../text';
 
 /** What a folded row shows. */
 const BRIEF = { files: 3, lines: 6 };
@@ -37,7 +37,7 @@ function withoutIndent(lines: string[]): string[] {
 function Diff({ diff, counted, brief }: { diff: SmallDiff; counted: boolean; brief: boolean }) {
   const { path, line, cut } = diff;
   const lines = withoutIndent(brief ? diff.lines.slice(0, BRIEF.lines) : diff.lines);
-  const name = relativePath(path, folders.value);
+  const name = shownPath(folders.value, path);
   return (
     <div class={brief ? 'diff brief' : 'diff'} role="group" aria-label={`Changes to ${name}`}>
       <div class="diff-name">

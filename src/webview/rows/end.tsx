@@ -1,13 +1,14 @@
 // The end of a turn. Only the latest offers anything to press: what an older one said may no longer hold.
 import { describeCheck, type Check } from '../../core/check';
 import type { Changed, Item } from '../../core/items';
+import { shownPath } from '../../core/paths';
 import { describeUsage } from '../../core/usage';
 import { describeChanged, describeWorkers } from '../../core/wording';
 import { Icon, Link } from '../controls';
 import { act } from '../dock/draft';
 import { post } from '../host';
 import { folders, hasChanges, lastEndIndex, running } from '../store';
-import { describeDuration, relativePath } from '../text';
+import { describeDuration } from '../text';
 import { useDraft, type DraftSlot } from './draft';
 import { Retry, TurnFailure } from './failure';
 import { PlanAnswers } from './plan';
@@ -73,7 +74,7 @@ function AlreadyChanged({ changed, current }: { changed: Changed; current: boole
     <div class="notice">
       <Icon name="diff" />
       <span>
-        <span class="changed">{describeChanged(changed, (path) => relativePath(path, folders.value))}</span>{' '}
+        <span class="changed">{describeChanged(changed, (path) => shownPath(folders.value, path))}</span>{' '}
         {current && hasChanges.value && (
           <Link onClick={() => post({ type: 'review', what: 'open' })}>Review changes</Link>
         )}

@@ -1,10 +1,11 @@
 import { useRef } from 'preact/hooks';
 import type { ToolKind } from '../../core/events';
 import type { SmallDiff, ToolItem } from '../../core/items';
+import { shownPath } from '../../core/paths';
 import { Fold, Icon, LineCounts, Link } from '../controls';
 import { post } from '../host';
 import { folders } from '../store';
-import { describeBytes, oneLine, relativePath } from '../text';
+import { describeBytes, oneLine } from '../text';
 import { Diffs } from './diff';
 import { LastLines, Output, Pane } from './output';
 
@@ -36,9 +37,7 @@ export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; 
 
   // Its output is the only word on why a hook or a check failed.
   const explains = call.fromHitch && status === 'failed' && item.output !== '';
-  const subject = oneLine(
-    call.subject ?? call.paths?.map((path) => relativePath(path, folders.value)).join(', ') ?? '',
-  );
+  const subject = oneLine(call.subject ?? call.paths?.map((path) => shownPath(folders.value, path)).join(', ') ?? '');
   const title = oneLine(call.title);
   const verdict = exitCode ? `exit ${exitCode}` : STATUS_WORDS[status];
   const summary = (
@@ -76,7 +75,7 @@ function ToolDetails({ item }: { item: ToolItem }) {
       <Diffs diffs={diffs} />
       {paths?.map((path) => (
         <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-          {relativePath(path, folders.value)}
+          {shownPath(folders.value, path)}
         </Link>
       ))}
       {input && <Pane name="Input">{input}</Pane>}

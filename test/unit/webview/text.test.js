@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { decodeEntities, lex } from '../../../src/webview/markdown/lex';
-import { describeDuration, describeReset, plainOutput, relativePath } from '../../../src/webview/text';
+import { describeDuration, describeReset, plainOutput } from '../../../src/webview/text';
 
 it.each([
   ['\x1b[1;31mred\x1b[0m\r\nnext\n', 'red\nnext'],
@@ -8,14 +8,6 @@ it.each([
   ['\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x07\x1b(B', 'link'],
   ['cut off\x1b[38;5', 'cut off'],
 ])('shows the output %j as %j', (output, shown) => expect(plainOutput(output)).toBe(shown));
-
-it.each([
-  ['/app/src/a.ts', ['/app'], 'src/a.ts'],
-  ['/app', ['/app'], 'app'],
-  ['/application/a.ts', ['/app'], '/application/a.ts'],
-  ['/code/api/a.ts', ['/code/web', '/code/api'], 'api/a.ts'],
-  ['C:\\app\\src\\a.ts', ['C:\\app\\'], 'src\\a.ts'],
-])('shows the path %s in %j as %s', (path, folders, shown) => expect(relativePath(path, folders)).toBe(shown));
 
 it.each([
   [420, '0.4s'],
