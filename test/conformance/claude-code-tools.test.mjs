@@ -116,6 +116,16 @@ it('lists its models, says how full the context is, and prices only a model that
   expect(ofType(events, 'limits')).toEqual([{ type: 'limits', context: { used: 120 } }]);
 });
 
+it('lists no default beside that of the picker, unless it was chosen by name', async () => {
+  const bench = await createBench(claudeCode);
+  const defaults = async (model) => {
+    const { connection } = await bench.start({ model });
+    return (await connection.models()).filter(({ label }) => /default/i.test(label));
+  };
+  expect(await defaults(undefined)).toEqual([]);
+  expect(await defaults('default')).toMatchObject([{ id: 'default', efforts: expect.arrayContaining(['high']) }]);
+});
+
 it('runs its own slash commands, and ends the turn whatever the prompt', async () => {
   const { agent } = await shared();
   expect((await agent.turn('/cost')).text).toMatch(/cost/i);

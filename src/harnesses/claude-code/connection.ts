@@ -94,7 +94,9 @@ class Conversation implements Connection {
   }
 
   models(): Promise<Model[]> {
-    return Promise.resolve(this.greeting.models);
+    // The picker has a row of its own for the default. Whoever has named the CLI's still needs its efforts.
+    const isOffered = ({ id }: Model) => id !== 'default' || id === this.launch.profile.model;
+    return Promise.resolve(this.greeting.models.filter(isOffered));
   }
 
   setModel(model: string): Promise<void> {
