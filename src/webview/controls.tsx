@@ -1,5 +1,5 @@
 // The small parts that rows, the dock and the board share.
-import type { ComponentChildren } from 'preact';
+import type { AriaAttributes, ComponentChildren } from 'preact';
 
 export function Icon({ name }: { name: string }) {
   const spin = name === 'loading' ? ' codicon-modifier-spin' : '';
@@ -14,6 +14,40 @@ export const singleClick = (act: () => void) => (event: MouseEvent) => {
 /** Enter, unless it confirms an input method's text. Safari ends the composition first, and only the code tells. */
 export const isEnter = (event: KeyboardEvent): boolean =>
   event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+
+interface ButtonProps {
+  primary?: boolean;
+  class?: string;
+  title?: string;
+  disabled?: boolean;
+  /** Called once for a double click. */
+  onPress: () => void;
+  children: ComponentChildren;
+}
+
+export function Button({ primary, class: more, onPress, ...rest }: ButtonProps) {
+  const names = ['button', primary && 'primary', more].filter(Boolean).join(' ');
+  return <button type="button" class={names} onClick={singleClick(onPress)} {...rest} />;
+}
+
+interface IconButtonProps extends AriaAttributes {
+  icon: string;
+  /** For screen readers. */
+  name: string;
+  class?: string;
+  title?: string;
+  disabled?: boolean;
+  tabIndex?: number;
+  onClick: (event: MouseEvent) => void;
+}
+
+export function IconButton({ icon, name, class: more, ...rest }: IconButtonProps) {
+  return (
+    <button type="button" class={more ? `icon-button ${more}` : 'icon-button'} aria-label={name} {...rest}>
+      <Icon name={icon} />
+    </button>
+  );
+}
 
 interface LinkProps {
   onClick: (event: MouseEvent) => void;

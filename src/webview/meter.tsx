@@ -4,7 +4,7 @@ import { useId, useRef, useState } from 'preact/hooks';
 import type { Limits } from '../core/events';
 import type { ChatState } from '../core/messages';
 import { describeCost, describeTokens, type Usage } from '../core/usage';
-import { Icon, singleClick } from './controls';
+import { Button, Icon } from './controls';
 import { post } from './host';
 import './styles/meter.css';
 import { describeReset } from './text';
@@ -98,15 +98,14 @@ export function Meter({ state: { meter, phase, problem } }: { state: ChatState }
           </Gauge>
         )}
         {facts.length > 0 && <Totals facts={facts} />}
-        <button
-          type="button"
-          class={full ? 'button primary' : 'button'}
+        <Button
+          primary={full}
           title={`Shorten the conversation${phase === 'idle' ? '' : ' after this turn'}, to make room in the context`}
           disabled={problem !== undefined}
-          onClick={singleClick(compact)}
+          onPress={compact}
         >
           Compact
-        </button>
+        </Button>
       </div>
     </div>
   );

@@ -2,7 +2,7 @@
 import type { EntryAction, EntryView, RaceView } from '../../core/board';
 import { describeVerdict } from '../../core/check';
 import { isOver } from '../../core/standings';
-import { Icon, singleClick } from '../controls';
+import { Button, Icon } from '../controls';
 import type { Figure } from './figures';
 import { post } from './host';
 
@@ -58,15 +58,9 @@ function Actions({ entry, race }: { entry: EntryView; race: RaceView }) {
   const asks = phase === 'waiting';
   const rivals = race.entries.filter((other) => other !== entry && other.phase && other.files > 0);
   const button = (action: EntryAction, label: string, title: string, primary = false) => (
-    <button
-      key={action}
-      type="button"
-      class={primary ? 'button primary' : 'button'}
-      title={title}
-      onClick={singleClick(() => post({ type: 'entry', action, session }))}
-    >
+    <Button key={action} primary={primary} title={title} onPress={() => post({ type: 'entry', action, session })}>
       {label}
-    </button>
+    </Button>
   );
   if (!phase) return <p class="hint">Its session and its copy have been removed.</p>;
   return (

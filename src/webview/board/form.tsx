@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FormState, RacePlan } from '../../core/board';
 import { ENTRIES } from '../../core/standings';
-import { Icon, isEnter, Link } from '../controls';
+import { Icon, IconButton, isEnter, Link } from '../controls';
 import { post, savedPlan, savePlan } from './host';
 
 function initialOf({ initial, profiles }: FormState): RacePlan {
@@ -136,18 +136,13 @@ function Choice({ name, detail, problem, chosen, onChange }: ChoiceProps) {
       </label>
       {times > 0 && (
         <span class="times">
-          <button
-            type="button"
-            class="icon-button"
-            aria-label={`One ${name} fewer`}
+          <IconButton
+            icon="remove"
+            name={`One ${name} fewer`}
             onClick={() => onChange(chosen.toSpliced(chosen.lastIndexOf(name), 1))}
-          >
-            <Icon name="remove" />
-          </button>
+          />
           <span aria-live="polite">{times}×</span>
-          <button type="button" class="icon-button" aria-label={`One ${name} more`} disabled={full} onClick={add}>
-            <Icon name="add" />
-          </button>
+          <IconButton icon="add" name={`One ${name} more`} disabled={full} onClick={add} />
         </span>
       )}
     </li>

@@ -3,7 +3,7 @@ import type { RaceAction, RaceView } from '../../core/board';
 import { plural } from '../../core/plural';
 import { isOver } from '../../core/standings';
 import { describeCost } from '../../core/usage';
-import { Icon, singleClick } from '../controls';
+import { Button, Icon } from '../controls';
 import { EntryCard } from './entry';
 import { figuresOf } from './figures';
 import { post } from './host';
@@ -27,9 +27,9 @@ function statusOf({ stage, copied, entries, judge }: RaceView): { icon: string; 
 
 function Action({ action, children }: { action: RaceAction; children: string }) {
   return (
-    <button key={action} type="button" class="button" onClick={singleClick(() => post({ type: 'race', action }))}>
+    <Button key={action} onPress={() => post({ type: 'race', action })}>
       {children}
-    </button>
+    </Button>
   );
 }
 

@@ -3,7 +3,7 @@ import './chips.css';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Attachment } from '../../core/attachments';
 import { shownPath } from '../../core/paths';
-import { Icon, singleClick } from '../controls';
+import { Icon, IconButton, singleClick } from '../controls';
 import { folders } from '../store';
 import { describeBytes, oneLine } from '../text';
 import { THUMBNAIL_SIDE, thumbnailOf } from './images';
@@ -51,15 +51,12 @@ export function Chips({ attachments, onRemove }: { attachments: Attachment[]; on
             <span class="label">{name}</span>
             {attachment.kind === 'paste' && <span class="chip-size">{describeBytes(attachment.bytes)}</span>}
             {onRemove && (
-              <button
-                type="button"
-                class="icon-button"
-                aria-label={`Remove ${name}`}
+              <IconButton
+                icon="close"
+                name={`Remove ${name}`}
                 title="Remove"
                 onClick={singleClick(() => onRemove(index))}
-              >
-                <Icon name="close" />
-              </button>
+              />
             )}
           </li>
         );

@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { QueuedMessage } from '../../core/attachments';
 import type { ChatState } from '../../core/messages';
 import { plural } from '../../core/plural';
-import { Icon, isEnter, singleClick } from '../controls';
+import { Button, IconButton, isEnter, singleClick } from '../controls';
 import { onHost, post } from '../host';
 import { oneLine } from '../text';
 import { Chips } from './chips';
@@ -94,16 +94,7 @@ function Entry({ message: { id, text: words, attachments = [] }, idle }: { messa
       setEdit(id, words);
     };
     const action = (icon: string, name: string, title: string, act: () => void) => (
-      <button
-        type="button"
-        class="icon-button"
-        aria-label={name}
-        aria-describedby={`queued-${id}`}
-        title={title}
-        onClick={singleClick(act)}
-      >
-        <Icon name={icon} />
-      </button>
+      <IconButton icon={icon} name={name} aria-describedby={`queued-${id}`} title={title} onClick={singleClick(act)} />
     );
     return (
       <li>
@@ -142,12 +133,10 @@ function Entry({ message: { id, text: words, attachments = [] }, idle }: { messa
         onInput={(event) => setEdit(id, event.currentTarget.value)}
       />
       <div class="actions">
-        <button type="button" class="button primary" disabled={!edit.trim()} onClick={singleClick(save)}>
+        <Button primary disabled={!edit.trim()} onPress={save}>
           Save
-        </button>
-        <button type="button" class="button" onClick={singleClick(() => leave('release'))}>
-          Cancel
-        </button>
+        </Button>
+        <Button onPress={() => leave('release')}>Cancel</Button>
       </div>
     </li>
   );

@@ -2,7 +2,7 @@
 import './find.css';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { HostMessage } from '../../core/messages';
-import { Icon, isEnter } from '../controls';
+import { IconButton, isEnter } from '../controls';
 import { claim, MAC } from '../keys';
 import { selectionIn } from '../log/selection';
 import { folders, viewport } from '../store';
@@ -91,21 +91,18 @@ function Box() {
           value={finder.text.value}
           onInput={(event) => finder.type(event.currentTarget.value)}
         />
-        <button
-          type="button"
-          class="icon-button"
-          aria-label="Match Case"
+        <IconButton
+          icon="case-sensitive"
+          name="Match Case"
           aria-pressed={finder.matchCase.value}
           title={`Match Case (${MAC ? '⌥⌘C' : 'Alt+C'})`}
           onClick={() => finder.toggleCase()}
-        >
-          <Icon name="case-sensitive" />
-        </button>
+        />
       </div>
       <Count />
-      <Button icon="arrow-up" name="Previous Match" keys="Shift+Enter" idle={none} act={() => finder.step(-1)} />
-      <Button icon="arrow-down" name="Next Match" keys="Enter" idle={none} act={() => finder.step(1)} />
-      <Button icon="close" name="Close Find" keys="Escape" act={() => finder.close()} />
+      <Action icon="arrow-up" name="Previous Match" keys="Shift+Enter" idle={none} act={() => finder.step(-1)} />
+      <Action icon="arrow-down" name="Next Match" keys="Enter" idle={none} act={() => finder.step(1)} />
+      <Action icon="close" name="Close Find" keys="Escape" act={() => finder.close()} />
       <span class="unseen" aria-live="polite" aria-atomic="true">
         {finder.announcement}
       </span>
@@ -121,7 +118,7 @@ function Count() {
   return <span class={finder.text.value ? 'find-count none' : 'find-count'}>No results</span>;
 }
 
-interface ButtonProps {
+interface ActionProps {
   icon: string;
   name: string;
   keys: string;
@@ -130,17 +127,6 @@ interface ButtonProps {
   act: () => void;
 }
 
-function Button({ icon, name, keys, idle, act }: ButtonProps) {
-  return (
-    <button
-      type="button"
-      class="icon-button"
-      aria-label={name}
-      aria-disabled={idle}
-      title={`${name} (${keys})`}
-      onClick={act}
-    >
-      <Icon name={icon} />
-    </button>
-  );
+function Action({ icon, name, keys, idle, act }: ActionProps) {
+  return <IconButton icon={icon} name={name} aria-disabled={idle} title={`${name} (${keys})`} onClick={act} />;
 }

@@ -1,7 +1,7 @@
 // A card never takes the focus by itself, so that no key meant for something else can decide it.
 import type { Item } from '../../core/items';
 import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../../core/approval';
-import { Fold, Icon, LineCounts, Link, singleClick } from '../controls';
+import { Button, Fold, Icon, LineCounts, Link, singleClick } from '../controls';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { focusComposer } from '../dock/draft';
@@ -113,11 +113,7 @@ function Answers({ request: { id, kind, scope, fromHitch }, slot }: { request: A
     focusComposer();
   };
   const rejectWith = (text: string) => decide({ allow: false, reason: text });
-  const reject = (
-    <button type="button" class="button" onClick={singleClick(() => decide({ allow: false }))}>
-      Reject
-    </button>
-  );
+  const reject = <Button onPress={() => decide({ allow: false })}>Reject</Button>;
   if (kind === 'plan') {
     return (
       <PlanAnswers
@@ -133,9 +129,9 @@ function Answers({ request: { id, kind, scope, fromHitch }, slot }: { request: A
   return (
     <>
       <div class="actions">
-        <button type="button" class="button primary" onClick={singleClick(() => decide({ allow: true }))}>
+        <Button primary onPress={() => decide({ allow: true })}>
           Allow
-        </button>
+        </Button>
         {reject}
       </div>
       {fromHitch ? null : reason.text === undefined ? (

@@ -1,6 +1,6 @@
 // A text box that opens inside a row. Its text is kept by the transcript, because rows leave the DOM.
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isEnter, singleClick } from '../controls';
+import { Button, isEnter } from '../controls';
 
 export interface DraftSlot {
   drafts: Map<number, string>;
@@ -65,12 +65,10 @@ export function DraftBox({ draft: { text = '', change, input }, name, placeholde
         onKeyDown={submitOnEnter}
       />
       <div class="actions">
-        <button type="button" class="button primary" disabled={!text.trim()} onClick={singleClick(submit)}>
+        <Button primary disabled={!text.trim()} onPress={submit}>
           {action}
-        </button>
-        <button type="button" class="button" onClick={singleClick(() => change(undefined))}>
-          Cancel
-        </button>
+        </Button>
+        <Button onPress={() => change(undefined)}>Cancel</Button>
       </div>
     </div>
   );

@@ -2,7 +2,7 @@
 import { isLimit, type Failure } from '../../core/failure';
 import { describeLimitEnd, describeTime } from '../../core/wording';
 import { useTimeLeft } from '../clock';
-import { singleClick } from '../controls';
+import { Button } from '../controls';
 import { Problem } from '../problem';
 import { act, dropRestored } from '../dock/draft';
 import { post } from '../host';
@@ -39,7 +39,11 @@ const again = (type: 'retry' | 'retry-at-reset') => () => {
 };
 
 export function Retry({ primary }: { primary?: boolean }) {
-  return <Action label="Retry" title="Run this turn again" primary={primary} onPress={again('retry')} />;
+  return (
+    <Button title="Run this turn again" primary={primary} onPress={again('retry')}>
+      Retry
+    </Button>
+  );
 }
 
 function PastLimit({ error, over, primary }: { error: Failure; over: boolean; primary: boolean }) {
@@ -52,31 +56,19 @@ function PastLimit({ error, over, primary }: { error: Failure; over: boolean; pr
   const waits = countingDown.value;
   return (
     <>
-      <Action
-        label="Continue with..."
+      <Button
         title="Choose another profile to go on with this turn"
         primary={primary}
         onPress={() => post({ type: 'continue-with' })}
-      />
+      >
+        Continue with...
+      </Button>
       {!waits && resets && (
-        <Action label="Retry at reset" title={`Run this turn again ${when}`} onPress={again('retry-at-reset')} />
+        <Button title={`Run this turn again ${when}`} onPress={again('retry-at-reset')}>
+          Retry at reset
+        </Button>
       )}
       {!waits && <Retry />}
     </>
-  );
-}
-
-interface ActionProps {
-  label: string;
-  title: string;
-  primary?: boolean;
-  onPress: () => void;
-}
-
-function Action({ label, title, primary, onPress }: ActionProps) {
-  return (
-    <button type="button" class={primary ? 'button primary' : 'button'} title={title} onClick={singleClick(onPress)}>
-      {label}
-    </button>
   );
 }

@@ -1,6 +1,6 @@
 // The answers to a plan, whether the agent waits for one or has ended its turn with the plan.
 import type { ComponentChildren } from 'preact';
-import { singleClick } from '../controls';
+import { Button } from '../controls';
 import { DraftBox, type useDraft } from './draft';
 
 interface PlanProps {
@@ -28,17 +28,12 @@ export function PlanAnswers({ draft, hint, onApprove, onRevise, children }: Plan
   }
   return (
     <div ref={draft.opener} class="actions">
-      <button type="button" class="button primary" title={hint} onClick={singleClick(onApprove)}>
+      <Button primary title={hint} onPress={onApprove}>
         Approve
-      </button>
-      <button
-        type="button"
-        class="button opens-draft"
-        title="Tell the agent what to change in the plan"
-        onClick={singleClick(() => draft.change(''))}
-      >
+      </Button>
+      <Button class="opens-draft" title="Tell the agent what to change in the plan" onPress={() => draft.change('')}>
         Revise
-      </button>
+      </Button>
       {children}
     </div>
   );

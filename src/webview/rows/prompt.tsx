@@ -1,7 +1,7 @@
 // The user's prompt, and the ways back to it.
 import type { Message } from '../../core/attachments';
 import type { Item } from '../../core/items';
-import { Icon, Link, singleClick } from '../controls';
+import { IconButton, Link, singleClick } from '../controls';
 import { Chips } from '../dock/chips';
 import { post } from '../host';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
@@ -82,17 +82,15 @@ interface ActionProps {
   act: () => void;
 }
 
-function Action({ icon, name, class: more = '', first, act }: ActionProps) {
+function Action({ icon, name, class: more, first, act }: ActionProps) {
   return (
-    <button
-      type="button"
-      class={`icon-button ${more}`}
-      aria-label={name}
+    <IconButton
+      icon={icon}
+      name={name}
+      class={more}
       title={name}
       tabIndex={first ? 0 : -1}
       onClick={singleClick(act)}
-    >
-      <Icon name={icon} />
-    </button>
+    />
   );
 }

@@ -1,7 +1,7 @@
 import { useId, useState } from 'preact/hooks';
 import type { Answers, Question } from '../../core/events';
 import type { Item } from '../../core/items';
-import { Icon, isEnter, singleClick } from '../controls';
+import { Button, Icon, isEnter } from '../controls';
 import { post } from '../host';
 import type { Reply, Transcript } from '../log/transcript';
 import { focusComposer } from '../dock/draft';
@@ -55,18 +55,15 @@ function Form({ item: { id, questions }, forms }: QuestionsProps) {
         <Field question={question} reply={replies[index] ?? NO_REPLY} onChange={(reply) => change(index, reply)} />
       ))}
       <div class="actions">
-        <button
-          type="button"
-          class="button primary"
+        <Button
+          primary
           disabled={!complete}
           title={complete ? undefined : 'Answer every question, or skip'}
-          onClick={singleClick(() => send(answers))}
+          onPress={() => send(answers)}
         >
           Submit
-        </button>
-        <button type="button" class="button" onClick={singleClick(() => send())}>
-          Skip
-        </button>
+        </Button>
+        <Button onPress={() => send()}>Skip</Button>
       </div>
     </div>
   );
