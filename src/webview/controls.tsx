@@ -11,9 +11,11 @@ export const singleClick = (act: () => void) => (event: MouseEvent) => {
   if (event.detail <= 1) act();
 };
 
-/** Enter, unless it confirms an input method's text. Safari ends the composition first, and only the code tells. */
-export const isEnter = (event: KeyboardEvent): boolean =>
-  event.key === 'Enter' && !event.isComposing && event.keyCode !== 229;
+/** The key is an input method's own. Safari ends the composition first, and only the code tells. */
+const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+
+export const isEnter = (event: KeyboardEvent): boolean => event.key === 'Enter' && !isComposing(event);
+export const isEscape = (event: KeyboardEvent): boolean => event.key === 'Escape' && !isComposing(event);
 
 interface ButtonProps {
   primary?: boolean;

@@ -35,6 +35,12 @@ function keyOf(attachment: Attachment): string {
 const distinct = (all: Attachment[]) => [...new Map(all.map((each) => [keyOf(each), each])).values()];
 const joined = (...parts: string[]) => parts.filter(Boolean).join('\n\n');
 
+/** All that the user has typed. An earlier prompt counts only once they have changed it. */
+function ownText(): string {
+  const { prompt, aside = '' } = recalled.value ?? {};
+  return joined(aside, text.value === prompt ? '' : text.value);
+}
+
 /** What is attached, and then the editor's selection. */
 export const chips = computed(() => {
   const current = selection.value;
@@ -52,9 +58,7 @@ export function act(message: PageMessage): void {
 
 function save(): void {
   if (!shown) return;
-  const { prompt, aside = '' } = recalled.value ?? {};
-  const own = joined(aside, text.value === prompt ? '' : text.value);
-  post({ type: 'draft', session: shown.session, text: own, attachments: attached.value });
+  post({ type: 'draft', session: shown.session, text: ownText(), attachments: attached.value });
 }
 
 export function setText(next: string): void {
@@ -109,12 +113,8 @@ function spend(sent: Attachment[] = []): void {
 }
 
 function putAhead(message: Message): void {
-  if (recalled.value) {
-    const { prompt, aside } = recalled.value;
-    text.value = joined(aside, text.value === prompt ? '' : text.value);
-    recalled.value = undefined;
-  }
-  text.value = joined(message.text, text.value);
+  text.value = joined(message.text, ownText());
+  recalled.value = undefined;
   attached.value = distinct([...(message.attachments ?? []), ...attached.value]);
 }
 

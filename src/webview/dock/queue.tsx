@@ -5,8 +5,9 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { QueuedMessage } from '../../core/attachments';
 import type { ChatState } from '../../core/messages';
 import { plural } from '../../core/plural';
-import { Button, IconButton, isEnter, singleClick } from '../controls';
+import { Button, IconButton, isEnter, isEscape, singleClick } from '../controls';
 import { onHost, post } from '../host';
+import { claim } from '../keys';
 import { oneLine } from '../text';
 import { Chips } from './chips';
 import { focusComposer, setText, text } from './draft';
@@ -119,10 +120,9 @@ function Entry({ message: { id, text: words, attachments = [] }, idle }: { messa
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (isEnter(event) && !event.shiftKey && event.target === input.current) save();
-    else if (event.key === 'Escape' && !event.isComposing && event.keyCode !== 229) leave('release');
+    else if (isEscape(event)) leave('release');
     else return;
-    event.preventDefault();
-    event.stopPropagation();
+    claim(event);
   };
   return (
     <li class="queue-edit" onKeyDown={onKeyDown}>

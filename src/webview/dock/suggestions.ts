@@ -30,7 +30,7 @@ export interface Suggestion {
   attachment?: Attachment;
 }
 
-export interface Suggestions {
+interface Suggestions {
   options: Suggestion[];
   /** The options are those of an earlier query. */
   stale?: boolean;

@@ -4,7 +4,7 @@ import type { ApprovalFile, ApprovalOutcome, ApprovalRequest, Remark } from '../
 import { Button, Fold, Icon, LineCounts, Link, singleClick } from '../controls';
 import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
-import { focusComposer } from '../dock/draft';
+import { act } from '../dock/draft';
 import { oneLine } from '../text';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
 import { PlanAnswers } from './plan';
@@ -107,11 +107,8 @@ function Card({ request, slot }: { request: ApprovalRequest; slot: DraftSlot }) 
 
 function Answers({ request: { id, kind, scope, fromHitch }, slot }: { request: ApprovalRequest; slot: DraftSlot }) {
   const reason = useDraft(slot);
-  const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) => {
-    post({ type: 'decide', id, ...decision });
-    // The card is about to go, and the focus would be lost with it.
-    focusComposer();
-  };
+  const decide = (decision: { allow: boolean; always?: boolean; reason?: string }) =>
+    act({ type: 'decide', id, ...decision });
   const rejectWith = (text: string) => decide({ allow: false, reason: text });
   const reject = <Button onPress={() => decide({ allow: false })}>Reject</Button>;
   if (kind === 'plan') {

@@ -1,6 +1,6 @@
 // A text box that opens inside a row. Its text is kept by the transcript, because rows leave the DOM.
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Button, isEnter } from '../controls';
+import { Button, isEnter, isEscape } from '../controls';
 
 export interface DraftSlot {
   drafts: Map<number, string>;
@@ -49,7 +49,7 @@ export function DraftBox({ draft: { text = '', change, input }, name, placeholde
     if (!event.repeat) submit();
   };
   const closeOnEscape = (event: KeyboardEvent) => {
-    if (event.key !== 'Escape' || event.isComposing || event.keyCode === 229) return;
+    if (!isEscape(event)) return;
     // VS Code would act on the key too.
     event.stopPropagation();
     change(undefined);

@@ -2,9 +2,8 @@ import { useId, useState } from 'preact/hooks';
 import type { Answers, Question } from '../../core/events';
 import type { Item } from '../../core/items';
 import { Button, Icon, isEnter } from '../controls';
-import { post } from '../host';
 import type { Reply, Transcript } from '../log/transcript';
-import { focusComposer } from '../dock/draft';
+import { act } from '../dock/draft';
 
 interface QuestionsProps {
   item: Extract<Item, { kind: 'question' }>;
@@ -38,10 +37,7 @@ function Form({ item: { id, questions }, forms }: QuestionsProps) {
   };
   const answers = replies.map(({ chosen, own }) => (own.trim() ? [...chosen, own.trim()] : chosen));
   const complete = answers.every((answer) => answer.length > 0);
-  const send = (given?: Answers) => {
-    post(given ? { type: 'answer', id, answers: given } : { type: 'answer', id });
-    focusComposer();
-  };
+  const send = (given?: Answers) => act(given ? { type: 'answer', id, answers: given } : { type: 'answer', id });
   const submitOnEnter = (event: KeyboardEvent) => {
     if (!isEnter(event) || !complete || !(event.target instanceof HTMLInputElement)) return;
     // Or the key would go on to break a line in the composer.
