@@ -7,9 +7,8 @@ import { shownPath } from '../../core/paths';
 import { describeChanged, describeHandoff, describeLimitEnd } from '../../core/wording';
 import { splitBlocks, type Block } from '../markdown/blocks';
 import { decodeEntities, lex } from '../markdown/lex';
-import { partsOf } from '../rows/output';
-import { diffsOf } from '../rows/tool';
-import { oneLine, partsOfFailure, plainOutput } from '../text';
+import { answerOf, diffsOf, headingOf, partsOf, pathsWithoutDiff } from '../rows/words';
+import { partsOfFailure, plainOutput } from '../text';
 
 /** The elements of a row that hold its text, by the kind of row. */
 export const CONTENT: Record<string, string | undefined> = {
@@ -77,14 +76,12 @@ const outputText = (output: string) => (/[^\P{Cc}\n\t]/u.test(output) ? plainOut
 
 function toolTexts(item: ToolItem, folders: readonly string[]) {
   const { call } = item;
-  const { paths = [] } = call;
   const shown = (path: string) => shownPath(folders, path);
-  const [title, subject] = [oneLine(call.title), oneLine(call.subject ?? paths.map(shown).join(', '))];
-  const diffs = diffsOf(item);
+  const { title, subject } = headingOf(item, folders);
   return [
     title.includes(subject) ? title : `${title} ${subject}`,
-    ...diffs.flatMap(({ path, line, lines }) => [`${shown(path)}:${line}`, ...lines]),
-    ...paths.filter((path) => !diffs.some((diff) => diff.path === path)).map(shown),
+    ...diffsOf(item).flatMap(({ path, line, lines }) => [`${shown(path)}:${line}`, ...lines]),
+    ...pathsWithoutDiff(item).map(shown),
     call.input ?? call.subject,
     ...partsOf(item).map(outputText),
   ];
@@ -103,7 +100,7 @@ function textsOf(item: Item, folders: readonly string[]): (string | undefined)[]
       return item.questions.flatMap(({ text, options }, index) =>
         item.open
           ? [text, ...options.map(({ label, detail = '' }) => `${label} ${detail}`)]
-          : `${text} ${item.answers?.[index]?.join(', ') || 'Skipped'}`,
+          : `${text} ${answerOf(item, index)}`,
       );
     case 'todos':
       return item.todos.map(({ text }) => text);

@@ -1,19 +1,15 @@
 // A tool's output in its colours: all that the chat has of it, or its last lines.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { GAP, type ToolItem } from '../../core/items';
+import type { ToolItem } from '../../core/items';
 import '../styles/output.css';
 import { withPlaces } from '../markdown/place-link';
 import { screenOf, type Line, type Look } from './terminal';
+import { partsOf } from './words';
 
 const LAST_LINES = 5;
 /** More than fits on one line of the widest page. */
 const LINE_LENGTH = 300;
-
-/** The start and the end, or one part if nothing is missing between them. */
-export function partsOf({ output, tail = '' }: ToolItem): string[] {
-  return tail.startsWith(GAP) ? [output, tail.slice(GAP.length)] : [output + tail];
-}
 
 function paint(text: string, look: Look | undefined): ComponentChildren {
   if (!look) return text;

@@ -4,6 +4,7 @@ import type { Item } from '../../core/items';
 import { Button, Icon, isEnter } from '../controls';
 import type { Reply, Transcript } from '../log/transcript';
 import { act } from '../dock/draft';
+import { answerOf } from './words';
 
 interface QuestionsProps {
   item: Extract<Item, { kind: 'question' }>;
@@ -20,7 +21,7 @@ export function Questions({ item, forms }: QuestionsProps) {
         <div class="notice">
           <Icon name="question" />
           <span>
-            {text} <span class="answer">{item.answers?.[index]?.join(', ') || 'Skipped'}</span>
+            {text} <span class="answer">{answerOf(item, index)}</span>
           </span>
         </div>
       ))}

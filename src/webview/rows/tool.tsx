@@ -5,9 +5,10 @@ import { shownPath } from '../../core/paths';
 import { Fold, Icon, LineCounts, Link } from '../controls';
 import { post } from '../host';
 import { folders } from '../store';
-import { describeBytes, oneLine } from '../text';
+import { describeBytes } from '../text';
 import { Diffs } from './diff';
 import { LastLines, Output, Pane } from './output';
+import { diffsOf, headingOf, pathsWithoutDiff } from './words';
 
 const ICONS: Record<ToolKind, string> = {
   read: 'file',
@@ -21,9 +22,6 @@ const ICONS: Record<ToolKind, string> = {
 
 const STATUS_WORDS = { running: '', completed: '', failed: 'failed', rejected: 'declined', cancelled: 'cancelled' };
 
-/** A diff is made before the edit is, and would mislead if that then failed. */
-export const diffsOf = ({ status, diffs = [] }: ToolItem): SmallDiff[] =>
-  status === 'running' || status === 'completed' ? diffs : [];
 const total = (diffs: SmallDiff[], side: 'added' | 'removed') => diffs.reduce((sum, diff) => sum + diff[side], 0);
 
 export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; onToggle: () => void }) {
@@ -37,8 +35,7 @@ export function Tool({ item, open, onToggle }: { item: ToolItem; open: boolean; 
 
   // Its output is the only word on why a hook or a check failed.
   const explains = call.fromHitch && status === 'failed' && item.output !== '';
-  const subject = oneLine(call.subject ?? call.paths?.map((path) => shownPath(folders.value, path)).join(', ') ?? '');
-  const title = oneLine(call.title);
+  const { title, subject } = headingOf(item, folders.value);
   const verdict = exitCode ? `exit ${exitCode}` : STATUS_WORDS[status];
   const summary = (
     <>
@@ -69,11 +66,10 @@ function ToolDetails({ item }: { item: ToolItem }) {
   const { call, status, outputFile } = item;
   const input = call.input ?? call.subject;
   const diffs = diffsOf(item);
-  const paths = call.paths?.filter((path) => !diffs.some((diff) => diff.path === path));
   return (
     <>
       <Diffs diffs={diffs} />
-      {paths?.map((path) => (
+      {pathsWithoutDiff(item).map((path) => (
         <Link title={path} onClick={() => post({ type: 'open-file', path })}>
           {shownPath(folders.value, path)}
         </Link>
