@@ -7,6 +7,7 @@ import { Markdown } from '../markdown/markdown';
 import { act } from '../dock/draft';
 import { oneLine } from '../text';
 import { DraftBox, useDraft, type DraftSlot } from './draft';
+import { FileLink } from './file-link';
 import { PlanAnswers } from './plan';
 
 const ICONS: Record<ApprovalRequest['kind'], string> = {
@@ -73,9 +74,7 @@ export function Approval({ item: { request, outcome, remark = {} }, slot, open, 
         {remark.always && request.scope && <span class="quiet">Covers {request.scope}.</span>}
         {request.detail ? <Detail request={request} /> : request.files.length === 0 && <span>{request.title}</span>}
         {request.files.map(({ path, label }) => (
-          <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-            {label}
-          </Link>
+          <FileLink path={path} label={label} />
         ))}
       </Fold>
       {remark.reason && <p class="reason">{remark.reason}</p>}
@@ -169,9 +168,7 @@ function File({ file: { path, label, preview }, request }: { file: ApprovalFile;
   if (request.fromHitch) {
     return (
       <li>
-        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-          {label}
-        </Link>
+        <FileLink path={path} label={label} />
       </li>
     );
   }

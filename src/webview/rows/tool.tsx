@@ -7,6 +7,7 @@ import { post } from '../host';
 import { folders } from '../store';
 import { describeBytes } from '../text';
 import { Diffs } from './diff';
+import { FileLink } from './file-link';
 import { LastLines, Output, Pane } from './output';
 import { diffsOf, headingOf, pathsWithoutDiff } from './words';
 
@@ -70,9 +71,7 @@ function ToolDetails({ item }: { item: ToolItem }) {
     <>
       <Diffs diffs={diffs} />
       {pathsWithoutDiff(item).map((path) => (
-        <Link title={path} onClick={() => post({ type: 'open-file', path })}>
-          {shownPath(folders.value, path)}
-        </Link>
+        <FileLink path={path} label={shownPath(folders.value, path)} />
       ))}
       {input && <Pane name="Input">{input}</Pane>}
       {(item.output || diffs.length === 0) && <Output item={item} />}
