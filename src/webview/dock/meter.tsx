@@ -1,13 +1,13 @@
 // How full the context is, at a glance. It opens to all that is known of what the session has used.
 import type { ComponentChildren } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
-import type { Limits } from '../core/events';
-import type { ChatState } from '../core/messages';
-import { describeCost, describeTokens, type Usage } from '../core/usage';
-import { Button, Icon } from './controls';
-import { post } from './host';
-import './styles/meter.css';
-import { describeReset } from './text';
+import type { Limits } from '../../core/events';
+import type { ChatState } from '../../core/messages';
+import { describeCost, describeTokens, type Usage } from '../../core/usage';
+import { Button, Icon } from '../controls';
+import { post } from '../host';
+import './meter.css';
+import { describeReset } from '../text';
 
 /** In percent. Harnesses compact by themselves not far above this. */
 const NEARLY_FULL = 80;

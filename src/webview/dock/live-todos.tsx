@@ -1,10 +1,10 @@
 // The running turn's to-do list, in the dock, since its row soon scrolls away.
 import { useState } from 'preact/hooks';
-import { Fold, Icon } from './controls';
-import { countDone, TodoList } from './rows/todos';
-import { liveTodos, running } from './store';
-import './styles/live-todos.css';
-import { oneLine } from './text';
+import { Fold, Icon } from '../controls';
+import { countDone, TodoList } from '../rows/todos';
+import { liveTodos, running } from '../store';
+import './live-todos.css';
+import { oneLine } from '../text';
 
 export function LiveTodos() {
   const [open, setOpen] = useState(false);
