@@ -12,7 +12,7 @@ export const singleClick = (act: () => void) => (event: MouseEvent) => {
 };
 
 /** The key is an input method's own. Safari ends the composition first, and only the code tells. */
-const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
 export const isEnter = (event: KeyboardEvent): boolean => event.key === 'Enter' && !isComposing(event);
 export const isEscape = (event: KeyboardEvent): boolean => event.key === 'Escape' && !isComposing(event);

@@ -1,6 +1,5 @@
 // Small conversions from data to the words on the page.
 import type { Failure } from '../core/failure';
-import { shownPath } from '../core/paths';
 import { plural } from '../core/plural';
 import { describeTime } from '../core/wording';
 import { screenOf } from './rows/terminal';
@@ -10,8 +9,6 @@ export const plainOutput = (output: string): string =>
   screenOf(output)
     .map(({ text }) => text)
     .join('\n');
-
-export const relativePath = (path: string, folders: readonly string[]): string => shownPath(folders, path);
 
 export function describeDuration(ms: number): string {
   if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;

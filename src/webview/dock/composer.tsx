@@ -1,7 +1,7 @@
 // The message box, with its chips, its menu and its buttons.
 import { useEffect, useState } from 'preact/hooks';
 import type { ChatState } from '../../core/messages';
-import { Icon, isEnter, singleClick } from '../controls';
+import { Icon, IconButton, isComposing, isEnter, singleClick } from '../controls';
 import { post } from '../host';
 import { chat, running, viewport } from '../store';
 import { Chips } from './chips';
@@ -63,7 +63,7 @@ export function Composer({ state }: { state: ChatState | undefined }) {
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) => {
     // While an input method composes, Enter, Escape and the arrows are its own.
-    if (event.isComposing || event.keyCode === 229 || event.shiftKey) return;
+    if (isComposing(event) || event.shiftKey) return;
     if (event.key === 'Escape') refusal.value = '';
     const plain = !event.ctrlKey && !event.metaKey && !event.altKey;
     if (plain && (menu.onKey(event) || recall(event.key, event.currentTarget))) {
@@ -124,19 +124,16 @@ export function Composer({ state }: { state: ChatState | undefined }) {
 function Buttons() {
   const blank = !text.value.trim();
   const button = (icon: string, name: string, title: string, act: () => unknown, disabled = false) => (
-    <button
-      type="button"
-      class="icon-button"
-      aria-label={name}
+    <IconButton
+      icon={icon}
+      name={name}
       title={title}
       disabled={disabled}
       onClick={singleClick(() => {
         act();
         focusComposer();
       })}
-    >
-      <Icon name={icon} />
-    </button>
+    />
   );
   if (!running.value) return button('send', 'Send', 'Send (Enter)', send, blank);
   return (

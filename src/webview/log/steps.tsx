@@ -1,9 +1,10 @@
 // The line under a call that folds its sub-agent's work. The steps themselves are rows of the log.
 import type { Item } from '../../core/items';
+import { shownPath } from '../../core/paths';
 import { plural } from '../../core/plural';
 import { Icon } from '../controls';
 import { folders } from '../store';
-import { oneLine, relativePath } from '../text';
+import { oneLine } from '../text';
 
 interface StepsProps {
   call: Item;
@@ -18,7 +19,7 @@ const isRunning = (item: Item) => item.kind === 'tool' && item.status === 'runni
 function describeStep(step: Item): string {
   if (step.kind !== 'tool') return step.kind === 'thinking' ? 'Thinking…' : 'Writing…';
   const { title, subject, paths = [] } = step.call;
-  const object = subject ?? paths.map((path) => relativePath(path, folders.value)).join(', ');
+  const object = subject ?? paths.map((path) => shownPath(folders.value, path)).join(', ');
   return oneLine(title.includes(object) ? title : `${title} ${object}`);
 }
 

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { Icon, singleClick } from '../controls';
+import { IconButton, singleClick } from '../controls';
 import { post } from '../host';
 import { highlighterFor, rushing } from './highlight';
 
@@ -32,15 +32,12 @@ export function Code({ text, language, first, last, whole }: CodeProps) {
         <div class="code-bar">
           <span>{name}</span>
           <span class="code-actions">
-            <button
-              type="button"
-              class="icon-button"
-              aria-label="Insert"
+            <IconButton
+              icon="insert"
+              name="Insert"
               title="Insert at the cursor"
               onClick={singleClick(() => post({ type: 'insert', text: whole() }))}
-            >
-              <Icon name="insert" />
-            </button>
+            />
             <CopyButton text={whole} />
           </span>
         </div>
@@ -62,9 +59,5 @@ function CopyButton({ text }: { text: () => string }) {
     post({ type: 'copy', text: text() });
     setCopied(true);
   };
-  return (
-    <button type="button" class="icon-button" aria-label="Copy" title={copied ? 'Copied' : 'Copy'} onClick={copy}>
-      <Icon name={copied ? 'check' : 'copy'} />
-    </button>
-  );
+  return <IconButton icon={copied ? 'check' : 'copy'} name="Copy" title={copied ? 'Copied' : 'Copy'} onClick={copy} />;
 }
