@@ -100,6 +100,8 @@ export type JournalRecord =
   | { type: 'thread-dropped' }
   /** `cut`: the window went away during the turn. `planned`: its answer was given in Plan mode. */
   | ({ type: 'turn-end'; at: number; cut?: true; planned?: true; changed?: Changed; check?: Check } & TurnEnd)
+  /** What a delegated session has handed in for its `outputSchema`. As text, so that secrets in keys are masked too. */
+  | { type: 'result'; json: string }
   | { type: 'approval'; request: ApprovalRequest }
   | { type: 'approval-end'; id: string; outcome: ApprovalOutcome; remark?: Remark }
   /** The hashes of all that is allowed for the rest of the session. */

@@ -53,6 +53,8 @@ export class Transcript {
   comments: ReviewComment[] = [];
   queue: QueuedMessage[] = [];
   meter: Meter = {};
+  /** A delegated session's structured output, as JSON text. */
+  result: string | undefined;
   title: string | undefined;
   folders: string[] = [];
   nature: Nature = {};
@@ -111,6 +113,9 @@ export class Transcript {
         break;
       case 'queue':
         this.queue = record.messages;
+        break;
+      case 'result':
+        this.result = record.json;
         break;
       case 'steer':
         this.rows.push({ kind: 'steer', text: record.text, attachments: record.attachments });

@@ -25,6 +25,7 @@ const SHAPES: Shapes<JournalRecord> = {
   usage: { usage: {} },
   notice: { text: 'string' },
   note: { text: 'string' },
+  result: { json: 'string' },
   steer: { text: 'string' },
   queue: { messages: 'array' },
   grants: { keys: 'array' },
@@ -52,6 +53,7 @@ export function replay(transcript: Transcript, record: JournalRecord): Patch[] {
 /** The records of a new journal that shows the same. Earlier rewinds can no longer be taken back from it. */
 export function recordsOf(transcript: Transcript): JournalRecord[] {
   const { createdAt, folders, nature, title, settings, items, checkpoints, thread, queue, comments, turn } = transcript;
+  const { result } = transcript;
   return [
     { type: 'created', at: createdAt, folders, ...nature },
     ...(title === undefined ? [] : [{ type: 'title', title } as const]),
@@ -59,6 +61,7 @@ export function recordsOf(transcript: Transcript): JournalRecord[] {
     { type: 'history', items: structuredClone(items), checkpoints: [...checkpoints], thread },
     { type: 'queue', messages: queue },
     { type: 'comments', comments },
+    ...(result === undefined ? [] : [{ type: 'result', json: result } as const]),
     ...(turn ? [{ type: 'turn-start', turn: turn.id, at: turn.at, profile: turn.profile } as const] : []),
   ];
 }

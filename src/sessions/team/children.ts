@@ -63,6 +63,24 @@ function outputOf(schema: string | undefined): Output | undefined {
   return schema ? new Output(parsed) : undefined;
 }
 
+/** The parent may collect it in another window. It can come in a later turn, after a limit. */
+function storeOutput(child: Session, output: Output): void {
+  const listening = child.ended.on(() => {
+    if (!output.given) return;
+    child.journal.add({ type: 'result', json: JSON.stringify(output.given.value) });
+    listening.dispose();
+  });
+}
+
+function valueOf(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // A secret of digits has been masked within a number.
+    return json;
+  }
+}
+
 /** For as long as the child lasts, whoever prompts it. */
 export function bindToParent(child: Session, parent: () => Session | undefined): void {
   child.ceiling = () => parent()?.mode ?? 'auto';
@@ -85,8 +103,6 @@ export function bindToParent(child: Session, parent: () => Session | undefined):
 }
 
 export class Children {
-  private readonly outputs = new WeakMap<Session, Output>();
-
   constructor(
     private readonly roster: Roster,
     private readonly parent: Session,
@@ -138,7 +154,7 @@ export class Children {
       level: 'info',
       text: `${delegated.name} (${profile}) has begun: ${titleOf(task)}`,
     });
-    if (output) this.outputs.set(child, output);
+    if (output) storeOutput(child, output);
     const stopped = new AbortController();
     const watching = child.stopped.on(() => stopped.abort());
     // If this fails, the turn tries again and says why.
@@ -163,7 +179,7 @@ export class Children {
   async collect(child: Session, apply: boolean) {
     const { parent } = this;
     if (child.phase !== 'idle') throw new Error(`${nameOf(child)} is still at work. Call wait for it first.`);
-    const { items } = child.journal.transcript;
+    const { items, result: json } = child.journal.transcript;
     const last = items.slice(
       Math.max(
         0,
@@ -173,11 +189,10 @@ export class Children {
     const { text, error, check } = resultOf(last, child.settings.profile);
     await child.review.lookAtCopy();
     const diff = await diffForReading(child, undefined, DIFF_ROOM);
-    const result = this.outputs.get(child)?.given?.value ?? text;
     const answer = {
       agent: nameOf(child),
       state: stateOf(child),
-      result,
+      result: json === undefined ? text : valueOf(json),
       error: error?.message,
       check: check?.verdict,
       leftInItsHistory: (await child.copy?.sideWork())?.join(', ') || undefined,

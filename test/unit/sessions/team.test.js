@@ -1,9 +1,10 @@
 // The load agent holds its turn open at an approval, and the tests call the tools in its place.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { forbids } from '../../../src/sessions/policy';
 import { callTool } from '../../../src/tools/call';
-import { listTools } from '../../support/mcp-client.mjs';
+import { callTool as callServed, listTools } from '../../support/mcp-client.mjs';
 import { eventually } from '../../support/processes.mjs';
 import { AGENT, asked, createWindow, rows } from '../../support/window.mjs';
 
@@ -189,6 +190,26 @@ it("adds a child's usage to its parent's, also between the parent's turns", asyn
   expect((await lead.turn).usage.costUsd).toBe(0.25);
   await child.send('context 10 100 0.5');
   expect((await window.reload()).get(lead.session.id).journal.transcript.meter.usage.costUsd).toBe(0.75);
+});
+
+it.each([
+  [
+    { count: 3, 'a-secret-name': 'a-secret-name' },
+    { count: 3, '[redacted]': '[redacted]' },
+  ],
+  [null, null],
+])("keeps a child's result %j through a reload", async (given, result) => {
+  const window = setUp();
+  const lead = await begin(window);
+  window.sessions.host.redactor.add('a-secret-name');
+  const { agent } = await lead.call('delegate', { profile: 'lead', task: 'run ls', outputSchema: '{}' });
+  const child = await drive(window.sessions.childrenOf(lead.session.id)[0]);
+  await callServed(window.seats.at(-1), 'submit_output', { json: JSON.stringify(given) });
+  await child.end();
+  await eventually(() => child.session.phase === 'idle', 'the child');
+  const again = (await window.reload()).get(lead.session.id);
+  const { call } = await drive(again, again.send('run ls'));
+  expect(await call('collect', { agent })).toMatchObject({ state: 'completed', result });
 });
 
 it('waits past the idle timeout, with a status, and leaves the folder to others meanwhile', async () => {
