@@ -77,6 +77,8 @@ export type Item =
       /** Those that had it before, and whose tokens are part of `usage`. */
       earlier?: string[];
       usage?: Usage;
+      /** Where `usage` includes that of delegated sessions: the part without them. */
+      ownUsage?: Usage;
       durationMs: number;
       /** Only if it did not complete. */
       changed?: Changed;

@@ -5,6 +5,7 @@ import type { Check } from './check';
 import type { Answers, ContentEvent, Question, TurnEnd } from './events';
 import type { Changed, Handoff, Item, SmallDiff } from './items';
 import type { Mode } from './mode';
+import type { Usage } from './usage';
 
 export const JOURNAL_VERSION = 1;
 
@@ -84,6 +85,8 @@ export interface ChangeCount {
 
 export type JournalRecord =
   | ContentEvent
+  /** What a session that this one has delegated to has used. */
+  | { type: 'usage'; usage: Usage; delegated: true }
   /** `folders` are where the agent works, so in the copy if there is one. */
   | ({ type: 'created'; at: number; folders: string[] } & Nature)
   | { type: 'title'; title: string }

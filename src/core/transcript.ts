@@ -25,6 +25,8 @@ interface OpenTurn extends Leg {
   id: string;
   at: number;
   usage?: Usage;
+  /** Set once a delegated session has added to `usage`. */
+  ownUsage?: Usage;
   /** The profiles that `usage` is of. */
   spenders: Set<string>;
   /** The conversation when it began: how many rows it had, and what the agent knew. */
@@ -216,8 +218,7 @@ export class Transcript {
     if (!turn) return;
     switch (record.type) {
       case 'usage':
-        turn.usage = addUsage(turn.usage, record.usage);
-        turn.spenders.add(turn.profile);
+        this.spend(turn, record);
         break;
       case 'limits':
         if (record.context?.size) this.windows.set(turn.profile, record.context.size);
@@ -234,6 +235,15 @@ export class Transcript {
       default:
         turn.rows.apply(record);
     }
+  }
+
+  private spend(turn: OpenTurn, record: RecordOf<'usage'>): void {
+    if ('delegated' in record) turn.ownUsage ??= turn.usage ?? {};
+    else {
+      turn.ownUsage &&= addUsage(turn.ownUsage, record.usage);
+      turn.spenders.add(turn.profile);
+    }
+    turn.usage = addUsage(turn.usage, record.usage);
   }
 
   private handOff(turn: OpenTurn, { from, to, why }: RecordOf<'handoff'>): void {
@@ -254,14 +264,24 @@ export class Transcript {
   }
 
   private endTurn(turn: OpenTurn, record: RecordOf<'turn-end'>): void {
-    const { profile, usage, at } = turn;
+    const { profile, usage, ownUsage, at } = turn;
     const { cut, planned, changed, check } = record;
     this.endLeg(turn, record.status === 'completed');
     const end = record.status === 'failed' ? { status: record.status, error: record.error } : { status: record.status };
     const durationMs = record.at - at;
     const earlier = [...turn.spenders].filter((each) => each !== profile);
     const more = { ...(changed && { changed }), ...(check && { check }), ...(earlier.length > 0 && { earlier }) };
-    this.rows.push({ kind: 'end', end, cut, planned, profile, usage, durationMs, ...more });
+    this.rows.push({
+      kind: 'end',
+      end,
+      cut,
+      planned,
+      profile,
+      usage,
+      ...(ownUsage && { ownUsage }),
+      durationMs,
+      ...more,
+    });
     this.turn = undefined;
     this.updatedAt = record.at;
   }

@@ -15,6 +15,8 @@ export interface TurnResult {
   earlier?: string[];
   error?: Failure;
   usage?: Usage;
+  /** Where `usage` includes that of delegated sessions: the part without them. */
+  ownUsage?: Usage;
   check?: Check;
   /** Of `profile`, if that could be read. The model is absent where it is the harness's default. */
   harness?: string;
@@ -37,6 +39,7 @@ export function resultOf(items: Item[], profile: string): TurnResult {
     profile: last?.profile ?? profile,
     ...(last?.earlier && { earlier: last.earlier }),
     ...(last?.usage && { usage: last.usage }),
+    ...(last?.ownUsage && { ownUsage: last.ownUsage }),
     ...(last?.check && { check: last.check }),
     durationMs: last?.durationMs,
     answered: items.some((item) => !['prompt', 'end', 'rewound'].includes(item.kind) && !isAside(item)),

@@ -13,8 +13,9 @@ const nanos = (ms: number) => `${Math.round(ms)}000000`;
 
 /** @param endedAt epoch milliseconds */
 export function spanOf(session: string, result: TurnResult, endedAt: number): object {
-  const { profile, earlier, harness, model, status, error, durationMs = 0, usage = {} } = result;
-  const { input, output, reasoning, cacheRead, cacheWrite, costUsd } = usage;
+  const { profile, earlier, harness, model, status, error, durationMs = 0, usage, ownUsage } = result;
+  // A delegated session has spans of its own.
+  const { input, output, reasoning, cacheRead, cacheWrite, costUsd } = ownUsage ?? usage ?? {};
   return {
     traceId: randomBytes(16).toString('hex'),
     spanId: randomBytes(8).toString('hex'),

@@ -87,7 +87,7 @@ export function bindToParent(child: Session, parent: () => Session | undefined):
   child.ended.on(({ usage, status }) => {
     const lead = parent();
     if (!lead || lead.deleted) return;
-    if (usage) lead.journal.add({ type: 'usage', usage });
+    if (usage) lead.journal.add({ type: 'usage', usage, delegated: true });
     const text = `${nameOf(child)} has ${status === 'failed' ? 'failed' : 'finished'}. Ask this agent to collect its work.`;
     if (lead.phase === 'idle' && status !== 'stopped') lead.journal.add({ type: 'notice', level: 'info', text });
     lead.changed.fire();

@@ -2,8 +2,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { Tracing } from '../../../src/sessions/otlp/tracing';
 import { forbids } from '../../../src/sessions/policy';
 import { callTool } from '../../../src/tools/call';
+import { startCollector } from '../../support/collector.mjs';
 import { callTool as callServed, listTools } from '../../support/mcp-client.mjs';
 import { eventually } from '../../support/processes.mjs';
 import { AGENT, asked, createWindow, rows } from '../../support/window.mjs';
@@ -190,6 +192,21 @@ it("adds a child's usage to its parent's, also between the parent's turns", asyn
   expect((await lead.turn).usage.costUsd).toBe(0.25);
   await child.send('context 10 100 0.5');
   expect((await window.reload()).get(lead.session.id).journal.transcript.meter.usage.costUsd).toBe(0.75);
+});
+
+it("counts a child's usage in its own span alone", async () => {
+  const [window, collector] = [setUp(), await startCollector()];
+  const script = join(window.project.base, 'script');
+  writeFileSync(script, 'context 10 100 1\nrun ls');
+  window.profiles.lead.command.push('--script', script);
+  const lead = await begin(window);
+  const tracing = new Tracing(window.sessions.host, { settings: () => ({ endpoint: collector.url }), version: '1' });
+  window.sessions.ended.on(({ session, result }) => tracing.record(session.id, result));
+  await finished(window, lead, { task: 'context 10 100 0.25' });
+  await lead.end();
+  expect((await lead.turn).usage.costUsd).toBe(1.25);
+  const costs = () => collector.spans().map(({ name, attributes }) => `${name} ${attributes['hitch.cost_usd']}`);
+  await expect.poll(costs, { timeout: 20_000 }).toEqual(['invoke_agent load 0.25', 'invoke_agent lead 1']);
 });
 
 it.each([
