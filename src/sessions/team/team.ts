@@ -23,6 +23,7 @@ export class Team implements Teamwork {
   wanted: Wait | undefined;
   private readonly children: Children;
   private readonly locks: Locks;
+  private stopping: Promise<unknown> | undefined;
   private offered: Tool[] | undefined;
 
   constructor(
@@ -49,10 +50,14 @@ export class Team implements Teamwork {
     await this.locks.releaseAll();
     // Nobody would collect from them any more.
     if (this.session.summary.delegated) await this.stopChildren();
+    // Their usage belongs to the turn that was stopped with them.
+    await this.stopping;
   }
 
   stopChildren(): Promise<void> {
-    return this.children.stop();
+    const stopped = this.children.stop();
+    this.stopping = stopped.catch(() => undefined);
+    return stopped;
   }
 
   private delegating(): Tool[] {

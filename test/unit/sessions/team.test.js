@@ -209,6 +209,18 @@ it("counts a child's usage in its own span alone", async () => {
   await expect.poll(costs, { timeout: 20_000 }).toEqual(['invoke_agent load 0.25', 'invoke_agent lead 1']);
 });
 
+it("has the usage of a child that is slow to stop in its parent's stopped turn", async () => {
+  const window = setUp();
+  const script = join(window.project.base, 'script');
+  writeFileSync(script, 'context 10 100 0.25\nrun ls');
+  window.profiles.slow = { harness: 'acp', command: [...AGENT, '--script', script], hooks: { after: ['sleep 1'] } };
+  const lead = await begin(window);
+  await lead.call('delegate', { profile: 'slow', task: 'Work' });
+  await asked(window.sessions.childrenOf(lead.session.id)[0]);
+  await lead.session.stop();
+  expect(rows(lead.session, 'end')).toMatchObject([{ end: { status: 'stopped' }, usage: { costUsd: 0.25 } }]);
+});
+
 it.each([
   [
     { count: 3, 'a-secret-name': 'a-secret-name' },
