@@ -2,16 +2,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Message } from '../core/attachments';
 import type { Shared } from './leg';
-import type { Wait } from './team/teamwork';
+import type { Happened, Wait } from './team/teamwork';
 import type { Request } from './turn-options';
 
 const LOOK_MS = 250;
 const LOOKS_PER_FETCH = 8;
 /** Each costs tokens, and nobody may be watching. */
 const MAX_WAKES = 100;
-
-const FOR_THE_AGENT_ALONE =
-  / Call collect.*|^The time has come\.|^You have the lock .*|, and what you waited for has not happened/;
 
 export class Sleep {
   private wakes = 0;
@@ -49,12 +46,13 @@ export class Sleep {
     this.message = undefined;
     if (signal.aborted) return undefined;
     enter('starting');
-    if (message) return { message, told: [`The user's message has ended your wait. ${happened ?? ''}`.trim()] };
-    notice('info', `Waited for ${wait.what}. ${happened?.replace(FOR_THE_AGENT_ALONE, '')}`.trim());
-    return { message: { text: `Your wait is over. ${happened}` } };
+    const { told = '', shown = '' } = happened ?? {};
+    if (message) return { message, told: [`The user's message has ended your wait. ${told}`.trim()] };
+    notice('info', `Waited for ${wait.what}. ${shown}`.trim());
+    return { message: { text: `Your wait is over. ${told}` } };
   }
 
-  private async watch(wait: Wait, signal: AbortSignal): Promise<string | undefined> {
+  private async watch(wait: Wait, signal: AbortSignal): Promise<Happened | undefined> {
     for (let looks = 1; !signal.aborted && !this.message; looks++) {
       if (wait.files.length > 0 && looks % LOOKS_PER_FETCH === 0) await this.shared.place.sync(wait.files);
       const happened = await wait.look();

@@ -2,13 +2,19 @@
 import type { Helper } from '../../core/messages';
 import type { Tool } from '../../tools/tool';
 
+/** What has ended a wait. `shown` is empty where the wait's own name says it all. */
+export interface Happened {
+  told: string;
+  shown: string;
+}
+
 export interface Wait {
   /** Such as "agent-1 or a change to out.log". */
   what: string;
   /** In the session's folders. They may have to be fetched from an environment. */
   files: string[];
-  /** Resolves to what has happened, in words for the agent, or to nothing yet. Never rejects. */
-  look(): Promise<string | undefined>;
+  /** Resolves to what has happened, in words for the agent and for the user, or to nothing yet. Never rejects. */
+  look(): Promise<Happened | undefined>;
 }
 
 export interface Teamwork {

@@ -8,10 +8,15 @@ import { labelOf } from '../policy';
 import type { Session } from '../session';
 import { nameOf, stateOf } from './children';
 import type { Locks } from './locks';
-import type { Wait } from './teamwork';
+import type { Happened, Wait } from './teamwork';
 
 const DAY_SECONDS = 24 * 60 * 60;
 const DEADLINE_SECONDS = 3600;
+const TIME_HAS_COME: Happened = { told: 'The time has come.', shown: '' };
+const TOO_LATE: Happened = {
+  told: 'The deadline has passed, and what you waited for has not happened.',
+  shown: 'The deadline has passed.',
+};
 const all = new Intl.ListFormat('en');
 const any = new Intl.ListFormat('en', { type: 'disjunction' });
 
@@ -24,7 +29,7 @@ export const waitSchema = z.object({
   deadlineSeconds: z.number().min(1).max(DAY_SECONDS).optional().describe('Give up after this long. By default 3600.'),
 });
 
-type Trigger = Pick<Wait, 'what'> & { look(): string | false | Promise<string | false> };
+type Trigger = Pick<Wait, 'what'> & { look(): Happened | false | Promise<Happened | false> };
 
 interface Options {
   session: Session;
@@ -43,14 +48,19 @@ function stamp(path: string): string {
 
 function onFile(path: string, folders: string[]): Trigger {
   const [label, before] = [labelOf(folders, path), stamp(path)];
-  return { what: `a change to ${label}`, look: () => stamp(path) !== before && `${label} has changed.` };
+  const text = `${label} has changed.`;
+  return { what: `a change to ${label}`, look: () => stamp(path) !== before && { told: text, shown: text } };
 }
 
 function onAgents(children: Session[]): Trigger {
   const report = () => children.map((child) => `${nameOf(child)}: ${stateOf(child)}.`).join(' ');
   return {
     what: all.format(children.map(nameOf)),
-    look: () => children.every(({ phase }) => phase === 'idle') && `${report()} Call collect for the results.`,
+    look: () =>
+      children.every(({ phase }) => phase === 'idle') && {
+        told: `${report()} Call collect for the results.`,
+        shown: report(),
+      },
   };
 }
 
@@ -72,12 +82,12 @@ export function waitFor(input: z.infer<typeof waitSchema>, { session, locks, chi
   const triggers = files.map((file) => onFile(file, folders));
   if (agents.length > 0) triggers.unshift(onAgents(agents.map(child)));
   if (lock !== undefined) {
-    const look = async () => (await locks.take(lock).catch(() => false)) && `You have the lock "${lock}" now.`;
+    const look = async () =>
+      (await locks.take(lock).catch(() => false)) && { told: `You have the lock "${lock}" now.`, shown: '' };
     triggers.push({ what: `the lock "${lock}"`, look });
   }
   const time = timeOf(input);
-  if (time !== undefined)
-    triggers.push({ what: describeTime(time), look: () => Date.now() >= time && 'The time has come.' });
+  if (time !== undefined) triggers.push({ what: describeTime(time), look: () => Date.now() >= time && TIME_HAS_COME });
 
   const what = any.format(triggers.map((trigger) => trigger.what)) || 'your message';
   const usual = Math.max(Date.now() + DEADLINE_SECONDS * 1000, time ?? 0);
@@ -90,7 +100,7 @@ export function waitFor(input: z.infer<typeof waitSchema>, { session, locks, chi
         const happened = await trigger.look();
         if (happened) return happened;
       }
-      return Date.now() >= deadline ? 'The deadline has passed, and what you waited for has not happened.' : undefined;
+      return Date.now() >= deadline ? TOO_LATE : undefined;
     },
   };
 }

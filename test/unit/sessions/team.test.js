@@ -258,6 +258,27 @@ it('waits past the idle timeout, with a status, and leaves the folder to others 
   ]);
 });
 
+it("tells the agent and the user what has ended a wait, whatever a file's name", async () => {
+  const window = setUp();
+  const script = join(window.project.base, 'script');
+  window.profiles.lead.command.push('--script', script);
+  const lead = await begin(window);
+  await lead.sleep({ files: ['To Call collectors'] });
+  window.project.write('To Call collectors', '');
+  await lead.turn;
+  expect(notices(lead.session)).toEqual(['Waited for a change to To Call collectors. To Call collectors has changed.']);
+
+  const next = await drive(lead.session, lead.session.send('run ls'));
+  await finished(window, next, { task: 'say hi' });
+  await next.call('wait', { agents: ['agent-1'] });
+  await next.end();
+  await next.turn;
+  expect([notices(lead.session).at(-1), readFileSync(`${script}.prompts`, 'utf8')]).toEqual([
+    'Waited for agent-1. agent-1: completed.',
+    expect.stringContaining('Your wait is over. agent-1: completed. Call collect for the results.'),
+  ]);
+});
+
 it.each([
   [{ seconds: 0.5 }, 'Waited for '],
   [{ deadlineSeconds: 1 }, 'Waited for your message. The deadline has passed'],
