@@ -200,25 +200,27 @@ export class Children {
     if (!diff) return { ...answer, changes: 'none' };
     if (!apply || parent.mode === 'plan' || child.summary.readOnly) return { ...answer, changes: 'not applied', diff };
 
-    const { done, marked = [], conflicts, failed } = await parent.review.adopt(child.review);
+    const { done, marked = [] } = await parent.review.adopt(child.review);
     const named = (paths: string[]) =>
       paths.length > 0 ? paths.map((path) => labelOf(child.summary.folders, path)) : undefined;
-    const rest = [
-      ...conflicts,
-      ...failed.map(({ path }) => path),
-      ...(await child.changes.list()).map(({ path }) => path),
-    ];
-    const left = named([...new Set(rest)]);
+    // Conflicts and failures are still pending, like what was passed over.
+    const rest = (await child.changes.list()).map(({ path }) => path);
     const warn = (paths: string[], text: (names: string) => string) =>
       paths.length > 0 &&
       parent.journal.add({
         type: 'notice',
         level: 'warning',
-        text: text(listed(child.summary.folders, [...new Set(paths)])),
+        text: text(listed(child.summary.folders, paths)),
       });
     warn(marked, (names) => `Collecting from ${nameOf(child)} has put conflict markers into ${names}.`);
     warn(rest, (names) => `Changes to ${names} were not collected, and stay in the review of ${nameOf(child)}.`);
-    return { ...answer, applied: named(done), withConflictMarkers: named(marked), couldNotBeApplied: left, diff };
+    return {
+      ...answer,
+      applied: named(done),
+      withConflictMarkers: named(marked),
+      couldNotBeApplied: named(rest),
+      diff,
+    };
   }
 
   async stop(): Promise<void> {
