@@ -146,7 +146,7 @@ export class Site {
   private async mirrorOf(copy: Copy, environment: FarEnvironment, link: Link): Promise<Mirror> {
     const known = mirrors.get(copy);
     if (known?.link === link && known.isCurrent) return known;
-    const mirror = new Mirror(copy.layout, environment, link, this.options.host.folders.git);
+    const mirror = new Mirror(copy.layout, environment, link, this.options.host.folders);
     await mirror.open(this.options.ephemeral);
     mirrors.set(copy, mirror);
     return mirror;

@@ -9,7 +9,7 @@ import type { Link } from '../../runtime/environments/link';
 import { isInside, relativePath } from '../../runtime/paths';
 import type { Progress } from '../copies/copy';
 import { unknownIn } from '../copies/side-work';
-import type { Git } from '../git';
+import type { Folders } from '../folders';
 import type { SessionChanges } from '../session-changes';
 import { holdOwn } from './clash';
 import type { Opening, TreeCall } from './server';
@@ -53,7 +53,7 @@ export class Mirror {
     private readonly layout: CopyLayout,
     environment: FarEnvironment,
     readonly link: Link,
-    private readonly git: Git,
+    private readonly folders: Pick<Folders, 'git' | 'limits'>,
   ) {
     const name = (this.name = basename(layout.dir));
     const far =
@@ -68,7 +68,7 @@ export class Mirror {
       write: far('write'),
     };
     this.state = new MirrorState(layout, environment);
-    this.here = new Tree(layout.dir, git, this.marks(1));
+    this.here = new Tree(layout.dir, folders.git, this.marks(1));
   }
 
   /** Whether it can be used again without another `open`. */
@@ -85,7 +85,7 @@ export class Mirror {
   /** All of the copy, with its history and its ignored files. Until `seal`, the next `open` finds it empty again. */
   async send({ signal, onCopied }: Progress): Promise<void> {
     this.state.begin(randomUUID());
-    this.here = new Tree(this.layout.dir, this.git, []);
+    this.here = new Tree(this.layout.dir, this.folders.git, []);
     const watched = new Set((await this.here.changes()).map(([path]) => path));
     let count = 0;
     await this.transfer(await this.here.everything(), 'out', {
@@ -132,7 +132,7 @@ export class Mirror {
     const { dir, places } = this.layout;
     const aside = [];
     for (const { from, to } of places)
-      aside.push(...(await unknownIn(this.git, from, await this.there.unmerged(relativePath(dir, to)))));
+      aside.push(...(await unknownIn(this.folders.git, from, await this.there.unmerged(relativePath(dir, to)))));
     this.state.note({ away: false, aside });
   }
 
@@ -145,8 +145,9 @@ export class Mirror {
     const agreedOn = (path: string) => this.state.agreed.get(path)?.[1] ?? null;
     const own = (await this.here.changes(paths)).filter(([path, mark]) => mark !== FOLDER && mark !== agreedOn(path));
     if (own.length > 0) await changes.checkpoint();
+    const limits = this.folders.limits();
     const held = new Map<string, () => boolean>();
-    for (const [path] of own) held.set(path, await holdOwn(changes, dir, path, agreedOn(path)));
+    for (const [path] of own) held.set(path, await holdOwn(changes, { dir, path, mark: agreedOn(path), limits }));
     return () => held.forEach((restore, path) => restore() || lost.push(join(dir, path)));
   }
 

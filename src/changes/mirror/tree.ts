@@ -11,6 +11,7 @@ import { isFileOrLink, isRecent, lstat, removeIfEmpty, stampOf } from '../disk';
 import type { Git } from '../git';
 import { IgnoreRules } from '../ignore-rules';
 import { below } from '../snapshot';
+import type { Content } from '../state';
 import { GitWatch } from './git-watch';
 
 /** Is another whenever the entry is. `null`: nothing is there. */
@@ -40,6 +41,12 @@ export interface Cursor {
 }
 
 const fileMark = (hash: string, { mode }: { mode: number }) => `${hash}:${(mode & 0o7777).toString(8)}`;
+
+/** The file that a mark stands for, if these are its bytes. */
+export function contentFor(mark: string, bytes: Buffer): Content | undefined {
+  const content = { bytes, mode: Number.parseInt(mark.slice(mark.indexOf(':') + 1), 8) };
+  return fileMark(createHash('sha1').update(bytes).digest('hex'), content) === mark ? content : undefined;
+}
 
 export class Tree {
   private readonly agreed: Map<string, Mark>;
