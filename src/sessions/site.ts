@@ -3,7 +3,6 @@
 import { basename } from 'node:path';
 import type { Copy, Progress } from '../changes/copies/copy';
 import { Mirror } from '../changes/mirror/mirror';
-import { mirrorsOf } from '../changes/mirror/state';
 import type { SessionChanges } from '../changes/session-changes';
 import { describeEnvironment, farOf, whereIs, type FarEnvironment } from '../core/environment';
 import { FailureError, messageOf } from '../core/failure';
@@ -154,16 +153,16 @@ export class Site {
 }
 
 /** Call before the copy is removed. Nobody need wait for the result: a host may be out of reach. */
-export function removeMirrors({ harnesses, log }: SessionHost, { layout }: Copy): Promise<unknown> {
+export function removeMirrors({ harnesses, log }: SessionHost, copy: Copy): Promise<unknown> {
   const remove = async (environment: FarEnvironment) => {
     try {
       const { link, release } = await harnesses.links.lease({ environment }, new AbortController().signal);
-      await link.call('mirror.remove', basename(layout.dir)).finally(release);
+      await link.call('mirror.remove', basename(copy.layout.dir)).finally(release);
     } catch (error) {
       log.warn(
         `A copy stays ${whereIs(describeEnvironment(environment))} until it has been unused for 30 days: ${messageOf(error)}`,
       );
     }
   };
-  return Promise.all(mirrorsOf(layout).map(({ environment }) => remove(environment)));
+  return Promise.all(copy.mirrors.read().map(({ environment }) => remove(environment)));
 }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { mirrorsOf, MirrorState } from '../../src/changes/mirror/state';
+import { MirrorLogs, MirrorState } from '../../src/changes/mirror/state';
 import { Tree } from '../../src/changes/mirror/tree';
 import { Drafts } from '../../src/editor/composer/drafts';
 import { ensureHome } from '../../src/runtime/homes';
@@ -63,7 +63,7 @@ describe('version 1', () => {
     fs.chmodSync(project.path('project/a'), 0o644);
     const { token, agreed } = new MirrorState(layout, environment);
     const tree = new Tree(project.root, project.folders.git, [...agreed.values()]);
-    expect([mirrorsOf(layout), token, await tree.changes()]).toEqual([
+    expect([new MirrorLogs(layout).read(), token, await tree.changes()]).toEqual([
       [{ environment }],
       'sample-token',
       [['project/link', null]],

@@ -10,7 +10,7 @@ import type { CopyLayout } from '../../core/journal';
 import { isInside, realPath, relativePath } from '../../runtime/paths';
 import { isRunning } from '../../runtime/process';
 import { readIfThere, statFile } from '../disk';
-import { forgetMirrors, mirrorsOf } from '../mirror/state';
+import { forgetMirrors, MirrorLogs } from '../mirror/state';
 import type { Folders } from '../folders';
 import { Copier } from './copier';
 import { copyHistory } from './history';
@@ -70,6 +70,7 @@ export async function sweepCopies({ copies }: Folders): Promise<void> {
 export class Copy {
   /** The user's folders. */
   readonly origins: string[];
+  readonly mirrors: MirrorLogs;
   private readonly stateFile: string;
   private brought: string[] = [];
 
@@ -80,6 +81,7 @@ export class Copy {
     private readonly roots: readonly string[],
   ) {
     this.origins = roots.map((root) => originOf(layout, root) ?? root);
+    this.mirrors = new MirrorLogs(layout);
     this.stateFile = join(layout.dir, OWN, 'copy.json');
   }
 
@@ -103,13 +105,13 @@ export class Copy {
 
   async sideWork(): Promise<string[]> {
     if (this.stage !== 'ready') return [];
-    const far = mirrorsOf(this.layout).flatMap(({ aside = [] }) => aside);
+    const far = this.mirrors.read().flatMap(({ aside = [] }) => aside);
     return [...new Set([...(await sideWorkIn(this.folders.git, this.layout)), ...far])];
   }
 
   /** The environments that may hold work which has not come back. */
   get awayIn(): FarEnvironment[] {
-    return mirrorsOf(this.layout).flatMap(({ environment, away }) => (away ? environment : []));
+    return this.mirrors.read().flatMap(({ environment, away }) => (away ? environment : []));
   }
 
   /**

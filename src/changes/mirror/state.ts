@@ -1,5 +1,5 @@
 // What a copy and each of its mirrors last agreed on. It lies with the copy, one log for each environment.
-import { readdirSync, rmSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FarEnvironment } from '../../core/environment';
 import type { CopyLayout } from '../../core/journal';
@@ -9,6 +9,7 @@ import { OWN } from '../copies/layout';
 import type { Mark } from './tree';
 
 const FORMAT = { format: 'hitch-mirror', version: 1 };
+const HEAD_BYTES = 8192;
 
 /** Each side has marks of its own, since permissions may not survive the way. */
 export type Agreed = [path: string, here: Mark, there: Mark];
@@ -69,17 +70,47 @@ export class MirrorState {
   }
 }
 
-/** The environments that may have a mirror of the copy, and what was left in each. */
-export function mirrorsOf(layout: CopyLayout): (Left & { environment: FarEnvironment })[] {
+/** Its header and the line with its token. A log that was begun anew may have the old one's size and inode. */
+function headOf(file: string): string {
+  const [fd, bytes] = [openSync(file, 'r'), Buffer.allocUnsafe(HEAD_BYTES)];
   try {
-    return readdirSync(folderOf(layout)).flatMap((name) => {
-      const lines = new AppendLog<Line>(join(folderOf(layout), name), FORMAT).readNew();
-      const last = <K extends keyof Line>(key: K) => lines.findLast((line) => key in line)?.[key];
-      const environment = last('environment');
-      return environment ? { environment, away: last('away'), aside: last('aside') } : [];
-    });
-  } catch {
-    return [];
+    return bytes.toString('utf8', 0, readSync(fd, bytes)).split('\n', 2).join('\n');
+  } finally {
+    closeSync(fd);
+  }
+}
+
+type Mirrored = Left & { environment: FarEnvironment };
+
+/** All logs of a copy. Each names every file, and is asked at every turn, so only what is new in it is read. */
+export class MirrorLogs {
+  private readonly known = new Map<string, { head: string; log: AppendLog<Line>; last: Partial<Mirrored> }>();
+
+  constructor(private readonly layout: CopyLayout) {}
+
+  /** The environments that may have a mirror of the copy, and what was left in each. */
+  read(): Mirrored[] {
+    const folder = folderOf(this.layout);
+    try {
+      return readdirSync(folder).flatMap((name) => {
+        const { environment, away, aside } = this.follow(join(folder, name));
+        return environment ? { environment, away, aside } : [];
+      });
+    } catch {
+      return [];
+    }
+  }
+
+  private follow(file: string): Partial<Mirrored> {
+    const head = headOf(file);
+    let known = this.known.get(file);
+    if (known?.head !== head || known.log.isGone())
+      this.known.set(file, (known = { head, log: new AppendLog(file, FORMAT), last: {} }));
+    for (const line of known.log.readNew()) {
+      const { environment, away, aside } = { ...known.last, ...line };
+      known.last = { environment, away, aside };
+    }
+    return known.last;
   }
 }
 

@@ -64,3 +64,29 @@ it('merges a file that has outgrown a lowered limit, since Undo would not have i
   here.write('a', '1\n2\nmine, and a good deal longer\n');
   expect([await sync(), here.read('a')]).toEqual([[], 'agent\n2\nmine, and a good deal longer\n']);
 });
+
+it("parses each line of a mirror's log once, however many turns ask what is left there", async () => {
+  const { copy, mirror } = await setUp({ a: 'old\n' });
+  const parse = spyOn(JSON, 'parse');
+  for (let turn = 0; turn < 3; turn++) {
+    mirror.enter();
+    expect(copy.awayIn).toEqual([HOST]);
+    await mirror.leave();
+    expect([await copy.sideWork(), copy.awayIn]).toEqual([[], []]);
+  }
+  expect(parse.mock.calls.filter(([text]) => text.startsWith('{"agreed"'))).toHaveLength(1);
+});
+
+it('knows what is left on a host after another window has begun its log anew', async () => {
+  const { copy, mirror } = await setUp({ a: 'old\n' });
+  mirror.enter();
+  expect(copy.awayIn).toEqual([HOST]);
+  const other = new MirrorState(copy.layout, HOST);
+  other.begin('another');
+  other.note({ aside: ['side'] });
+  // Longer than the old one, so that its size does not give it away.
+  other.add([['long'.repeat(500), null, null]]);
+  expect([copy.awayIn, await copy.sideWork()]).toEqual([[], ['side']]);
+  await copy.empty();
+  expect(copy.awayIn).toEqual([]);
+});
