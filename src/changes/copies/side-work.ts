@@ -12,7 +12,7 @@ export async function unmergedIn(git: Git, folder: string): Promise<string[]> {
 }
 
 /** The names of those whose commit the user's repository lacks. */
-export async function unknownIn(git: Git, origin: string, unmerged: string[]): Promise<string[]> {
+async function unknownIn(git: Git, origin: string, unmerged: string[]): Promise<string[]> {
   if (unmerged.length === 0) return [];
   const known = new Set(linesOf(await git.query(origin, ['for-each-ref', '--format=%(objectname)'])));
   const names = [];
@@ -25,8 +25,13 @@ export async function unknownIn(git: Git, origin: string, unmerged: string[]): P
   return names;
 }
 
-export async function sideWorkIn(git: Git, { places }: CopyLayout): Promise<string[]> {
+/** @param unmerged asks about a folder of the copy, by default on this machine */
+export async function sideWorkIn(
+  git: Git,
+  { places }: CopyLayout,
+  unmerged = (folder: string): string[] | Promise<string[]> => unmergedIn(git, folder),
+): Promise<string[]> {
   const names = [];
-  for (const { from, to } of places) names.push(...(await unknownIn(git, from, await unmergedIn(git, to))));
+  for (const { from, to } of places) names.push(...(await unknownIn(git, from, await unmerged(to))));
   return names;
 }

@@ -8,7 +8,7 @@ import { serial } from '../../core/serial';
 import type { Link } from '../../runtime/environments/link';
 import { isInside, relativePath } from '../../runtime/paths';
 import type { Progress } from '../copies/copy';
-import { unknownIn } from '../copies/side-work';
+import { sideWorkIn } from '../copies/side-work';
 import type { Folders } from '../folders';
 import type { SessionChanges } from '../session-changes';
 import { holdOwn } from './clash';
@@ -129,10 +129,8 @@ export class Mirror {
 
   /** After a turn's last sync. */
   async leave(): Promise<void> {
-    const { dir, places } = this.layout;
-    const aside = [];
-    for (const { from, to } of places)
-      aside.push(...(await unknownIn(this.folders.git, from, await this.there.unmerged(relativePath(dir, to)))));
+    const { folders, layout, there } = this;
+    const aside = await sideWorkIn(folders.git, layout, (folder) => there.unmerged(relativePath(layout.dir, folder)));
     this.state.note({ away: false, aside });
   }
 
