@@ -110,14 +110,19 @@ export class Mirror {
     const { dir } = this.layout;
     const only = files?.filter((file) => isInside(dir, file)).map((file) => relativePath(dir, file));
     return this.inTurn(async () => {
-      const { marks, brought } = await this.there.survey(only);
+      const walks = [this.there.survey(only), this.here.changes(only)] as const;
+      // A tree takes one walk at a time, so neither may outlast a sync that fails.
+      await Promise.allSettled(walks);
+      const [{ marks, brought }, own] = await Promise.all(walks);
       const lost: string[] = [];
       const incoming = inOrder(marks.filter(([path]) => !touchesGit(path)));
       const disown = () => changes.disown(brought.map((path) => join(dir, path)));
       // Twice, since a snapshot may come in between.
       disown();
       await this.transfer(incoming, 'in', { around: (paths) => this.keepOwn(changes, paths, lost) }).finally(disown);
-      await this.transfer(inOrder((await this.here.changes(only)).filter(([path]) => !touchesGit(path))), 'out');
+      // What came in has replaced some of these, or was merged with a save that the walk came too early for.
+      const outgoing = await this.here.changes([...new Set([...own.map(([path]) => path), ...incoming])]);
+      await this.transfer(inOrder(outgoing.filter(([path]) => !touchesGit(path))), 'out');
       return lost;
     });
   }

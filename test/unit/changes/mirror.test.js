@@ -49,6 +49,21 @@ function spyOn(object, method) {
   return spy;
 }
 
+it('walks both sides at once, and merges a save that the walk here came too early for', async () => {
+  const { here, there, sync } = await setUp({ a: '1\n2\n3\n', b: 'old\n' });
+  there.write('a', 'agent\n2\n3\n');
+  here.write('b', 'new\n');
+  const { survey } = Tree.prototype;
+  const walks = spyOn(Tree.prototype, 'changes');
+  spyOn(Tree.prototype, 'survey').mockImplementation(async function (only) {
+    await vi.waitFor(() => expect(walks).toHaveResolved(), 10_000);
+    here.write('a', '1\n2\nmine\n');
+    return survey.call(this, only);
+  });
+  expect(await sync()).toEqual([]);
+  expect([here.read('a'), there.read('a'), there.read('b')]).toEqual(['agent\n2\nmine\n', 'agent\n2\nmine\n', 'new\n']);
+});
+
 it('merges a file above the default size limit, if the user has raised that', async () => {
   const middle = `${'x'.repeat(DEFAULT_LIMITS.maxFileBytes / 8)}\n`.repeat(8);
   const limits = { maxFileBytes: 2 * DEFAULT_LIMITS.maxFileBytes };
