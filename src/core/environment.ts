@@ -56,5 +56,6 @@ export function describeEnvironment(environment: FarEnvironment): string {
   return environment.image ? `the container of ${environment.image}` : `the container ${environment.container}`;
 }
 
-/** @param name from `describeEnvironment` */
-export const whereIs = (name: string): string => `${name.startsWith('the host') ? 'on' : 'in'} ${name}`;
+/** Such as "on the host build-1". */
+export const whereIs = (environment: FarEnvironment): string =>
+  `${environment.kind === 'ssh' ? 'on' : 'in'} ${describeEnvironment(environment)}`;

@@ -1,6 +1,6 @@
 // Opening, renaming, deleting and exporting sessions.
 import { commands, window, workspace } from 'vscode';
-import { describeEnvironment, whereIs } from '../core/environment';
+import { whereIs } from '../core/environment';
 import { plural } from '../core/plural';
 import { toMarkdown } from '../sessions/export';
 import { toJson } from '../sessions/export-json';
@@ -94,9 +94,7 @@ export async function deleteSession(parts: Parts, argument: unknown): Promise<vo
     session.phase !== 'idle' && 'Its turn will be stopped.',
     children.length > 0 && `The ${children.length === 1 ? 'session' : 'sessions'} under it will be deleted too.`,
     loses && `${changes} have not been applied, and will be lost with its copy.`,
-    ...(session.copy?.awayIn ?? []).map(
-      (each) => `Work that is still ${whereIs(describeEnvironment(each))} will be lost.`,
-    ),
+    ...(session.copy?.awayIn ?? []).map((each) => `Work that is still ${whereIs(each)} will be lost.`),
     files > 0 && !session.copy
       ? `${changes} stay on disk, and can no longer be undone.`
       : 'No file in your workspace changes.',

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import type { Copy, Progress } from '../changes/copies/copy';
 import { Mirror } from '../changes/mirror/mirror';
 import type { SessionChanges } from '../changes/session-changes';
-import { describeEnvironment, farOf, whereIs, type FarEnvironment } from '../core/environment';
+import { farOf, whereIs, type FarEnvironment } from '../core/environment';
 import { FailureError, messageOf } from '../core/failure';
 import type { Profile, ResolvedProfile } from '../core/profile';
 import type { AgentSite } from '../harnesses';
@@ -36,11 +36,10 @@ const mirrors = new WeakMap<Copy, Mirror>();
 export const needsCopy = (profile: Pick<Profile, 'environment'>): boolean => profile.environment?.kind === 'ssh';
 
 function outOfReach(environment: FarEnvironment, why: string): FailureError {
-  const name = describeEnvironment(environment);
   const ways = { ssh: '', user: ' Give that account access to it, or', container: ' Mount it there, or' }[
     environment.kind
   ];
-  const message = `An agent ${whereIs(name)} cannot work in ${why}.${ways ? `${ways} use` : ' Use'} an isolated session, whose copy Hitch sends there.`;
+  const message = `An agent ${whereIs(environment)} cannot work in ${why}.${ways ? `${ways} use` : ' Use'} an isolated session, whose copy Hitch sends there.`;
   return new FailureError({ kind: 'environment', message, fixes: [{ action: 'isolate' }] });
 }
 
@@ -159,9 +158,7 @@ export function removeMirrors({ harnesses, log }: SessionHost, copy: Copy): Prom
       const { link, release } = await harnesses.links.lease({ environment }, new AbortController().signal);
       await link.call('mirror.remove', basename(copy.layout.dir)).finally(release);
     } catch (error) {
-      log.warn(
-        `A copy stays ${whereIs(describeEnvironment(environment))} until it has been unused for 30 days: ${messageOf(error)}`,
-      );
+      log.warn(`A copy stays ${whereIs(environment)} until it has been unused for 30 days: ${messageOf(error)}`);
     }
   };
   return Promise.all(copy.mirrors.read().map(({ environment }) => remove(environment)));

@@ -1,5 +1,5 @@
 // A turn's stay in a profile's environment: getting the files there, its hooks, and getting the work back.
-import { describeEnvironment, farOf, whereIs } from '../core/environment';
+import { farOf, whereIs, type FarEnvironment } from '../core/environment';
 import { messageOf } from '../core/failure';
 import type { ResolvedProfile } from '../core/profile';
 import type { Content } from './content';
@@ -8,8 +8,8 @@ import { openSite } from './isolation';
 import type { Site } from './site';
 import type { TurnOptions } from './turn-options';
 
-const stillAway = (name: string) =>
-  `The agent's last changes may still be ${whereIs(name)}. They come back with the next prompt that runs there.`;
+const stillAway = (environment: FarEnvironment) =>
+  `The agent's last changes may still be ${whereIs(environment)}. They come back with the next prompt that runs there.`;
 
 export class TurnSite {
   site: Site | undefined;
@@ -61,8 +61,10 @@ export class TurnSite {
     if (!site) return;
     this.begun = false;
     if (begun && !signal.aborted && site.link?.alive !== false) await runAfter(site, content, journal, signal);
+    const environment = farOf(site.profile);
     await site.end().catch((error) => {
-      const text = stillAway(site.link?.name ?? '');
+      if (!environment) return;
+      const text = stillAway(environment);
       journal.add({
         type: 'notice',
         level: 'warning',
@@ -77,7 +79,7 @@ export class TurnSite {
     const { copy, journal } = this.options;
     for (const environment of copy?.awayIn ?? []) {
       if (JSON.stringify(environment) === JSON.stringify(farOf(profile))) continue;
-      journal.add({ type: 'notice', level: 'warning', text: stillAway(describeEnvironment(environment)) });
+      journal.add({ type: 'notice', level: 'warning', text: stillAway(environment) });
     }
   }
 }

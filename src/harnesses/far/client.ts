@@ -4,7 +4,6 @@ import { whereIs, type FarEnvironment } from '../../core/environment';
 import type { Action, Event } from '../../core/events';
 import { FailureError, failureOf, messageOf, type Failure } from '../../core/failure';
 import type { ResolvedProfile } from '../../core/profile';
-import type { Link } from '../../runtime/environments/link';
 import type { Need } from '../../runtime/environments/links';
 import { PathMap } from '../../runtime/environments/paths';
 import { relayTo } from '../../runtime/environments/relay';
@@ -24,11 +23,11 @@ export type Options = Pick<Launch, 'profile' | 'folders' | 'resume' | 'forkAt' |
 const arrived = (profile: ResolvedProfile): ResolvedProfile => ({ ...profile, environment: undefined });
 
 /** The buttons for installing would do that on this machine. */
-function placed(failure: Failure, { name }: Link): Failure {
+function placed(failure: Failure, environment: FarEnvironment): Failure {
   if (failure.kind !== 'not-installed' && failure.kind !== 'too-old') return failure;
   return {
     ...failure,
-    message: `This agent runs ${whereIs(name)}. ${failure.message}`,
+    message: `This agent runs ${whereIs(environment)}. ${failure.message}`,
     fixes: [{ action: 'edit-profiles' }],
   };
 }
@@ -45,14 +44,18 @@ function blamingLimits(event: Event, environment: FarEnvironment): Event {
   return 'error' in event ? { ...event, error: { ...event.error, message: hint(event.error.message) } } : event;
 }
 
-function actionOf(action: FarAction, paths: PathMap, { name }: Link): Action {
+function actionOf(action: FarAction, paths: PathMap, environment: FarEnvironment): Action {
   if (action.kind !== 'edit' && action.kind !== 'read') return action;
   const named = action.kind === 'edit' ? action.edits.map(({ path }) => path) : action.paths;
   const here = named.flatMap((path) => paths.here(path) ?? []);
   // A file of this machine that happens to have the same path must not be shown or captured in its place.
   if (here.length < named.length) {
     const verb = action.kind === 'edit' ? 'Edit' : 'Read';
-    return { kind: 'other', title: `${verb} outside the workspace, ${whereIs(name)}?`, detail: named.join('\n') };
+    return {
+      kind: 'other',
+      title: `${verb} outside the workspace, ${whereIs(environment)}?`,
+      detail: named.join('\n'),
+    };
   }
   if (action.kind === 'read') return { kind: 'read', paths: here };
   const edits = action.edits.map(({ before, after }, at) => ({
@@ -62,8 +65,8 @@ function actionOf(action: FarAction, paths: PathMap, { name }: Link): Action {
   return { ...action, edits };
 }
 
-function eventOf(event: FarEvent, paths: PathMap, link: Link): Event {
-  if (event.type === 'approval') return { ...event, action: actionOf(event.action, paths, link) };
+function eventOf(event: FarEvent, paths: PathMap, environment: FarEnvironment): Event {
+  if (event.type === 'approval') return { ...event, action: actionOf(event.action, paths, environment) };
   if (event.type !== 'tool-start') return event;
   const named = event.call.paths?.map((path) => paths.here(path) ?? path);
   return { ...event, call: { ...event.call, ...(named && { paths: named }) } };
@@ -81,7 +84,7 @@ export async function askFar<T>(
   try {
     return { link, answer: await link.call<T>(`agent.${method}`, arrived(profile), { signal }) };
   } catch (error) {
-    throw new FailureError(placed(failureOf(error), link));
+    throw new FailureError(placed(failureOf(error), environment));
   } finally {
     await release();
   }
@@ -122,7 +125,7 @@ export async function connectFar(host: Host, environment: FarEnvironment, option
   };
   const onNote = (note: Note) => {
     if (note.is === 'started') started.resolve(note);
-    else if (note.is === 'event') emit(blamingLimits(eventOf(note.event, paths, link), environment));
+    else if (note.is === 'event') emit(blamingLimits(eventOf(note.event, paths, environment), environment));
     else if (note.is === 'request') relay(note).catch(() => undefined);
     else requests.get(note.number)?.abort();
   };
@@ -134,7 +137,7 @@ export async function connectFar(host: Host, environment: FarEnvironment, option
     .call('agent.run', start, { signal: ending.signal, onNote })
     .then(() => Promise.reject(new Error('The agent has gone.')))
     .catch((error: unknown) => {
-      const failure = placed(failureOf(error), link);
+      const failure = placed(failureOf(error), environment);
       giveUp();
       started.reject(new FailureError(failure));
       if (isUp) emit({ type: 'closed', error: failure });
