@@ -83,7 +83,7 @@ export type ContentEvent =
    * `limit`: it tries again because of a limit, and this would be its failure if it gave up now.
    * An attempt comes again when more is known of it.
    */
-  | { type: 'retry'; attempt: number; reason: string; delayMs?: number; limit?: Failure }
+  | { type: 'retry'; attempt: number; reason: string; delayMs?: number; limit?: Failure; cause?: 'unreachable' }
   | { type: 'notice'; level: 'info' | 'warning'; text: string };
 
 /**

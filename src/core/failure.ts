@@ -30,6 +30,8 @@ export interface Failure {
   fixes?: Fix[];
   /** For a limit: when it ends, in epoch milliseconds, if the provider says. Never a harness's own back-off. */
   resetsAt?: number;
+  /** Where more is known than the kind: the process was killed from outside, or the model's server gave no answer. */
+  cause?: 'killed' | 'unreachable';
 }
 
 /** A failure that waiting, or another account, gets round. */

@@ -68,15 +68,16 @@ export function providerFailure(error: ProviderError): Failure {
   return { kind: 'provider', message: `${name} could not answer: ${said}${advice}`, fixes: [{ action: 'show-log' }] };
 }
 
-/** A CLI that cannot reach a profile's server seldom says which server that is. */
+/** Marks what tells of a server out of reach. A CLI seldom says which server that is. */
 export function withAddress(event: Event, { provider, name }: ResolvedProfile): Event {
-  if (!provider?.baseUrl) return event;
   const isUnreached = (words: string) => NO_ANSWER.test(words) && !/\b(HTTP|answered) \d{3}\b/.test(words);
   // The rest of an address may hold a secret.
-  const silent = () => `The server at ${URL.parse(provider.baseUrl ?? '')?.origin} does not answer`;
-  if (event.type === 'retry' && isUnreached(event.reason)) return { ...event, reason: silent() };
+  const silent = provider?.baseUrl && `The server at ${URL.parse(provider.baseUrl)?.origin} does not answer`;
+  const cause = 'unreachable';
+  if (event.type === 'retry' && isUnreached(event.reason)) return { ...event, reason: silent || event.reason, cause };
   if (event.type !== 'turn-end' || event.status !== 'failed') return event;
   if (event.error.kind !== 'provider' || !isUnreached(event.error.message)) return event;
-  const message = `${silent()}. Start it, or correct "provider.baseUrl" in the profile "${name}".\n${event.error.message}`;
-  return { ...event, error: { kind: 'provider', message, fixes: [{ action: 'edit-profiles' }] } };
+  if (!silent) return { ...event, error: { ...event.error, cause } };
+  const message = `${silent}. Start it, or correct "provider.baseUrl" in the profile "${name}".\n${event.error.message}`;
+  return { ...event, error: { kind: 'provider', message, fixes: [{ action: 'edit-profiles' }], cause } };
 }

@@ -19,6 +19,9 @@ const POLITE_MS = 1200;
 const TERM_MS = 1200;
 const DRAIN_MS = 1000;
 
+/** How a wrapper passes on that its program got SIGKILL. */
+const KILLED_IN_SHELL = 128 + 9;
+
 const TAIL_LINES = 8;
 const TAIL_LINE_LENGTH = 400;
 
@@ -166,7 +169,9 @@ export function startProcess(options: ProcessOptions): RunningProcess {
     log.info(`${name} ${problem ?? `ended (${how})`}`);
     const summary = `${name} ${problem ?? `stopped unexpectedly (${how})`}.`;
     const message = tail.length > 0 ? `${summary} Its last output:\n${tail.join('\n')}` : summary;
-    return { code, signal, crashed: { kind: 'crashed', message, fixes: [{ action: 'show-log' }] } };
+    const crashed: Failure = { kind: 'crashed', message, fixes: [{ action: 'show-log' }] };
+    if (!problem && !stopping && (signal === 'SIGKILL' || code === KILLED_IN_SHELL)) crashed.cause = 'killed';
+    return { code, signal, crashed };
   });
 
   async function stopInSteps(polite?: () => Promise<unknown>): Promise<void> {

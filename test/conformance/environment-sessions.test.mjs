@@ -154,6 +154,36 @@ describe.skipIf(!CAN_GO_FAR)('an environment', () => {
     expect(far.containers()).toEqual([]);
   });
 
+  it("names a container's memory when its agent is killed, and not when that only prints the word", async () => {
+    const { window, start } = await setUp('container');
+    const hint = /^[^\n]*may have run out of its container's "memory"/;
+    const failure = async (prompt) => (await (await start()).send(prompt)).error.message;
+    expect(await failure('fail -32603 SIGKILL is no option')).not.toContain('"memory"');
+
+    // As the kernel does. Real hunger would take all of a machine that does not enforce the limit.
+    const die = "process.kill(process.pid, 'SIGKILL');";
+    const atCrash = `data:text/javascript,console.error('Up.'); process.on('exit', () => { ${die} })`;
+    window.profiles.far.command = ['node', '--import', atCrash, far.agent[1]];
+    expect(await failure('crash')).toMatch(hint);
+    // At its start, and behind a wrapper.
+    window.profiles.far.command = ['sh', '-c', 'node -e "$0"; exit $?', die];
+    expect(await failure('hang')).toMatch(hint);
+  });
+
+  it('names a container without a network when the model is out of reach, and for no other failure', async () => {
+    const { window, start } = await setUp({ ...far.places.container, network: 'none' });
+    const hint = 'container has "network": "none"';
+    window.profiles.claude.env = { ...window.profiles.claude.env, CLAUDE_CODE_MAX_RETRIES: '1' };
+    const session = await start('claude');
+    const shown = [];
+    session.journal.patched.on((patches) => shown.push(...patches.filter(({ item }) => item?.kind === 'notice')));
+    expect((await session.send('Hello')).error.message).toContain(hint);
+    expect(JSON.stringify(shown).replaceAll('\\', '')).toContain(hint);
+
+    const { error } = await (await start()).send('fail 429 Rate limit reached');
+    expect([error.kind, error.message]).toEqual(['rate-limited', expect.not.stringContaining('"network"')]);
+  });
+
   it.each(PLACES)('%s keeps nothing running after the window is killed', async (place) => {
     const [model, folder] = [await startModel(), fs.mkdtempSync(join(far.root, 'host-'))];
     const fields = { command: ['claude'], environment: far.places[place] };

@@ -16,7 +16,7 @@ it.each([
   expect(withAddress({ type: 'retry', attempt: 1, reason }, profile).reason).toBe(SILENT);
   const { message, fixes } = withAddress(failed(reason), profile).error;
   expect([message.startsWith(SILENT), fixes]).toEqual([true, [{ action: 'edit-profiles' }]]);
-  expect(withAddress(failed(reason), { name: 'own' })).toEqual(failed(reason));
+  expect(withAddress(failed(reason), { name: 'own' }).error).toEqual({ ...failed(reason).error, cause: 'unreachable' });
 });
 
 it('does not call a server silent that has answered', () => {

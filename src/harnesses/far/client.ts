@@ -24,7 +24,8 @@ const arrived = (profile: ResolvedProfile): ResolvedProfile => ({ ...profile, en
 
 /** The buttons for installing would do that on this machine. */
 function placed(failure: Failure, environment: FarEnvironment): Failure {
-  if (failure.kind !== 'not-installed' && failure.kind !== 'too-old') return failure;
+  if (failure.kind !== 'not-installed' && failure.kind !== 'too-old')
+    return { ...failure, message: withLimits(failure.message, failure.cause, environment) };
   return {
     ...failure,
     message: `This agent runs ${whereIs(environment)}. ${failure.message}`,
@@ -33,15 +34,17 @@ function placed(failure: Failure, environment: FarEnvironment): Failure {
 }
 
 /** The CLI cannot know that its container's own limits are the likely cause. */
+function withLimits(text: string, cause: Failure['cause'], environment: FarEnvironment): string {
+  if (!cause || environment.kind !== 'container' || !environment.image) return text;
+  if (cause === 'killed') return `The agent may have run out of its container's "memory". ${text}`;
+  return environment.network === 'none' ? `The agent's container has "network": "none". ${text}` : text;
+}
+
 function blamingLimits(event: Event, environment: FarEnvironment): Event {
-  if (environment.kind !== 'container' || !environment.image) return event;
-  const hint = (text: string) => {
-    if (text.includes('SIGKILL')) return `${text} It may have run out of the container's "memory".`;
-    const isCutOff = environment.network === 'none' && /does not answer|connect|reach/i.test(text);
-    return isCutOff ? `${text} Its container has "network": "none".` : text;
-  };
-  if (event.type === 'notice') return { ...event, text: hint(event.text) };
-  return 'error' in event ? { ...event, error: { ...event.error, message: hint(event.error.message) } } : event;
+  if (event.type === 'retry') return { ...event, reason: withLimits(event.reason, event.cause, environment) };
+  if (!('error' in event)) return event;
+  const { error } = event;
+  return { ...event, error: { ...error, message: withLimits(error.message, error.cause, environment) } };
 }
 
 function actionOf(action: FarAction, paths: PathMap, environment: FarEnvironment): Action {
