@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { cannotHonour } from '../../../src/core/profile';
+import { cannotHonour, parseProfile } from '../../../src/core/profile';
 import { Redactor } from '../../../src/core/redact';
 import { HARNESSES, harnessById } from '../../../src/harnesses';
 import { serverModels } from '../../../src/runtime/server-models';
@@ -164,4 +164,14 @@ describe('a new profile', () => {
     await expect(list('/v1')).rejects.toThrow(`${origin}/v1/models listed no models (status 401)`);
     await expect(list('')).rejects.toThrow('not a list of models');
   });
+});
+
+it('builds the schema of profiles once for each list of harnesses', () => {
+  let reads = 0;
+  const harnesses = new Proxy(['one'], { get: (list, key) => (reads++, list[key]) });
+  expect(parseProfile('first', { harness: 'one' }, harnesses).name).toBe('first');
+  const once = reads;
+  expect(parseProfile('second', { harness: 'one', model: 'm' }, harnesses).model).toBe('m');
+  expect([once > 0, reads]).toEqual([true, once]);
+  expect(() => parseProfile('third', { harness: 'one' }, ['two'])).toThrow('"harness"');
 });
