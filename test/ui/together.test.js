@@ -99,6 +99,22 @@ describe.skipIf(!CAN_GO_FAR)('agents elsewhere', () => {
     await ui.chat.getByRole('group', { name: 'Isolated session' }).waitFor();
   });
 
+  it('warns that deleting a session loses the work that a lost connection has left on its host', async () => {
+    await choose('remote');
+    const never = Promise.withResolvers();
+    model.script('Work there', [{ tool: tools.codex.shell('echo begun') }, () => never.promise]);
+    await ui.send('Work there');
+    await ui.sees('echo begun');
+    far.dropConnections();
+    await ui.sees('may still be on the host box');
+    never.resolve({ text: 'Too late.' });
+    await ui.idle();
+    await ui.runCommand('Hitch: Delete Session...');
+    const dialog = ui.page.locator('.monaco-dialog-box');
+    expect(await dialog.innerText()).toContain('Work that is still on the host box will be lost.');
+    await dialog.getByRole('button', { name: 'Cancel' }).click();
+  });
+
   it('offers a copy to an account that cannot reach the folder', async () => {
     await ui.runCommand('Hitch: New Session');
     await choose('account');
