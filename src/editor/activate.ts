@@ -1,5 +1,5 @@
 // Puts a window's parts together.
-import { commands, type ExtensionContext, type Uri } from 'vscode';
+import type { ExtensionContext, Uri } from 'vscode';
 import type { HitchApi } from '../api';
 import { createApi } from './api';
 import { ApprovalDiffs } from './approval-diffs';
@@ -75,8 +75,6 @@ export function activate(context: ExtensionContext, front: Front): Running {
   registerCommands(parts);
   followWalkthrough(parts);
   keepQuietMark(hitch, pending);
-  // Until then an empty Sessions view means "not read yet", and must not say that there is nothing.
-  const listed = () => commands.executeCommand('setContext', 'hitch.listed', true);
-  hitch.background(hitch.loaded.finally(() => void listed()));
+  hitch.background(hitch.loaded);
   return { api: createApi(hitch), noteSave: (uri) => hitch.earlySaves.fire(uri), shutDown: () => hitch.shutDown() };
 }

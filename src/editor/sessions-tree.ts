@@ -1,5 +1,6 @@
 // The Sessions view: this workspace's conversations and what each is doing.
 import {
+  commands,
   EventEmitter,
   ThemeColor,
   ThemeIcon,
@@ -92,6 +93,8 @@ export class SessionsTree implements TreeDataProvider<Row> {
       if (rows.has(id)) rows.get(id)?.children.unshift(row);
       else top.push(row);
     }
+    // Until then an empty view means "not read or not drawn yet", and must not say that there is nothing.
+    if (top.length === 0) void commands.executeCommand('setContext', 'hitch.listed', true);
     return top;
   }
 

@@ -71,3 +71,25 @@ it('stays unloaded in a window with nothing to review, and marks pending changes
   await ui.openChat();
   await ui.sees('write a.txt new');
 });
+
+it('says that there are no sessions only once it has looked', async () => {
+  const sandbox = await createSandbox();
+  const settings = { 'hitch.profiles': { load: loadAgent() } };
+  const ui = await openHitch({ folder: sandbox.workspace, env: sandbox.env, settings });
+  onTestFinished(() => ui.close().then(sandbox.dispose));
+  const none = 'No sessions in this workspace yet';
+  await ui.openChat();
+  await ui.showChanges();
+  await ui.page.getByText(none).waitFor();
+  await ui.turn('say Hello');
+
+  // It would show for a moment only.
+  await ui.page.addInitScript((text) => {
+    const { document, MutationObserver } = globalThis;
+    const look = () => (globalThis.saidNone ||= document.body?.textContent.includes(text));
+    new MutationObserver(look).observe(document, { childList: true, subtree: true });
+  }, none);
+  await ui.reload();
+  await ui.sessions().filter({ hasText: 'say Hello' }).waitFor();
+  expect(await ui.page.evaluate(() => globalThis.saidNone)).toBe(false);
+});
