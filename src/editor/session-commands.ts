@@ -85,16 +85,17 @@ export async function deleteSession(parts: Parts, argument: unknown): Promise<vo
   const session = await sessionMeant(parts, argument, 'Choose a session to delete');
   if (!session) return;
   const { hitch, pending } = parts;
-  const children = hitch.sessions.childrenOf(session.id);
+  const children = hitch.sessions.allUnder(session.id);
   const loses = (await unappliedIn([session, ...children])).length > 0;
   await pending.refresh();
   const files = pending.of(session).length;
   const changes = files > 0 ? `Its changes to ${plural(files, 'file')}` : 'Some of its changes';
+  const away = [session, ...children].flatMap(({ copy }) => copy?.awayIn ?? []);
   const detail = [
     session.phase !== 'idle' && 'Its turn will be stopped.',
     children.length > 0 && `The ${children.length === 1 ? 'session' : 'sessions'} under it will be deleted too.`,
     loses && `${changes} have not been applied, and will be lost with its copy.`,
-    ...(session.copy?.awayIn ?? []).map((each) => `Work that is still ${whereIs(each)} will be lost.`),
+    ...[...new Set(away.map(whereIs))].map((where) => `Work that is still ${where} will be lost.`),
     files > 0 && !session.copy
       ? `${changes} stay on disk, and can no longer be undone.`
       : 'No file in your workspace changes.',

@@ -81,6 +81,11 @@ export class Sessions {
     return this.list((summary) => summary.parent === id).reverse();
   }
 
+  /** All that are deleted with a session or a race. */
+  allUnder(id: string): Session[] {
+    return this.childrenOf(id).flatMap((child) => [child, ...this.allUnder(child.id)]);
+  }
+
   /** The user's own path for one in a copy. Any other stays as it is. */
   originOf(path: string): string {
     if (!isInside(this.host.folders.copies, path)) return path;

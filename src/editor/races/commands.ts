@@ -36,8 +36,11 @@ const onRace =
   };
 
 async function confirm(parts: Parts, race: RaceRecord, question: string, results: string, verb: string) {
-  const unapplied = await unappliedIn(parts.hitch.sessions.childrenOf(race.id));
-  const names = race.entries.flatMap(({ session, name }) => (unapplied.some(({ id }) => id === session) ? name : []));
+  const { sessions } = parts.hitch;
+  const unapplied = await unappliedIn(sessions.allUnder(race.id));
+  const loses = (entry: string) =>
+    unapplied.some((each) => each.id === entry || sessions.allUnder(entry).includes(each));
+  const names = race.entries.flatMap(({ session, name }) => (loses(session) ? name : []));
   const detail = [
     race.endedAt === undefined && 'The race will be stopped.',
     names.length > 0 && `The work of ${names.join(', ')} has not been applied, and will be lost.`,

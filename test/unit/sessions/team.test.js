@@ -171,6 +171,7 @@ it('caps depth and number, and Stop reaches all below', async () => {
   };
   const grandchild = await below(await below(lead));
   await expect(below(grandchild)).rejects.toThrow('2 levels deep');
+  expect(window.sessions.allUnder(lead.session.id).at(-1)).toBe(grandchild.session);
   const more = await Promise.allSettled(
     [1, 2, 3, 4].map(() => lead.call('delegate', { profile: 'load', task: 'child 60' })),
   );
