@@ -1,6 +1,7 @@
 // The file format of journals, ledgers and snapshots: a header with a version, then one JSON record a line.
-import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { readFrom } from './read-from';
 import { fits } from './shape';
 
 export interface Format {
@@ -129,18 +130,6 @@ export class AppendLog<T extends object> {
   }
 
   private readTail(limit = Infinity): Buffer {
-    let fd;
-    try {
-      fd = openSync(this.file, 'r');
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-      return Buffer.alloc(0);
-    }
-    try {
-      const bytes = Buffer.allocUnsafe(Math.min(limit, Math.max(0, fstatSync(fd).size - this.offset)));
-      return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, this.offset));
-    } finally {
-      closeSync(fd);
-    }
+    return readFrom(this.file, this.offset, limit);
   }
 }

@@ -1,10 +1,11 @@
 // What a copy and each of its mirrors last agreed on. It lies with the copy, one log for each environment.
-import { closeSync, openSync, readdirSync, readSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FarEnvironment } from '../../core/environment';
 import type { CopyLayout } from '../../core/journal';
 import { AppendLog } from '../../runtime/append-log';
 import { folderKey } from '../../runtime/paths';
+import { readFrom } from '../../runtime/read-from';
 import { OWN } from '../copies/layout';
 import type { Mark } from './tree';
 
@@ -71,14 +72,7 @@ export class MirrorState {
 }
 
 /** Its header and the line with its token. A log that was begun anew may have the old one's size and inode. */
-function headOf(file: string): string {
-  const [fd, bytes] = [openSync(file, 'r'), Buffer.allocUnsafe(HEAD_BYTES)];
-  try {
-    return bytes.toString('utf8', 0, readSync(fd, bytes)).split('\n', 2).join('\n');
-  } finally {
-    closeSync(fd);
-  }
-}
+const headOf = (file: string) => readFrom(file, 0, HEAD_BYTES).toString().split('\n', 2).join('\n');
 
 type Mirrored = Left & { environment: FarEnvironment };
 

@@ -1,9 +1,10 @@
 // The CLI's record of a conversation: a file of JSON lines that only grows. The start of one is a fork.
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFileSync, closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { readFrom } from '../../runtime/read-from';
 import type { Opening } from '../acp/agent';
 import { removeNamed } from '../acp/traces';
 import type { Launch } from '../harness';
@@ -82,15 +83,11 @@ export class Chat {
   }
 
   private from(start: number): Buffer {
-    let handle;
     try {
-      handle = openSync(this.file, 'r');
-      const bytes = Buffer.alloc(Math.max(0, fstatSync(handle).size - start));
-      return bytes.subarray(0, readSync(handle, bytes, 0, bytes.length, start));
+      return readFrom(this.file, start);
     } catch {
+      // The record only adds detail, and a timer reads it too.
       return Buffer.alloc(0);
-    } finally {
-      if (handle !== undefined) closeSync(handle);
     }
   }
 }

@@ -1,9 +1,10 @@
 // Kimi keeps a log for each agent of a session. Errors, retries, usage, sub-agents' steps and the turns that it
 // starts by itself are only there: none of them goes over the protocol.
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { splitLines, type LineSplitter } from '../../runtime/lines';
+import { readFrom } from '../../runtime/read-from';
 import { parseJson } from '../json';
 import { activitySchema, type Activity } from './wire';
 
@@ -22,17 +23,6 @@ export async function sessionFolder(home: string, id: string): Promise<string | 
 }
 
 const sizeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-
-function readFrom(file: string, offset: number): Buffer {
-  const buffer = Buffer.alloc(Math.max(0, sizeOf(file) - offset));
-  if (buffer.length === 0) return buffer;
-  const descriptor = openSync(file, 'r');
-  try {
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, offset));
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 interface Entry {
   agent: string;
