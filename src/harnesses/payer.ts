@@ -1,7 +1,9 @@
 // Who pays, or that nobody does, in the same words for every harness.
 import { FailureError, type Failure, type Fix } from '../core/failure';
 import { badProfile, type ResolvedProfile } from '../core/profile';
-import type { Installation } from './harness';
+import type { Installation, Login } from './harness';
+
+export const PROVIDER_PAYS: Login = { state: 'signed-in', payer: 'key', detail: "the profile's provider" };
 
 export const keyPays = (name: string, variable: string): string =>
   `${name} bills the key in ${variable}, not a subscription.`;

@@ -9,11 +9,8 @@ import type { Quirks, Send } from './agent';
 import type { Commands } from './commands';
 import type { Peer } from './peer';
 import type { Session } from './session';
-import { Turn } from './turn';
+import { isWork, Turn } from './turn';
 import { promptResultSchema } from './wire';
-
-/** The updates that show an agent has woken by itself. Others are only the tail of a turn. */
-const WAKING = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
 const CANCEL_MS = 500;
 const CONTEXT_MS = 5000;
@@ -192,7 +189,7 @@ export class AcpConnection implements Connection {
     if (this.closed) return;
     if (update.sessionUpdate === 'config_option_update') return this.session.refresh(update);
     // Before the first prompt, it can only be a greeting or the rest of a replay.
-    const turn = this.turn && WAKING.includes(update.sessionUpdate) ? this.wake() : this.running();
+    const turn = this.turn && isWork(update) ? this.wake() : this.running();
     if (!turn?.show(update)) this.launch.log.trace(`${this.peer.child.name}: passed over ${update.sessionUpdate}`);
     else if (update.sessionUpdate === 'usage_update') this.addCost(turn, update);
   }

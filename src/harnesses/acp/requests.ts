@@ -5,6 +5,7 @@ import type { PermissionOption, RequestPermissionResponse, WriteTextFileRequest 
 import type { Action, Answers, Decision, Event, ProposedEdit, Question } from '../../core/events';
 import { messageOf } from '../../core/failure';
 import { amendableFile, NOT_AMENDABLE, plainText, writeInPlace } from '../amend';
+import { STOPPED } from '../words';
 import type { Permission, Quirks } from './agent';
 import { refusal } from './failures';
 import { actionOf, textOf } from './tools';
@@ -82,7 +83,7 @@ export class Requests {
       // Only here are the bytes Hitch's to write. After a permission, the agent may write by itself.
       const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
       const decision = await this.decision(action, this.translator.callOn('edit', file), withdrawn);
-      if (!decision?.allow) throw refusal(decision?.reason ?? 'The turn was stopped.');
+      if (!decision?.allow) throw refusal(decision?.reason ?? STOPPED);
       text = decision.content ?? content;
     }
     try {

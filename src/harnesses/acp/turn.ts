@@ -1,6 +1,7 @@
 // One turn: the answer to a prompt, or what the agent does by itself.
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Action, Event, Question, ToolStatus, TurnEnd } from '../../core/events';
+import { CUT_OFF } from '../words';
 import type { OpenTurn, Quirks } from './agent';
 import { Requests } from './requests';
 import { Translator, usageOf } from './translate';
@@ -11,10 +12,14 @@ const QUIET_MS = 2000;
 const QUIET_TOOL_MS = 60_000;
 
 const CUT_SHORT: Record<string, string> = {
-  max_tokens: "The answer was cut off at the model's output limit.",
+  max_tokens: CUT_OFF,
   max_turn_requests: 'The agent stopped at its limit of model calls for one turn.',
   refusal: 'The model refused to go on.',
 };
+
+/** Whether an update shows an agent at work. Others may be only the tail of a turn. */
+export const isWork = ({ sessionUpdate }: SessionUpdate): boolean =>
+  ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'].includes(sessionUpdate);
 
 export class Turn implements OpenTurn {
   private readonly translator: Translator;

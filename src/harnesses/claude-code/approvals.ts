@@ -1,6 +1,7 @@
 // The CLI's requests to use a tool. Each becomes an approval or a question, and stays open until it is answered.
 import type { Answers, Decision, Event } from '../../core/events';
 import { amendableFile, NOT_AMENDABLE, writeInstead, type Declined } from '../amend';
+import { SKIPPED } from '../words';
 import { amendedInput, stampOf } from './amend';
 import { actionOf, ASK } from './tools';
 import { questionsInput, type ToolRequest } from './wire';
@@ -46,7 +47,7 @@ export function decisionReply({ request, amendable }: OpenRequest, decision: Dec
 }
 
 export function answerReply({ request }: OpenRequest, answers: Answers | undefined): Reply {
-  if (!answers) return { behavior: 'deny', message: 'The user skipped the question.' };
+  if (!answers) return { behavior: 'deny', message: SKIPPED };
   const pairs = questionsOf(request)?.map(
     ({ question }, index) => [question, answers[index]?.join(', ') ?? ''] as const,
   );

@@ -2,6 +2,7 @@
 import type { ResolvedProfile } from '../../core/profile';
 import { hasProvider } from '../credentials';
 import type { Login } from '../harness';
+import { PROVIDER_PAYS } from '../payer';
 import type { Account } from './wire';
 
 export type Payer = 'login' | 'provider' | 'ANTHROPIC_API_KEY' | 'ANTHROPIC_AUTH_TOKEN';
@@ -16,7 +17,7 @@ export function loginOf(profile: ResolvedProfile, account: Account): Login {
   const { apiProvider, apiKeySource, tokenSource, subscriptionType } = account;
   const key = (detail: string): Login => ({ state: 'signed-in', payer: 'key', detail });
   const payer = payerOf(profile, account);
-  if (payer === 'provider') return key("The profile's provider");
+  if (payer === 'provider') return PROVIDER_PAYS;
   if (apiProvider && apiProvider !== 'firstParty') return key(apiProvider);
   if (payer !== 'login') return key(payer);
   if (subscriptionType) return { state: 'signed-in', payer: 'subscription', detail: subscriptionType };

@@ -5,6 +5,7 @@ import type { ResolvedProfile } from '../../core/profile';
 import { hasProvider } from '../credentials';
 import type { Login } from '../harness';
 import { parseJson } from '../json';
+import { PROVIDER_PAYS } from '../payer';
 import { providerFailure } from '../provider-failure';
 import { NAME } from './launch';
 import type { Rpc } from './rpc';
@@ -26,7 +27,7 @@ const bodySchema = z.union([
 ]);
 
 export async function readLogin(rpc: Rpc, profile: ResolvedProfile): Promise<Login> {
-  if (profile.provider?.apiKey) return { state: 'signed-in', payer: 'key', detail: "the profile's key" };
+  if (profile.provider?.apiKey) return PROVIDER_PAYS;
   if (hasProvider(profile)) return { state: 'unknown', detail: "the profile's server" };
   const { account, requiresOpenaiAuth } = accountReply.parse(await rpc.call('account/read'));
   if (!account) return { state: requiresOpenaiAuth ? 'signed-out' : 'unknown' };

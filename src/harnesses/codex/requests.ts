@@ -1,13 +1,12 @@
 // What Codex asks of Hitch. Each becomes an approval or a question. No reply carries a lasting permission.
 import type { Action, Answers, Question } from '../../core/events';
 import { mcpTitle } from '../mcp';
+import { SKIPPED } from '../words';
 import { proposedEdits } from './edits';
 import { commandOf } from './shell';
 import { indented, PLAN_TOOL } from './tools';
 import type { Translator } from './translate';
 import { planInput, type Request } from './wire';
-
-export const SKIPPED = 'The user skipped the question.';
 
 export type Asking =
   | { type: 'approval'; toolId?: string; action: Action; reply: (allow: boolean) => object }

@@ -6,6 +6,7 @@ import type { ResolvedProfile } from '../../core/profile';
 import { userHome, type Env } from '../../runtime/environment';
 import { hasProvider, withoutInherited } from '../credentials';
 import type { Installation, Login, TerminalCommand } from '../harness';
+import { PROVIDER_PAYS } from '../payer';
 
 /** Set when the editor was itself started from inside Gemini CLI, or by its own extension. */
 const OUTER_SESSION = /^GEMINI_CLI(|_IDE_.*|_IN_SHELL|_NESTED_SESSION|_AUTH_OVERRIDE|_TRUST_WORKSPACE)$/;
@@ -94,7 +95,7 @@ function loginOf(type: string | undefined, env: Env): Login {
 
 export async function authOf(profile: ResolvedProfile, env: Env): Promise<Auth> {
   if (hasProvider(profile)) {
-    return { type: KEY, login: { state: 'signed-in', payer: 'key', detail: "the profile's provider" } };
+    return { type: KEY, login: PROVIDER_PAYS };
   }
   const chosen = await chosenType(env);
   const type = chosen ?? typeFrom(env);

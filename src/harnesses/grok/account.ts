@@ -5,6 +5,7 @@ import type { Env } from '../../runtime/environment';
 import type { OpenSession } from '../acp/agent';
 import { hasProvider } from '../credentials';
 import type { Login, Model } from '../harness';
+import { PROVIDER_PAYS } from '../payer';
 import { hasGroksApi, isOwnEntry, ownEntry } from './provider';
 import { billingSchema, initializeSchema, sessionSchema } from './wire';
 
@@ -15,11 +16,7 @@ export function loginOf({ answers }: OpenSession, profile: ResolvedProfile, env:
   const method = initializeSchema.safeParse(answers.initialize).data?._meta?.defaultAuthMethodId;
   if (method === 'cached_token') return { state: 'signed-in', payer: 'subscription' };
   if (method !== 'xai.api_key') return { state: 'unknown' };
-  return {
-    state: 'signed-in',
-    payer: 'key',
-    detail: hasProvider(profile) ? "the profile's provider" : keyVariable(env),
-  };
+  return hasProvider(profile) ? PROVIDER_PAYS : { state: 'signed-in', payer: 'key', detail: keyVariable(env) };
 }
 
 /** A subscription's allowance, for which Grok asks its vendor. */

@@ -5,6 +5,7 @@ import type { SessionNotification, SessionUpdate } from '@agentclientprotocol/sd
 import type { TurnEnd } from '../../core/events';
 import type { ResolvedProfile } from '../../core/profile';
 import type { OpenSession, OpenTurn, Turns } from '../acp/agent';
+import { isWork } from '../acp/turn';
 import { COMPACTED } from '../commands';
 import { retryEvent } from '../retry';
 import { failureFrom } from './failures';
@@ -13,7 +14,6 @@ import type { Notice } from './wire';
 
 const TICKS_PER_USD = 1e10;
 const STOP_MS = 2000;
-const WORK = ['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'plan'];
 
 export class Activity {
   /** The sessions of all sub-agents so far. */
@@ -59,7 +59,7 @@ export class Activity {
       this.spawns = this.spawns.filter(({ call }) => call !== update.toolCallId);
     }
     if (sessionId === turns.sessionId()) {
-      if (!WORK.includes(update.sessionUpdate)) return [update];
+      if (!isWork(update)) return [update];
       // As a turn ends, Grok ticks off the item in progress, for its own screen only. That update is of no prompt.
       if (update.sessionUpdate === 'plan' && !_meta?.promptId) return [];
       const isTail = this.lastPrompt !== undefined && _meta?.promptId === this.lastPrompt;

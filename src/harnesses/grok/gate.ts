@@ -6,6 +6,7 @@ import { within } from '../../runtime/time';
 import type { OpenTurn, Permission } from '../acp/agent';
 import { respond } from '../acp/requests';
 import { amendableFile, writeInstead } from '../amend';
+import { STOPPED, UNANSWERED } from '../words';
 import { AGENT_NAME } from './definition';
 import { actionFor, COMMANDS, EDITS, inputOf, objectionTo, PLAIN_PATH, type Place } from './tools';
 import type { Hook } from './wire';
@@ -46,7 +47,7 @@ export class Gate {
     { toolUseId: toolCallId, cwd }: Hook,
     turn: OpenTurn,
   ): Promise<{ decision?: 'deny'; systemMessage?: string }> {
-    const deny = (systemMessage = 'The turn was stopped.') => ({ decision: 'deny' as const, systemMessage });
+    const deny = (systemMessage = STOPPED) => ({ decision: 'deny' as const, systemMessage });
     const call = await this.callOf(toolCallId, turn);
     if (!call) return this.alwaysAsks ? {} : deny('This call could not be shown to the user. Try it again.');
     // A workflow's agent may work in another folder than the one that a relative path is shown in.
@@ -59,7 +60,7 @@ export class Gate {
     if (verdict?.allow === false) return deny(verdict.reason);
     if (!verdict && !this.alwaysAsks) {
       giveUp.abort();
-      return deny('The user has not answered. End your turn, and say what you are waiting to do.');
+      return deny(UNANSWERED);
     }
     this.verdicts.set(toolCallId, { essence: essence(call), verdict: pending });
     return {};

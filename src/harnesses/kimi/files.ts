@@ -8,6 +8,7 @@ import { realPath, relativePath } from '../../runtime/paths';
 import type { OpenTurn } from '../acp/agent';
 import { refusal } from '../acp/failures';
 import { writeInPlace, writeInstead } from '../amend';
+import { STOPPED } from '../words';
 
 /** A read is of the whole file, in one message. */
 const MAX_MEGABYTES = 20;
@@ -50,7 +51,7 @@ export async function writeIfAllowed(file: string, content: string, turn: OpenTu
   const toolCallId = turn.editOf(file);
   const action: Action = { kind: 'edit', edits: [{ path: file, apply: () => content }], amendable: true };
   const decision = await turn.approve(action, toolCallId, withdrawn);
-  if (!decision?.allow) throw refusal(decision?.reason ?? 'The turn was stopped.');
+  if (!decision?.allow) throw refusal(decision?.reason ?? STOPPED);
   if (decision.content === undefined || decision.content === content) return write(file, content);
   // Only an error tells the model that the file does not hold its text.
   const { status, reason } = writeInstead(file, decision.content);

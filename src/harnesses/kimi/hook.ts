@@ -12,12 +12,12 @@ import { withLock } from '../../runtime/lock';
 import { within } from '../../runtime/time';
 import { ensureFile, generatedFolder } from '../generated';
 import { parseJson } from '../json';
+import { UNANSWERED } from '../words';
 import { hookSchema, type HookCall } from './wire';
 
 /** The most that Kimi allows. After that it goes on as if the hook had agreed. */
 const HOOK_SECONDS = 600;
 const PATIENCE_MS = (HOOK_SECONDS - 60) * 1000;
-const UNANSWERED = 'The user has not answered. End your turn, and say what you are waiting to do.';
 
 // Only the exit code 2 stops the call. In desktop VS Code the executable is Electron.
 const COMMAND =

@@ -8,7 +8,7 @@ import { withLock } from '../../runtime/lock';
 import type { OpenSession, Quirks } from '../acp/agent';
 import { ensureFile } from '../generated';
 import type { Launch, Login } from '../harness';
-import { keyPays } from '../payer';
+import { keyPays, PROVIDER_PAYS } from '../payer';
 import { ENV_MODEL, ENV_PROVIDER, NAME } from './launch';
 import type { Thread } from './thread';
 import { optionsSchema } from './wire';
@@ -67,7 +67,7 @@ export function providerModels({ profile }: Launch, env: Env, home: string, thre
       }
       if (effort !== thread().model?.effort) await thread().reopen({ alias: ENV_MODEL, ...thread().model, effort });
     },
-    login: () => ({ state: 'signed-in', payer: 'key', detail: "The profile's provider" }),
+    login: () => PROVIDER_PAYS,
   };
 }
 

@@ -7,6 +7,7 @@ import type { OpenTurn, Turns } from '../acp/agent';
 import { asText } from '../acp/tools';
 import type { Launch } from '../harness';
 import { isInAny } from '../reading';
+import { STOPPED } from '../words';
 import type { Watcher } from './watcher';
 import { argumentsSchema, type HookCall } from './wire';
 
@@ -72,5 +73,5 @@ export class Reads {
 
 async function ask(turn: OpenTurn, action: Action, toolCallId?: string, withdrawn?: AbortSignal) {
   const decision = await turn.approve(action, toolCallId, withdrawn);
-  return decision?.allow ? undefined : (decision?.reason ?? 'The turn was stopped.');
+  return decision?.allow ? undefined : (decision?.reason ?? STOPPED);
 }

@@ -1,12 +1,12 @@
 // Who pays, as far as opencode's list of providers shows it.
 import type { ResolvedProfile } from '../../core/profile';
 import type { Login } from '../harness';
-import { keyPays, signInPays } from '../payer';
+import { keyPays, PROVIDER_PAYS, signInPays } from '../payer';
 import type { Provider } from './wire';
 
 /** `providerID` is that of the chosen model. Without one, opencode may use any. */
 export function loginOf(profile: ResolvedProfile, providers: Provider[], providerID?: string): Login {
-  if (profile.provider) return { state: 'signed-in', payer: 'key', detail: "The profile's provider" };
+  if (profile.provider) return PROVIDER_PAYS;
   const usable = providers.filter(({ access }) => access !== 'free');
   if (usable.length === 0) return { state: 'signed-out', detail: "Only opencode's free hosted models" };
   const payers = providers.filter(({ id, access }) => (providerID ? id === providerID : access !== 'free'));

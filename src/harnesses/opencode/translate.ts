@@ -5,6 +5,7 @@ import { deniedEnd, type Declined } from '../amend';
 import { COMPACTED } from '../commands';
 import type { Launch } from '../harness';
 import { addedOutput } from '../live-output';
+import { CUT_OFF } from '../words';
 import { retryOf } from './failures';
 import type { KnownModel } from './models';
 import { outputOf, toolCall } from './tools';
@@ -170,7 +171,7 @@ export class Translator {
     // What a summary was made from is no longer in the context.
     if (used > 0 && !isSummary) events.push({ type: 'limits', context: { used, ...(size && { size }) } });
     if (reason === 'length') {
-      events.push({ type: 'notice', level: 'warning', text: "The answer was cut off at the model's output limit." });
+      events.push({ type: 'notice', level: 'warning', text: CUT_OFF });
     }
     return events;
   }

@@ -3,7 +3,7 @@
 import { FailureError, type Failure } from '../../core/failure';
 import { badProfile, cannotHonour, type ResolvedProfile } from '../../core/profile';
 import type { Login, Model } from '../harness';
-import { keyPays, signedOut, signInPays, unknownModel } from '../payer';
+import { keyPays, PROVIDER_PAYS, signedOut, signInPays, unknownModel } from '../payer';
 import type { Channel } from './channel';
 import { turnFailure } from './failures';
 import { MARKER, NAME, vendorOf } from './launch';
@@ -65,7 +65,7 @@ export class Models {
     const model = models.find(({ provider }) => provider === this.current?.provider);
     if (!model) return { state: 'signed-out' };
     const { credential, providerName, variable } = model;
-    if (this.profile.provider) return { state: 'signed-in', payer: 'key', detail: "The profile's provider" };
+    if (this.profile.provider) return PROVIDER_PAYS;
     const detail = credential === 'environment' && variable ? `${providerName}, by ${variable}` : providerName;
     return { state: 'signed-in', payer: credential === 'account' ? 'subscription' : 'key', detail };
   }

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Action, Answers, Decision, Event, Question } from '../../core/events';
 import { isInside, realPath } from '../../runtime/paths';
 import { amendableFile, NOT_AMENDABLE, writeInstead, type Declined } from '../amend';
+import { SKIPPED } from '../words';
 import type { Verdict } from './extension/api';
 import { MARKER } from './launch';
 import { actionOf, ASK, TODOS } from './tools';
@@ -115,7 +116,7 @@ export class Requests {
     const responseTo = (answers?: Answers) => {
       const lines =
         answers && questions.map(({ text }, index) => `${text}\nAnswer: ${answers[index]?.join(', ') ?? ''}`);
-      return verdict(true, lines?.join('\n\n') ?? 'The user skipped the question.');
+      return verdict(true, lines?.join('\n\n') ?? SKIPPED);
     };
     this.open.set(id, { kind: 'question', callId: request.id, responseTo });
     this.around.emit({ type: 'question', id, questions });

@@ -7,6 +7,7 @@ import { COMPACTED } from '../commands';
 import { addedOutput } from '../live-output';
 import { serverWarning } from '../mcp';
 import { retryEvent } from '../retry';
+import { CUT_OFF } from '../words';
 import { retryReason } from './failures';
 import type { Models } from './models';
 import { ASK, TODOS, toolCall } from './tools';
@@ -117,7 +118,7 @@ export class Translator {
   private answered({ stopReason, errorMessage, usage }: MessageOf<'message_end'>['message']): ContentEvent[] {
     this.error = stopReason === 'error' ? (errorMessage ?? 'No reason was given') : undefined;
     const events = [...usageOf(usage), ...this.context(usage?.totalTokens)];
-    if (stopReason === 'length') events.push(notice('warning', "The answer was cut off at the model's output limit."));
+    if (stopReason === 'length') events.push(notice('warning', CUT_OFF));
     return events;
   }
 
