@@ -104,6 +104,20 @@ describe('the menu', () => {
     expect(await chips()).toEqual([]);
   });
 
+  it.each(['/', '@'])(
+    'opens again for a new %s, once the one that Escape closed is selected and deleted',
+    async (sign) => {
+      const { type, keys, options } = await open();
+      await type(sign);
+      await eventually(options).not.toEqual([]);
+      await keys('Escape', 'ControlOrMeta+a');
+      await eventually(options).toEqual([]);
+      await keys('Delete');
+      await type(sign);
+      await eventually(options).not.toEqual([]);
+    },
+  );
+
   it('waits for the list if Enter comes first', async () => {
     const listed = Promise.withResolvers();
     const { input, type, keys, all } = await open({}, { files: () => listed.promise });

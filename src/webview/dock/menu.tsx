@@ -46,8 +46,11 @@ export function useMenu(caret: number | undefined, owner: string) {
   useLayoutEffect(() => {
     setChosen(undefined);
     setEarly(false);
-    if (!found && caret !== undefined) setClosedAt(undefined);
   }, [found?.start, found?.query]);
+  const isAwayFromSigns = !found && caret !== undefined;
+  useLayoutEffect(() => {
+    if (isAwayFromSigns) setClosedAt(undefined);
+  }, [isAwayFromSigns]);
   useLayoutEffect(() => {
     if (!early || stale || (busy && !option)) return;
     setEarly(false);
