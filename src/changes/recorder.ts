@@ -29,6 +29,8 @@ export class Recorder {
   /** Changed by a git command in an environment. The next snapshot uses them up. */
   private readonly disowned = new Set<string>();
   private readonly saving = new Set<Promise<unknown>>();
+  /** Whose work the snapshots find. */
+  owner: 'session' | 'unknown' = 'session';
   private saves = 0;
   private ended = false;
   private reflogs = new Map<Repository, Reflogs>();
@@ -193,7 +195,7 @@ export class Recorder {
           for (const file of files) brought.add(folder.relative(file));
         }
         this.reflogs = later;
-        await this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : 'session'));
+        await this.record(snapshot, (path) => (brought.has(path) ? 'unknown' : this.owner));
         if (last) folder.ledger.append([{ type: 'turn-end', turn: this.turn.turn }]);
         this.ended = last;
         return true;

@@ -16,6 +16,8 @@ interface PatchOptions {
   forReading?: boolean;
 }
 
+export class FolderBusy extends Error {}
+
 export class SessionChanges {
   protected readonly reviews: Review[];
   protected recording: Recording | undefined;
@@ -36,13 +38,17 @@ export class SessionChanges {
     return claimFolders(this.folders.claims, this.roots, signal, onWait);
   }
 
-  /** Records `work` like a turn. It never waits for one: a turn that runs in these folders lists the writes as its own. */
+  /**
+   * Records what changes during `work`, as of no known author: the user sees no agent at work, and so works too.
+   * @throws FolderBusy with nothing done, if a turn runs in these folders
+   */
   recordOutsideTurn<T>(turn: string, work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const run = async () => {
       const release = await tryClaimFolders(this.folders.claims, this.roots);
-      if (!release) return work();
+      if (!release) throw new FolderBusy();
       try {
         const recording = await this.record(turn, { signal });
+        for (const recorder of recording.recorders) recorder.owner = 'unknown';
         return await work().finally(() => recording.end());
       } finally {
         await release();

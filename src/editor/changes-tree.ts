@@ -40,7 +40,7 @@ function warningsOf({ conflict, clash, unknown, blocked }: Change, { copy }: Ses
   if (unknown) {
     const how = copy
       ? 'Changed in the copy by hand or by git'
-      : 'Came with a checkout, pull or stash, or after a crash';
+      : 'Came with a checkout, pull or stash, while the agent started, or after a crash';
     warnings.push(['author unknown', `${how}. Undo All leaves that alone.`]);
   }
   return warnings;

@@ -36,7 +36,7 @@ export class Slot {
     if (previous === session) return;
     this.session = session;
     this.followsDefault = false;
-    if (previous?.isDraft) this.hitch.background(this.hitch.sessions.delete(previous));
+    if (previous?.isDraft) this.hitch.background(this.hitch.sessions.abandon(previous));
     this.switched.fire();
   }
 

@@ -1,5 +1,6 @@
 // What a session's harness has on offer, which only a running one can say.
 import type { Copy } from '../changes/copies/copy';
+import { FolderBusy } from '../changes/session-changes';
 import type { SlashCommand } from '../core/attachments';
 import { farOf } from '../core/environment';
 import { FailureError } from '../core/failure';
@@ -22,7 +23,7 @@ interface Asker extends Starter {
   agent: Agent;
 }
 
-/** `live` is absent if the session's own process cannot be had just now. */
+/** `live` is absent, or gives nothing, if the session's own process cannot be had just now. */
 async function reach(host: SessionHost, session: Asker, signal: AbortSignal) {
   const { settings, summary, copy, agent } = session;
   if (!host.editor.isTrusted()) throw new FailureError(UNTRUSTED);
@@ -38,7 +39,11 @@ async function reach(host: SessionHost, session: Asker, signal: AbortSignal) {
   // A copy lists what changes between turns anyway.
   const isSafe = copy !== undefined || startsHarmlessly(profile, summary.folders);
   const around = isSafe ? undefined : (start: () => Promise<Live>) => recorded(session, start, signal);
-  return { profile, live: agent.open({ ...profile, model, effort }, signal, { around }) };
+  const live = agent.open({ ...profile, model, effort }, signal, { around }).catch((error: unknown) => {
+    if (error instanceof FolderBusy) return undefined;
+    throw error;
+  });
+  return { profile, live };
 }
 
 type Question = Parameters<typeof reach>;
@@ -46,12 +51,10 @@ type Question = Parameters<typeof reach>;
 export async function modelsOnOffer(...question: Question): Promise<Model[]> {
   const [host, , signal] = question;
   const { profile, live } = await reach(...question);
-  if (!live) return (await inspect(host.harnesses, profile, signal)).models;
-  return modelsOf(
-    profile,
-    live.then(({ connection }) => connection.models()),
-    signal,
-  );
+  const apart = async () => (await inspect(host.harnesses, profile, signal)).models;
+  if (!live) return apart();
+  const ofCli = live.then((own) => own?.connection.models() ?? apart());
+  return modelsOf(profile, ofCli, signal);
 }
 
 export async function commandsOnOffer(...question: Question): Promise<SlashCommand[]> {

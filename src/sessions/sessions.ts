@@ -162,6 +162,12 @@ export class Sessions {
     this.changed.fire(undefined);
   }
 
+  /** For a draft that nobody shows any more. It stays if files have changed while its agent started. */
+  async abandon(draft: Session): Promise<void> {
+    await draft.rest();
+    if (draft.isDraft) await this.delete(draft);
+  }
+
   async renew(harness: string): Promise<void> {
     await Promise.all([...this.known.values()].map(({ session }) => session.renew(harness)));
   }

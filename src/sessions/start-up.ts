@@ -17,7 +17,8 @@ export interface Starter {
   persist(): void;
 }
 
-const WROTE = 'The agent changed files as it started. They are listed under Changes.';
+const WROTE =
+  'Files changed while the agent started. They are listed under Changes. Undo All leaves them, since the work may be yours.';
 
 /** Its start is known to write nothing. Hooks, plugins and MCP servers may, and Pi rearranges a project's own `.pi`. */
 export function startsHarmlessly(profile: ResolvedProfile, folders: readonly string[]): boolean {
@@ -31,7 +32,7 @@ export function startsHarmlessly(profile: ResolvedProfile, folders: readonly str
   return Boolean(harnessById(harness)?.program) && !runsMore && !hasOwnFolder;
 }
 
-/** For a start outside a turn: what it writes is listed as the session's work. */
+/** For a start outside a turn: what it writes is listed with the session. @throws FolderBusy */
 export async function recorded<T>(session: Starter, start: () => Promise<T>, signal: AbortSignal): Promise<T> {
   const turn = randomUUID();
   try {
