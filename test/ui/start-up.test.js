@@ -25,7 +25,7 @@ it('lists what it wrote also if the user has left the new session, and Undo All 
   await eventually(() => ui.labels(ui.changes())).toContainEqual(expect.stringMatching(/started\.txt.*author unknown/));
   await ui.sessions().first().click();
   await ui.sees('Files changed while the agent started');
-  await ui.runCommand('Hitch: Undo All');
+  await ui.button('Undo All').click();
   await ui.page
     .getByText(/Left .*started\.txt.* alone/)
     .first()
