@@ -65,6 +65,8 @@ it('listing sessions', async () => {
     for (let have = sessionDirs(storage).length; have < count; have++)
       fs.cpSync(first, join(first, '..', randomUUID()), { recursive: true });
     const once = async () => {
+      // Without the mark the window would load Hitch ahead of the clock, in some runs only.
+      await expect.poll(() => fs.existsSync(join(first, '..', 'quiet')), { timeout: 20_000 }).toBe(true);
       await command('workbench.view.explorer');
       await ui.reload();
       await settle();
