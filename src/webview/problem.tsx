@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { fixLabel, type Fix } from '../core/failure';
-import { Icon } from './controls';
+import { Button, Icon } from './controls';
 import { post } from './host';
 
 interface ProblemProps {
@@ -23,14 +23,13 @@ export function Problem({ level, message, detail, fixes = [], children }: Proble
         {(fixes.length > 0 || children) && (
           <div class="actions">
             {fixes.map((fix, index) => (
-              <button
-                type="button"
-                class={index === 0 ? 'button primary' : 'button'}
+              <Button
+                primary={index === 0}
                 title={'harness' in fix ? `${fixLabel(fix)}: ${fix.harness}` : undefined}
-                onClick={() => post({ type: 'fix', fix })}
+                onPress={() => post({ type: 'fix', fix })}
               >
                 {fixLabel(fix)}
-              </button>
+              </Button>
             ))}
             {children}
           </div>

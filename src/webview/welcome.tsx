@@ -1,5 +1,5 @@
 import type { ChatState } from '../core/messages';
-import { Icon, Link } from './controls';
+import { Icon, Link, singleClick } from './controls';
 import { post } from './host';
 import { ALT, MAC } from './keys';
 
@@ -62,7 +62,7 @@ function AgentList({ agents }: { agents: Agents }) {
               type="button"
               class="link"
               aria-label={`Install ${name}`}
-              onClick={() => post({ type: 'fix', fix: { action: 'install', harness } })}
+              onClick={singleClick(() => post({ type: 'fix', fix: { action: 'install', harness } }))}
             >
               Install
             </button>

@@ -107,7 +107,8 @@ describe('the composer', () => {
     const { page, button, posted } = await rig.open({ state: { agents, changes } });
     await page.getByText('2 files changed +5 −1').waitFor();
     const pickers = ['Profile: claude-code', 'Model: Default model', 'Mode: Edit'];
-    for (const name of [...pickers, 'Review', 'Keep All', 'Undo All', 'Install']) await button(name).click();
+    for (const name of [...pickers, 'Review', 'Keep All', 'Undo All']) await button(name).click();
+    await button('Install').dblclick();
     expect(await posted()).toEqual([
       ...['profile', 'model', 'mode'].map((what) => ({ type: 'pick', what })),
       ...['open', 'keep', 'undo'].map((what) => ({ type: 'review', what })),

@@ -135,7 +135,7 @@ export class Board {
   }
 
   private start(plan: RacePlan): void {
-    // The second half of a double click.
+    // The key was pressed twice, or held.
     if (this.shown) return;
     try {
       requireTrust();

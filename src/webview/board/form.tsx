@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FormState, RacePlan } from '../../core/board';
 import { ENTRIES } from '../../core/standings';
-import { Icon, IconButton, isEnter, Link } from '../controls';
+import { Button, Icon, IconButton, isEnter, Link } from '../controls';
 import { post, savedPlan, savePlan } from './host';
 
 function initialOf({ initial, profiles }: FormState): RacePlan {
@@ -104,9 +104,9 @@ export function Form({ form, problem }: { form: FormState; problem?: string }) {
         )}
       </div>
       <p class="inline">
-        <button type="button" class="button primary" disabled={Boolean(lacking)} onClick={start}>
+        <Button primary disabled={Boolean(lacking)} onPress={start}>
           Start Race
-        </button>
+        </Button>
         <span class="quiet">{lacking || `Each of the ${count} entries spends its own tokens.`}</span>
       </p>
     </section>
