@@ -25,6 +25,9 @@ it('lists what it wrote also if the user has left the new session, and Undo All 
   await eventually(() => ui.labels(ui.changes())).toContainEqual(expect.stringMatching(/started\.txt.*author unknown/));
   await ui.sessions().first().click();
   await ui.sees('Files changed while the agent started');
+  // Its draft is back, and with it the menu, which lies over the button.
+  await eventually(() => ui.message().inputValue()).toBe('/');
+  await ui.message().fill('');
   await ui.button('Undo All').click();
   await ui.page
     .getByText(/Left .*started\.txt.* alone/)
