@@ -43,7 +43,10 @@ export class Logs {
   read(): Entry[] {
     // A sub-agent that turns up on the way is visited too.
     for (const [agent, tail] of this.tails) {
-      const bytes = readFrom(logFile(this.folder, agent), tail.offset);
+      const file = logFile(this.folder, agent);
+      // This is polled, and most calls find nothing to open the file for.
+      if (sizeOf(file) <= tail.offset) continue;
+      const bytes = readFrom(file, tail.offset);
       tail.offset += bytes.length;
       tail.lines.push(bytes);
     }
