@@ -231,6 +231,9 @@ it("asks in the chat before opencode runs a repository's plugin", async () => {
 
 it("switches to another of the server's models, and offers the sign-in where there are none", async () => {
   await ui.choose('Model', 'tiny-coder');
+  await ui.page.getByPlaceholder('Choose how hard the model thinks').waitFor();
+  await ui.pick('Default');
+  await ui.focused();
   await ui.turn('And now?');
   expect(model.requests.findLast(({ prompt }) => prompt === 'And now?').model).toBe('tiny-coder');
 
