@@ -123,6 +123,12 @@ describe('a plan', () => {
   });
 });
 
+it('asks for a fix once for a double click', async () => {
+  const { button, posted } = await rig.open({ items: [prompt('One'), failed([{ action: 'show-log' }])] });
+  await button('Show Log').dblclick();
+  expect(await posted()).toEqual([{ type: 'fix', fix: { action: 'show-log' } }]);
+});
+
 it('offers Retry and fixes on the last turn only, if that failed or was cut off', async () => {
   const items = [prompt('One'), failed([{ action: 'edit-profiles' }]), prompt('Two'), failed([{ action: 'show-log' }])];
   const { log, input, button, posted, set, tell } = await rig.open({ items });
